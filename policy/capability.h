@@ -1,0 +1,26 @@
+/* A capability is a kind and a target. This is the vocabulary, and what includes what. */
+#pragma once
+
+#include "policy/base.h"
+
+typedef enum { KIND_READ, KIND_WRITE, KIND_EXEC, KIND_NET, KIND_LISTEN, KIND_SOCKET, KIND_DEVICE } Kind;
+typedef enum { SCOPE_ONCE, SCOPE_RUN, SCOPE_PROJECT, SCOPE_ALWAYS } Scope;
+
+const char *kind_name(Kind kind);
+const char *scope_name(Scope scope);
+bool kind_parse(const char *name, Kind *kind, GError **error);
+bool scope_parse(const char *name, Scope *scope, GError **error);
+
+bool kind_is_file(Kind kind);
+
+/* Whether having `held` is having `wanted`: write and exec include read. */
+bool kind_includes(Kind held, Kind wanted);
+
+/* Whether everything in the target `inner` is in the target `outer`. */
+bool target_covers(Kind kind, const char *outer, const char *inner);
+
+/*
+ * Turns a target as a person wrote it into its stored form. Relative paths start at `base`. `trail` is as for
+ * path_canonical().
+ */
+char *target_parse(Kind kind, const char *text, const char *base, GPtrArray *trail, GError **error);

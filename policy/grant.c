@@ -1,0 +1,48 @@
+#include "policy/grant.h"
+
+#include "policy/identity.h"
+#include "policy/path.h"
+
+bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
+    const char *kind, *scope, *verdict;
+    Grant read = {0};
+    if (!g_variant_lookup(fields, "agent", "&s", &read.agent) || !g_variant_lookup(fields, "kind", "&s", &kind) ||
+        !g_variant_lookup(fields, "target", "^&ay", &read.target) || !g_variant_lookup(fields, "scope", "&s", &scope) ||
+        !g_variant_lookup(fields, "verdict", "&s", &verdict))
+        return fail(error, "a grant needs an agent, a kind, a target, a scope and a verdict");
+    g_variant_lookup(fields, "id", "&s", &read.id);
+    g_variant_lookup(fields, "project", "^&ay", &read.project);
+    g_variant_lookup(fields, "run", "&s", &read.run);
+    g_variant_lookup(fields, "expires", "x", &read.expires);
+
+    if (!agent_name_check(read.agent, error) || !kind_parse(kind, &read.kind, error) ||
+        !scope_parse(scope, &read.scope, error))
+        return false;
+    read.deny = g_str_equal(verdict, "deny");
+    if (!read.deny && !g_str_equal(verdict, "allow"))
+        return fail(error, "unknown verdict '%s'; use allow or deny", verdict);
+    if (!read.target[0] || (kind_is_file(read.kind) && read.target[0] != '/'))
+        return fail(error, "the target '%s' is not in its canonical form", read.target);
+    if ((read.scope == SCOPE_PROJECT && !read.project) || (read.scope <= SCOPE_RUN && !read.run))
+        return fail(error, "a grant with the scope '%s' must name its project or run", scope);
+    *grant = read;
+    return true;
+}
+
+bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *run) {
+    return g_str_equal(grant->agent, agent) && (!grant->project || g_strcmp0(grant->project, project) == 0) &&
+           (!grant->run || g_strcmp0(grant->run, run) == 0);
+}
+
+void grant_add_to_policy(const Grant *grant, Policy *policy) {
+    g_autofree char *origin = g_strconcat("grant ", grant->id, NULL);
+    policy_add(policy, &(Rule){
+                           .effect = grant->deny ? EFFECT_DENY : EFFECT_ALLOW,
+                           .kind = grant->kind,
+                           .target = (char *)grant->target,
+                           .origin = origin,
+                           .expires = grant->expires,
+                           .deliberate = true,
+                           .is_file = kind_is_file(grant->kind) && !path_is_directory(grant->target),
+                       });
+}

@@ -1,0 +1,10 @@
+policy_needs = [glib, dependency('inih')]
+policy = declare_dependency(
+  include_directories: root,
+  dependencies: policy_needs,
+  link_with: static_library('policy',
+    'capability.c', 'grant.c', 'identity.c', 'path.c', 'places.c', 'policy.c', 'profile.c', 'protected.c',
+    'rulefile.c', 'setup.c', 'unit.c',
+    include_directories: root, dependencies: policy_needs))
+
+install_subdir('profiles', install_dir: data_dir)

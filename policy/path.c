@@ -1,0 +1,97 @@
+#include "policy/path.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { MAX_LINKS = 40 };
+
+bool path_within(const char *path, const char *tree) {
+    size_t length = strlen(tree);
+    if (strncmp(path, tree, length) != 0)
+        return false;
+    return path[length] == '\0' || path[length] == '/' || strcmp(tree, "/") == 0;
+}
+
+bool path_below(const char *path, const char *tree) {
+    return path_within(path, tree) && strcmp(path, tree) != 0;
+}
+
+char *path_step(const char *tree, const char *path) {
+    return g_strndup(path, strchrnul(path + strlen(tree) + 1, '/') - path);
+}
+
+static bool is_sibling_suffix(const char *suffix) {
+    static const char *const exact[] = {".lock", ".lck", ".new", ".bak", "-journal", "-wal", "-shm", "~", NULL};
+    static const char *const numbered[] = {".tmp", ".temp", ".backup"};
+
+    if (g_strv_contains(exact, suffix))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(numbered); i++)
+        if (g_str_has_prefix(suffix, numbered[i]) && !g_ascii_isalpha(suffix[strlen(numbered[i])]))
+            return true;
+    /* NAME.1234.tmp */
+    return suffix[0] == '.' && g_ascii_isxdigit(suffix[1]) &&
+           strcmp(suffix + 1 + strspn(suffix + 1, "0123456789abcdef-"), ".tmp") == 0;
+}
+
+char *path_sibling_owner(const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (!slash || !slash[1])
+        return NULL;
+    const char *name = slash + 1;
+
+    /* Vim hides its swap file: .NAME.swp */
+    size_t length = strlen(name);
+    if (name[0] == '.' && length > 5 && (g_str_has_suffix(name, ".swp") || g_str_has_suffix(name, ".swx")))
+        return g_strdup_printf("%.*s%.*s", (int)(name - path), path, (int)length - 5, name + 1);
+
+    for (const char *at = strpbrk(name + 1, ".-~"); at; at = strpbrk(at + 1, ".-~"))
+        if (is_sibling_suffix(at))
+            return g_strndup(path, at - path);
+    return NULL;
+}
+
+char *path_expand(const char *path, const char *home, const char *base) {
+    if (path_within(path, "~"))
+        return g_build_filename(home, path + 1, NULL);
+    return path[0] == '/' ? g_strdup(path) : g_build_filename(base, path, NULL);
+}
+
+char *path_canonical(const char *path, GPtrArray *trail) {
+    GString *done = g_string_new("");
+    g_autofree char *todo = g_strdup(path);
+    int links = 0;
+
+    for (const char *at = todo; *(at += strspn(at, "/"));) {
+        const char *name = at;
+        size_t length = strcspn(at, "/"), parent = done->len;
+        at += length;
+        if (length == 1 && name[0] == '.')
+            continue;
+        if (length == 2 && name[0] == '.' && name[1] == '.') {
+            g_string_truncate(done, parent ? (size_t)(strrchr(done->str, '/') - done->str) : 0);
+            continue;
+        }
+        g_string_append_len(g_string_append_c(done, '/'), name, (gssize)length);
+
+        char text[PATH_MAX];
+        ssize_t size = readlink(done->str, text, sizeof text);
+        if (size <= 0 || ++links > MAX_LINKS)
+            continue;
+        if (trail) {
+            g_ptr_array_add(trail, g_strdup(done->str));
+            g_ptr_array_add(trail, g_strconcat(done->str, at, NULL));
+        }
+        char *rest = g_strdup_printf("%.*s%s", (int)size, text, at);
+        g_free(todo);
+        at = todo = rest;
+        g_string_truncate(done, text[0] == '/' ? 0 : parent);
+    }
+    if (done->len == 0)
+        g_string_append_c(done, '/');
+    return g_string_free(done, FALSE);
+}
+
+bool path_is_directory(const char *path) {
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}

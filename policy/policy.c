@@ -1,0 +1,156 @@
+#include "policy/policy.h"
+
+#include "policy/path.h"
+
+#include <string.h>
+
+struct Policy {
+    Policy *below;
+    GPtrArray *rules;
+    GHashTable *by_path; /* path → GPtrArray of its file rules, so that a decision costs one lookup per component */
+    GPtrArray *barriers; /* the file rules that protect, deny or ask */
+};
+
+/* The rules that speak about one query: of each effect, the most specific. */
+typedef struct {
+    const Query *query;
+    const Rule *rule[EFFECT_QUIET + 1];
+    const Rule *lifter; /* the most specific deliberate allow */
+} Matches;
+
+static void rule_free(gpointer data) {
+    Rule *rule = data;
+    g_free(rule->target);
+    g_free(rule->origin);
+    g_free(rule);
+}
+
+Policy *policy_new(Policy *below) {
+    Policy *policy = g_atomic_rc_box_new0(Policy);
+    policy->below = below ? policy_ref(below) : NULL;
+    policy->rules = g_ptr_array_new_with_free_func(rule_free);
+    policy->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    policy->barriers = g_ptr_array_new();
+    return policy;
+}
+
+Policy *policy_ref(Policy *policy) {
+    return g_atomic_rc_box_acquire(policy);
+}
+
+static void policy_clear(gpointer data) {
+    Policy *policy = data;
+    g_ptr_array_unref(policy->barriers);
+    g_hash_table_unref(policy->by_path);
+    g_ptr_array_unref(policy->rules);
+    g_clear_pointer(&policy->below, policy_unref);
+}
+
+void policy_unref(Policy *policy) {
+    g_atomic_rc_box_release_full(policy, policy_clear);
+}
+
+void policy_add(Policy *policy, const Rule *rule) {
+    Rule *copy = g_memdup2(rule, sizeof *rule);
+    copy->target = g_strdup(rule->target);
+    copy->origin = g_strdup(rule->origin);
+    g_ptr_array_add(policy->rules, copy);
+
+    GPtrArray *same_path = g_hash_table_lookup(policy->by_path, copy->target);
+    if (!same_path)
+        g_hash_table_insert(policy->by_path, copy->target, same_path = g_ptr_array_new());
+    g_ptr_array_add(same_path, copy);
+    if (copy->effect < EFFECT_ALLOW)
+        g_ptr_array_add(policy->barriers, copy);
+}
+
+GPtrArray *policy_rules(const Policy *policy) {
+    GPtrArray *all = g_ptr_array_new();
+    for (; policy; policy = policy->below)
+        g_ptr_array_extend(all, policy->rules, NULL, NULL);
+    return all;
+}
+
+/* An allow of write gives read; a bar on read bars write too, since write would give read. */
+static bool rule_applies(const Rule *rule, const Query *query) {
+    if (rule->expires && rule->expires <= query->now)
+        return false;
+    return rule->effect == EFFECT_ALLOW ? kind_includes(rule->kind, query->kind)
+                                        : kind_includes(query->kind, rule->kind);
+}
+
+/* Rules must be offered from the most specific to the least. */
+static void matches_offer(Matches *matches, const Rule *rule) {
+    if (!rule_applies(rule, matches->query))
+        return;
+    if (!matches->rule[rule->effect])
+        matches->rule[rule->effect] = rule;
+    if (rule->effect == EFFECT_ALLOW && rule->deliberate && !matches->lifter)
+        matches->lifter = rule;
+}
+
+static void match_at(Matches *matches, const Policy *policy, const char *path, bool files_only) {
+    for (; policy; policy = policy->below) {
+        const GPtrArray *rules = g_hash_table_lookup(policy->by_path, path);
+        for (guint i = 0; rules && i < rules->len; i++) {
+            const Rule *rule = rules->pdata[i];
+            if (rule->is_file || !files_only)
+                matches_offer(matches, rule);
+        }
+    }
+}
+
+static void match_path(Matches *matches, const Policy *policy) {
+    g_autofree char *path = g_strdup(matches->query->target);
+    g_autofree char *owner = path_sibling_owner(path);
+
+    match_at(matches, policy, path, false);
+    if (owner)
+        match_at(matches, policy, owner, true);
+    for (char *slash; path[1] && (slash = strrchr(path, '/'));) {
+        slash[slash == path] = '\0';
+        match_at(matches, policy, path, false);
+    }
+}
+
+static bool lifts(const Rule *allow, const Rule *ask, const Query *query) {
+    return allow && (target_covers(ask->kind, ask->target, allow->target) || g_str_equal(allow->target, query->target));
+}
+
+static Decision decide_one(const Policy *policy, const Query *query) {
+    Matches matches = {.query = query};
+    match_path(&matches, policy);
+
+    const Rule *bar = matches.rule[EFFECT_PROTECT] ?: matches.rule[EFFECT_DENY];
+    if (bar)
+        return (Decision){VERDICT_DENY, bar};
+
+    const Rule *ask = matches.rule[EFFECT_ASK];
+    if (ask && lifts(matches.lifter, ask, query))
+        return (Decision){VERDICT_ALLOW, matches.lifter};
+    if (!ask && matches.rule[EFFECT_ALLOW])
+        return (Decision){VERDICT_ALLOW, matches.rule[EFFECT_ALLOW]};
+    if (matches.rule[EFFECT_QUIET])
+        return (Decision){VERDICT_DENY, matches.rule[EFFECT_QUIET]};
+    return (Decision){VERDICT_ASK, ask};
+}
+
+Decision policy_decide(const Policy *policy, const Query *query) {
+    Decision worst = decide_one(policy, query);
+    for (const Policy *layer = policy; query->subtree && layer; layer = layer->below) {
+        for (guint i = 0; i < layer->barriers->len && worst.verdict != VERDICT_DENY; i++) {
+            const Rule *barrier = layer->barriers->pdata[i];
+            if (!path_below(barrier->target, query->target) || !rule_applies(barrier, query))
+                continue;
+            Decision inner = decide_one(policy, &(Query){query->kind, barrier->target, false, query->now});
+            if (inner.verdict > worst.verdict)
+                worst = inner;
+        }
+    }
+    return worst;
+}
+
+const char *verdict_name(Verdict verdict) {
+    static const char *const names[] = {"allow", "ask", "deny"};
+    return names[verdict];
+}

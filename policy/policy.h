@@ -1,0 +1,55 @@
+/* A set of rules, and the decision over it. The decision is pure: it reads neither the file system nor the clock. */
+#pragma once
+
+#include "policy/capability.h"
+
+/* In order of precedence. */
+typedef enum {
+    EFFECT_PROTECT, /* out of reach, whatever is granted */
+    EFFECT_DENY,
+    EFFECT_ASK, /* asks even inside an allowed tree, until a deliberate allow names it */
+    EFFECT_ALLOW,
+    EFFECT_QUIET, /* where the answer would be to ask, denies instead */
+} Effect;
+
+typedef struct {
+    Effect effect;
+    Kind kind;
+    char *target;
+    char *origin;    /* for a person: "grant 7", "--read", "FILE:LINE" */
+    gint64 expires;  /* microseconds since the epoch, or 0 */
+    bool deliberate; /* the user named this target, so the rule lifts an ask at or above it */
+    bool is_file;    /* the target is no directory, so its temp and lock siblings go with it */
+} Rule;
+
+typedef struct {
+    Kind kind;
+    const char *target;
+    bool subtree; /* the act moves or replaces all that lies below the target */
+    gint64 now;
+} Query;
+
+typedef enum { VERDICT_ALLOW, VERDICT_ASK, VERDICT_DENY } Verdict;
+
+typedef struct {
+    Verdict verdict;
+    const Rule *rule; /* owned by the policy; NULL when no rule speaks, and the verdict is to ask */
+} Decision;
+
+typedef struct Policy Policy;
+
+/* A policy holds its own rules and those of `below`, which may be NULL. It is not changed once threads share it. */
+Policy *policy_new(Policy *below);
+Policy *policy_ref(Policy *policy);
+void policy_unref(Policy *policy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
+
+/* Adds a copy of the rule. */
+void policy_add(Policy *policy, const Rule *rule);
+
+/* All rules, in a new array that does not own them. */
+GPtrArray *policy_rules(const Policy *policy);
+
+Decision policy_decide(const Policy *policy, const Query *query);
+
+const char *verdict_name(Verdict verdict);

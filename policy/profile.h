@@ -1,0 +1,15 @@
+/* Profiles: named files of rules. */
+#pragma once
+
+#include "policy/policy.h"
+
+typedef struct Profiles Profiles;
+
+Profiles *profiles_new(const char *project);
+void profiles_free(Profiles *profiles);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profiles, profiles_free)
+
+bool profiles_load(Profiles *profiles, const char *name, GError **error);
+
+/* Adds what was loaded to a policy that already says what else a run may write. */
+void profiles_apply(const Profiles *profiles, Policy *policy);

@@ -1,0 +1,65 @@
+#include "policy/protected.h"
+
+#include "policy/path.h"
+#include "policy/places.h"
+
+#include <string.h>
+
+#define OWN_FILES "askfirst's own files"
+#define SESSION "the desktop session's control sockets"
+
+void protected_add(Policy *policy, Kind kind, const char *path, const char *origin) {
+    g_autoptr(GPtrArray) trail = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *canonical = path_canonical(path, trail);
+    Rule rule = {.effect = EFFECT_PROTECT, .kind = kind, .target = canonical, .origin = (char *)origin};
+    policy_add(policy, &rule);
+
+    /* A symlink on the way becomes the ancestor of a protected path, and so cannot be replaced. */
+    for (guint i = 1; i < trail->len; i += 2) {
+        rule.target = trail->pdata[i];
+        policy_add(policy, &rule);
+    }
+}
+
+static void protect_taken(Policy *policy, Kind kind, char *path, const char *origin) {
+    if (path)
+        protected_add(policy, kind, path, origin);
+    g_free(path);
+}
+
+static void protect_runtime_dir(Policy *policy, const char *directory) {
+    protect_taken(policy, KIND_READ, g_build_filename(directory, "askfirst", NULL), OWN_FILES);
+    protect_taken(policy, KIND_READ, g_build_filename(directory, "bus", NULL), SESSION);
+    protect_taken(policy, KIND_READ, g_build_filename(directory, "systemd", NULL), SESSION);
+}
+
+static void protect_session_bus(Policy *policy) {
+    g_autofree char *address = places_session_bus();
+    g_auto(GStrv) fields = g_strsplit_set(address ?: "", ":,;", -1);
+    for (char **field = fields; *field; field++)
+        if (g_str_has_prefix(*field, "path=/"))
+            protect_taken(policy, KIND_READ, g_uri_unescape_string(*field + strlen("path="), NULL), SESSION);
+}
+
+void protected_add_defaults(Policy *policy) {
+    /* The usual places count even where this environment names others: another session may use them. */
+    protect_taken(policy, KIND_READ, places_state_dir(), OWN_FILES);
+    protect_taken(policy, KIND_READ, places_config_dir(), OWN_FILES);
+    protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".local/state/askfirst", NULL), OWN_FILES);
+    protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".config/askfirst", NULL), OWN_FILES);
+
+    g_autofree char *usual_runtime = g_strdup_printf("/run/user/%u", getuid());
+    const char *runtime = g_getenv("XDG_RUNTIME_DIR");
+    protect_runtime_dir(policy, usual_runtime);
+    if (runtime && runtime[0] == '/')
+        protect_runtime_dir(policy, runtime);
+    protect_session_bus(policy);
+
+    /* These hold no secret, and a run has to read the shim. */
+    protect_taken(policy, KIND_WRITE, places_program(), OWN_FILES);
+    protect_taken(policy, KIND_WRITE, places_helper(NULL), OWN_FILES);
+    protect_taken(policy, KIND_WRITE, places_data(NULL), OWN_FILES);
+    for (const char *const *directory = g_get_system_config_dirs(); *directory; directory++)
+        if (**directory == '/')
+            protect_taken(policy, KIND_WRITE, g_build_filename(*directory, "askfirst", NULL), OWN_FILES);
+}

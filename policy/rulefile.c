@@ -1,0 +1,115 @@
+#include "policy/rulefile.h"
+
+#include <fcntl.h>
+#include <ini.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_FILE_SIZE = 256 * 1024 };
+
+typedef struct {
+    const char *path;
+    char **lines;
+    int number;        /* of the line that inih has now */
+    const char *value; /* of that line */
+    RuleLineFunc func;
+    void *data;
+    GError *error;
+} Parser;
+
+static bool read_text(const char *path, char **text, GError **error) {
+    AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct stat st;
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return fail_errno(error, "cannot read %s", path);
+    if (!S_ISREG(st.st_mode))
+        return fail(error, "%s is not a regular file", path);
+    if (st.st_size > MAX_FILE_SIZE)
+        return fail(error, "%s is larger than %d KiB, the limit for a file of rules", path, MAX_FILE_SIZE / 1024);
+
+    *text = g_malloc0(st.st_size + 1);
+    ssize_t size = read(fd, *text, st.st_size);
+    if (size < 0)
+        return fail_errno(error, "cannot read %s", path);
+    const char *bad;
+    if (g_utf8_validate(*text, size, &bad))
+        return true;
+    int line = 1;
+    for (const char *at = *text; at < bad; at++)
+        line += *at == '\n';
+    return fail(error, "%s:%d: this is not UTF-8 text; save the file as UTF-8", path, line);
+}
+
+char *rulefile_read(const char *path, GError **error) {
+    g_autofree char *text = NULL;
+    return read_text(path, &text, error) ? g_steal_pointer(&text) : NULL;
+}
+
+/*
+ * inih would cut a long line, join an indented one to the last, and end a value at " ;". So it gets each line trimmed,
+ * and only as far as the "=": the value stays here.
+ */
+static char *next_line(char *buffer, int size, void *data) {
+    Parser *parser = data;
+    if (parser->error || !parser->lines[parser->number])
+        return NULL;
+    char *line = g_strstrip(parser->lines[parser->number++]);
+    size_t head = strcspn(line, line[0] == '[' ? "" : "=:");
+    head += line[head] != '\0';
+    parser->value = line + head;
+    g_strlcpy(buffer, line, MIN(head + 1, (size_t)size));
+
+    const char *after = line[0] == '[' ? strchr(line, ']') : NULL;
+    if (after && !strchr(";#", after[1 + strspn(after + 1, " \t")]))
+        g_set_error(&parser->error, ASKFIRST_ERROR, 0, "%s:%d: put what follows the section name on a line of its own",
+                    parser->path, parser->number);
+    return buffer;
+}
+
+static bool unquote(char *value, GError **error) {
+    char quote = value[0];
+    if (quote != '"' && quote != '\'') {
+        for (char *at = value; *at; at++)
+            if (strchr(";#", *at) && (at == value || g_ascii_isspace(at[-1])))
+                at[0] = '\0', at--;
+        g_strchomp(value);
+        return true;
+    }
+    char *end = strchr(value + 1, quote);
+    if (!end)
+        return fail(error, "the closing quote is missing");
+    if (!strchr(";#", end[1 + strspn(end + 1, " \t")]))
+        return fail(error, "text follows the closing quote; write one value a line, and repeat the key");
+    *end = '\0';
+    memmove(value, value + 1, end - value);
+    return true;
+}
+
+static int on_key(void *data, const char *section, const char *key, const char *unused G_GNUC_UNUSED) {
+    Parser *parser = data;
+    g_autofree char *origin = g_strdup_printf("%s:%d", parser->path, parser->number);
+    g_autofree char *lower_section = g_strstrip(g_ascii_strdown(section, -1));
+    g_autofree char *lower_key = g_ascii_strdown(key, -1);
+    g_autofree char *value = g_strstrip(g_strdup(parser->value));
+    RuleLine line = {lower_section, lower_key, value, origin};
+    if (!unquote(value, &parser->error) || !parser->func(&line, parser->data, &parser->error))
+        g_prefix_error(&parser->error, "%s: ", origin);
+    return 1;
+}
+
+bool rulefile_parse(const char *path, const char *text, RuleLineFunc func, void *data, GError **error) {
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "\xef\xbb\xbf", "", 0);
+    g_string_replace(plain, "\r\n", "\n", 0);
+    g_auto(GStrv) lines = g_strsplit_set(plain->str, "\r\n", -1);
+
+    Parser parser = {.path = path, .lines = lines, .func = func, .data = data};
+    int bad_line = ini_parse_stream(next_line, &parser, on_key, &parser);
+    if (bad_line != 0) {
+        g_clear_error(&parser.error);
+        return fail(error, "%s:%d: expected [section] or key = value", path, bad_line);
+    }
+    if (parser.error)
+        g_propagate_error(error, parser.error);
+    return !parser.error;
+}

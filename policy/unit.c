@@ -1,0 +1,79 @@
+#include "policy/unit.h"
+
+#include "policy/path.h"
+#include "policy/places.h"
+
+#include <string.h>
+
+static bool is_too_broad(const char *path, const char *home, const char *project) {
+    return path_within(home, path) || (project && path_below(project, path)) || places_is_container(path, home);
+}
+
+static bool is_top_level(const char *path) {
+    return !strchr(path + 1, '/');
+}
+
+/* A folder of unrelated things: a request is never widened to it, though a program may ask for it outright. */
+static bool is_shared(const char *path) {
+    static const char *const patterns[] = {"/var/*", "/usr/*", "/run/user/*", "/media/*", "/run/media/*", "/dev/shm"};
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *any_child = g_strconcat(parent, "/*", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+        if (g_str_equal(patterns[i], path) || g_str_equal(patterns[i], any_child))
+            return true;
+    return is_top_level(path);
+}
+
+static char *repository_of(const char *path, const char *widest) {
+    char *directory = g_strdup(path);
+    for (; path_within(directory, widest); *strrchr(directory, '/') = '\0') {
+        g_autofree char *git = g_strconcat(directory, "/.git", NULL);
+        if (access(git, F_OK) == 0)
+            return directory;
+    }
+    g_free(directory);
+    return NULL;
+}
+
+static char *file_unit(const char *path) {
+    return (path_is_directory(path) ? NULL : path_sibling_owner(path)) ?: g_strdup(path);
+}
+
+char *unit_for_path(const char *path, const Rule *rule, const char *home, const char *project) {
+    if (rule) /* A secret is asked for as one file; any other rule as a whole. */
+        return g_strdup(rule->kind == KIND_READ && path_below(path, rule->target) ? path : rule->target);
+    if (is_too_broad(path, home, project))
+        return NULL;
+
+    g_autofree char *widest = g_strdup("/");
+    while (!g_str_equal(widest, path) && (is_too_broad(widest, home, project) || is_shared(widest))) {
+        char *next = path_step(widest, path);
+        g_free(widest);
+        widest = next;
+    }
+    if (g_str_equal(widest, path))
+        return file_unit(path);
+
+    char *repository = repository_of(path, widest);
+    if (repository)
+        return repository;
+
+    /* In home and beside the project, the top folders are what people know. Elsewhere they may be whole disks. */
+    g_autofree char *parent = g_path_get_dirname(widest);
+    if (path_within(path, home) || places_scratch_root(path) ||
+        (project && path_below(project, parent) && !is_shared(parent)))
+        return g_steal_pointer(&widest);
+    return path_is_directory(path) ? g_strdup(path) : g_path_get_dirname(path);
+}
+
+bool unit_is_on_search_path(const char *target, const char *search_path) {
+    g_auto(GStrv) directories = g_strsplit(search_path ?: "", ":", -1);
+    for (char **directory = directories; *directory; directory++) {
+        if (**directory != '/')
+            continue;
+        g_autofree char *canonical = path_canonical(*directory, NULL);
+        if (path_within(canonical, target) || path_within(target, canonical))
+            return true;
+    }
+    return false;
+}
