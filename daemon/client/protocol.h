@@ -1,0 +1,28 @@
+/* What both ends of the daemon's socket share. The methods are in org.askfirst.Manager1.xml. */
+#pragma once
+
+#include "policy/base.h"
+
+#include <gio/gio.h>
+#include <stdatomic.h>
+
+#define BUS_PATH "/org/askfirst/Manager1"
+#define BUS_MANAGER "org.askfirst.Manager1"
+#define BUS_BROKER "org.askfirst.Broker1"
+
+/* Each adds a field to an a{sv} that is being built, unless the value is NULL or 0. */
+void field_text(GVariantBuilder *fields, const char *key, const char *value);
+void field_bytes(GVariantBuilder *fields, const char *key, const char *value);
+void field_number(GVariantBuilder *fields, const char *key, gint64 value);
+
+/* The text or bytes under `key`, owned by `fields`; or NULL. */
+const char *field_get(GVariant *fields, const char *key);
+
+/* The address of the socket in an open directory. It fits a sockaddr_un however long the directory's path is. */
+GSocketAddress *protocol_socket_address(int directory_fd);
+
+/*
+ * Maps the counter that the daemon raises whenever the grants change. A broker compares it before each decision, so a
+ * revocation needs no reply from a broker that may be stopped or disconnected. The mapping is never undone.
+ */
+atomic_uint *protocol_map_generation(const char *state_dir, GError **error);

@@ -1,0 +1,17 @@
+client = declare_dependency(
+  dependencies: [policy, gio],
+  link_with: static_library('client', 'client/client.c', 'client/protocol.c', dependencies: [policy, gio]))
+
+interface = []
+foreach suffix, part : {'h': 'header', 'c': 'body'}
+  interface += custom_target(input: 'org.askfirst.Manager1.xml', output: 'interface.' + suffix,
+    command: [find_program('gdbus-codegen'), '--interface-info-' + part, '--interface-prefix', 'org.askfirst.',
+      '--output', '@OUTPUT@', '@INPUT@'])
+endforeach
+
+executable('askfirstd',
+  'service/audit.c', 'service/grants.c', 'service/main.c', 'service/requests.c', 'service/runs.c',
+  'service/scratch.c', 'service/server.c', 'service/store.c', interface, popup_source,
+  dependencies: [client, words, dependency('sqlite3', version: '>= 3.35')], install: true, install_dir: helper_dir)
+
+install_data('org.askfirst.Manager1.xml', install_dir: get_option('datadir') / 'dbus-1/interfaces')

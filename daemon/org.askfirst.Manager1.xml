@@ -1,0 +1,120 @@
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<!--
+  askfirstd serves this at /org/askfirst/Manager1, peer to peer and to its own user only, on the socket named "socket"
+  in $XDG_RUNTIME_DIR/askfirst and in $XDG_STATE_HOME/askfirst. It is not on the session bus.
+
+  Records are dictionaries. Readers ignore keys that they do not know; a key without a value is left out.
+  Paths and targets (target, path, project, program, command, guard) are NUL-terminated "ay", since they need not be
+  UTF-8. Times (time, created, expires, started) are "x", microseconds since the epoch. Counts and pids are "x".
+  All else is "s". Failures are org.freedesktop.DBus.Error.Failed, with a message for a person.
+-->
+<node>
+  <interface name="org.askfirst.Manager1">
+    <!-- id, run, agent, project, kind, target, path, program, summary, warning, created, expires -->
+    <method name="ListPending">
+      <arg name="requests" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!-- verdict is allow or deny; scope is once, run, project or always. -->
+    <method name="Answer">
+      <arg name="request" type="s" direction="in"/>
+      <arg name="verdict" type="s" direction="in"/>
+      <arg name="scope" type="s" direction="in"/>
+    </method>
+
+    <!-- id, agent, project, run, kind, target, scope, verdict, created, expires. An empty agent means all. -->
+    <method name="ListGrants">
+      <arg name="agent" type="s" direction="in"/>
+      <arg name="grants" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!--
+      Takes a grant as listed, less id and created, with a canonical target. Like Revoke, it holds in live runs once it
+      returns, except in the runs that it names: the kernel was told at their launch to let them read the target.
+    -->
+    <method name="AddGrant">
+      <arg name="grant" type="a{sv}" direction="in"/>
+      <arg name="id" type="s" direction="out"/>
+      <arg name="unaffected_runs" type="as" direction="out"/>
+    </method>
+
+    <method name="Revoke">
+      <arg name="grant" type="s" direction="in"/>
+      <arg name="unaffected_runs" type="as" direction="out"/>
+    </method>
+
+    <!-- id, agent, project, command, pid, started -->
+    <method name="ListRuns">
+      <arg name="runs" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!-- Returns when the run has ended. -->
+    <method name="StopRun">
+      <arg name="run" type="s" direction="in"/>
+    </method>
+
+    <!-- A page of the entries after the given id: id, time, event, agent, project, run, kind, target, verdict, by,
+         program, count. An empty page is the end. -->
+    <method name="ListLog">
+      <arg name="agent" type="s" direction="in"/>
+      <arg name="after" type="s" direction="in"/>
+      <arg name="entries" type="aa{sv}" direction="out"/>
+    </method>
+  </interface>
+
+  <!-- Between a broker and the daemon of one release. A connection is one run, and the run ends with it. -->
+  <interface name="org.askfirst.Broker1">
+    <!--
+      id, agent, project, command, started, bus (the session bus's address), timeout (x, microseconds).
+      Returns the daemon's state directory and its other directories, for the broker to protect.
+    -->
+    <method name="Register">
+      <arg name="run" type="a{sv}" direction="in"/>
+      <arg name="directories" type="aay" direction="out"/>
+    </method>
+
+    <!-- The trees that the kernel lets the run read with nobody asked. -->
+    <method name="SetFloor">
+      <arg name="trees" type="aay" direction="in"/>
+    </method>
+
+    <!-- The run's grants, and the value of the state directory's "generation" counter that they belong to. -->
+    <method name="GetGrants">
+      <arg name="generation" type="u" direction="out"/>
+      <arg name="grants" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!--
+      kind, target, path, program, guard, warning. The outcome never allows anything: "changed" tells the broker to
+      fetch the grants and decide again. The others are "timeout", "nobody", "busy" and "withdrawn".
+    -->
+    <method name="Ask">
+      <arg name="token" type="t" direction="in"/>
+      <arg name="generation" type="u" direction="in"/>
+      <arg name="request" type="a{sv}" direction="in"/>
+      <arg name="outcome" type="s" direction="out"/>
+    </method>
+
+    <method name="Withdraw">
+      <arg name="token" type="t" direction="in"/>
+    </method>
+
+    <!-- Denials that the broker gave: kind, target, by, program, count. -->
+    <method name="Record">
+      <arg name="denials" type="aa{sv}" direction="in"/>
+    </method>
+
+    <!-- Names in /tmp and the like that this agent made in this project, as "DEVICE:INODE:BIRTH". -->
+    <method name="ClaimScratch">
+      <arg name="identity" type="s" direction="in"/>
+    </method>
+
+    <method name="OwnsScratch">
+      <arg name="identity" type="s" direction="in"/>
+      <arg name="owned" type="b" direction="out"/>
+    </method>
+
+    <signal name="Stop"/>
+  </interface>
+</node>

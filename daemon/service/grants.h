@@ -1,0 +1,16 @@
+/* Stored grants. Every change raises the generation before it is acknowledged. */
+#pragma once
+
+#include "daemon/service/service.h"
+
+/* Stores the a{sv} grant in place of an equal one, and settles the requests that it covers. Returns its id. */
+char *grants_add(Service *service, GVariant *fields, const char *by, GError **error);
+
+/* Drops what has expired, and the grants of runs that have ended. */
+void grants_prune(Service *service);
+void grants_end_run(const Run *run);
+
+bool grants_on_list(const Message *message, GError **error);
+bool grants_on_add(const Message *message, GError **error);
+bool grants_on_revoke(const Message *message, GError **error);
+bool grants_on_get(const Message *message, GError **error);

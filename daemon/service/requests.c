@@ -1,0 +1,294 @@
+#include "daemon/service/requests.h"
+
+#include "daemon/service/audit.h"
+#include "daemon/service/grants.h"
+#include "ui/notify/popup.h"
+#include "ui/words.h"
+
+#include <syslog.h>
+
+enum {
+    MAX_REQUESTS = 256, /* of one run */
+    MAX_SHOWN = 3,      /* of one run */
+    REJOIN_MS = 400,    /* A signal restarts a paused call; its prompt should not flicker. */
+};
+
+#define DEFAULT_TIMEOUT (2 * G_TIME_SPAN_MINUTE)
+#define LAPSE_HOLDS G_TIME_SPAN_MINUTE
+#define ONCE_HOLDS (10 * G_TIME_SPAN_SECOND)
+
+/* One paused call. */
+typedef struct {
+    guint64 token;
+    char *path;
+    GDBusMethodInvocation *invocation;
+} Waiter;
+
+typedef struct {
+    Run *run;
+    GVariant *fields; /* as ListPending gives them; it owns the next three strings */
+    const char *id, *target, *guard;
+    Kind kind;
+    GPtrArray *waiters;
+    guint timeout, rejoin; /* GSource ids */
+    Popup *popup;
+    bool shown; /* It stays set after a dismissal, so that the prompt does not come back. */
+} Request;
+
+typedef struct {
+    gint64 until;
+    const char *outcome;
+} Lapse;
+
+static void show_more(Run *run);
+
+static char *lapse_key(Kind kind, const char *target) {
+    return g_strconcat(kind_name(kind), " ", target, NULL);
+}
+
+static void release_waiter(Request *request, guint index, const char *outcome) {
+    Waiter *waiter = g_ptr_array_remove_index(request->waiters, index);
+    g_dbus_method_invocation_return_value(waiter->invocation, g_variant_new("(s)", outcome));
+    g_free(waiter->path);
+    g_free(waiter);
+}
+
+static void request_end(Request *request, const char *outcome, const char *verdict, const char *by) {
+    while (request->waiters->len)
+        release_waiter(request, request->waiters->len - 1, outcome);
+
+    g_auto(GVariantDict) entry = G_VARIANT_DICT_INIT(request->fields);
+    g_variant_dict_insert(&entry, "verdict", "s", verdict);
+    audit_add(request->run->service, "answer", request->run, by, g_variant_dict_end(&entry));
+
+    g_ptr_array_remove(request->run->requests, request);
+    g_clear_handle_id(&request->timeout, g_source_remove);
+    g_clear_handle_id(&request->rejoin, g_source_remove);
+    g_clear_pointer(&request->popup, popup_close);
+    g_ptr_array_unref(request->waiters);
+    g_variant_unref(request->fields);
+    g_free(request);
+}
+
+/* Ends a request that nobody answered. That is no grant: it only keeps the same question away for a while. */
+static void request_lapse(Request *request, const char *outcome) {
+    Lapse lapse = {g_get_monotonic_time() + LAPSE_HOLDS, outcome};
+    g_hash_table_insert(request->run->lapsed, lapse_key(request->kind, request->target),
+                        g_memdup2(&lapse, sizeof lapse));
+    request_end(request, outcome, "deny", outcome);
+}
+
+static void on_timeout(gpointer data) {
+    Request *request = data;
+    Run *run = request->run;
+    request->timeout = 0;
+    request_lapse(request, "timeout");
+    show_more(run);
+}
+
+static void on_abandoned(gpointer data) {
+    Request *request = data;
+    Run *run = request->run;
+    request->rejoin = 0;
+    request_end(request, "withdrawn", "deny", "withdrawn");
+    show_more(run);
+}
+
+static bool request_answer(const Request *request, const char *verdict, Scope scope, const char *by, GError **error) {
+    const Run *run = request->run;
+    if (scope == SCOPE_PROJECT && !run->project)
+        return fail(error, "run %s has no project; use --scope run or --scope always", run->id);
+
+    GVariantBuilder grant = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&grant, "agent", run->agent);
+    field_bytes(&grant, "project", scope == SCOPE_ALWAYS ? NULL : run->project);
+    field_text(&grant, "run", scope <= SCOPE_RUN ? run->id : NULL);
+    field_text(&grant, "kind", kind_name(request->kind));
+    field_bytes(&grant, "target", request->target);
+    field_text(&grant, "scope", scope_name(scope));
+    field_text(&grant, "verdict", verdict);
+    field_number(&grant, "expires", scope == SCOPE_ONCE ? g_get_real_time() + ONCE_HOLDS : 0);
+    g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_builder_end(&grant));
+    g_autofree char *id = grants_add(run->service, fields, by, error);
+    return id != NULL;
+}
+
+static void on_popup_done(PopupResult result, void *data) {
+    Request *request = data;
+    Run *run = request->run;
+    request->popup = NULL;
+
+    g_autoptr(GError) error = NULL;
+    if (result == POPUP_UNAVAILABLE && !run->timeout) {
+        request_lapse(request, "nobody");
+    } else if (result <= POPUP_DENY) {
+        Scope scope = result != POPUP_REMEMBER ? SCOPE_RUN : run->project ? SCOPE_PROJECT : SCOPE_ALWAYS;
+        if (!request_answer(request, result == POPUP_DENY ? "deny" : "allow", scope, "notification", &error))
+            syslog(LOG_WARNING, "%s", error->message);
+    }
+    show_more(run);
+}
+
+static void show_more(Run *run) {
+    guint on_screen = 0;
+    for (guint i = 0; run->bus && i < run->requests->len && on_screen < MAX_SHOWN; i++) {
+        Request *request = run->requests->pdata[i];
+        if (!request->shown)
+            request->popup = popup_open(run->bus, request->fields, on_popup_done, request);
+        request->shown = true;
+        on_screen += request->popup != NULL;
+    }
+}
+
+static Request *request_new(Run *run, Kind kind, GVariant *asked) {
+    gint64 now = g_get_real_time(), timeout = run->timeout ?: DEFAULT_TIMEOUT;
+    /* Random, so that an ID from an old prompt or an earlier daemon does not answer another request. */
+    g_autofree char *id = g_strdup_printf("%08x", g_random_int());
+    g_autofree char *summary = words_summary(run->agent, kind, field_get(asked, "target"));
+
+    g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(asked);
+    g_variant_dict_insert(&fields, "id", "s", id);
+    g_variant_dict_insert(&fields, "run", "s", run->id);
+    g_variant_dict_insert(&fields, "agent", "s", run->agent);
+    if (run->project)
+        g_variant_dict_insert(&fields, "project", "^ay", run->project);
+    g_variant_dict_insert(&fields, "summary", "s", summary);
+    g_variant_dict_insert(&fields, "created", "x", now);
+    g_variant_dict_insert(&fields, "expires", "x", now + timeout);
+
+    Request *request = g_new0(Request, 1);
+    request->run = run;
+    request->fields = g_variant_ref_sink(g_variant_dict_end(&fields));
+    request->id = field_get(request->fields, "id");
+    request->target = field_get(request->fields, "target");
+    request->guard = field_get(request->fields, "guard");
+    request->kind = kind;
+    request->waiters = g_ptr_array_new();
+    request->timeout = g_timeout_add_once(timeout / G_TIME_SPAN_MILLISECOND, on_timeout, request);
+    g_ptr_array_add(run->requests, request);
+    audit_add(run->service, "request", run, NULL, request->fields);
+    return request;
+}
+
+static Request *find_equal(const Run *run, Kind kind, const char *target) {
+    for (guint i = 0; i < run->requests->len; i++) {
+        Request *request = run->requests->pdata[i];
+        if (request->kind == kind && g_str_equal(request->target, target))
+            return request;
+    }
+    return NULL;
+}
+
+/* Why a new request is not put to the user, or NULL. */
+static const char *refusal(const Run *run, Kind kind, const char *target) {
+    g_autofree char *key = lapse_key(kind, target);
+    const Lapse *lapse = g_hash_table_lookup(run->lapsed, key);
+    if (lapse && lapse->until > g_get_monotonic_time())
+        return lapse->outcome;
+    if (!run->bus && !run->timeout)
+        return "nobody";
+    return run->requests->len >= MAX_REQUESTS ? "busy" : NULL;
+}
+
+bool requests_on_ask(const Message *message, GError **error) {
+    guint64 token;
+    guint32 generation;
+    g_autoptr(GVariant) asked = NULL;
+    g_variant_get(message->arguments, "(tu@a{sv})", &token, &generation, &asked);
+    const char *target = field_get(asked, "target"), *path = field_get(asked, "path");
+    Kind kind;
+    if (!kind_parse(field_get(asked, "kind") ?: "", &kind, error))
+        return false;
+    if (!target || !path)
+        return fail(error, "a request needs a target and a path");
+    if (generation != atomic_load(message->service->generation))
+        return message_reply(message, "(s)", "changed");
+
+    Request *request = find_equal(message->run, kind, target);
+    if (!request) {
+        const char *outcome = refusal(message->run, kind, target);
+        if (outcome)
+            return message_reply(message, "(s)", outcome);
+        request = request_new(message->run, kind, asked);
+    }
+    g_clear_handle_id(&request->rejoin, g_source_remove);
+    g_ptr_array_add(request->waiters, g_memdup2(&(Waiter){token, g_strdup(path), message->invocation}, sizeof(Waiter)));
+    show_more(message->run);
+    return true;
+}
+
+bool requests_on_withdraw(const Message *message, GError **error G_GNUC_UNUSED) {
+    guint64 token;
+    g_variant_get(message->arguments, "(t)", &token);
+    for (guint i = 0; i < message->run->requests->len; i++) {
+        Request *request = message->run->requests->pdata[i];
+        for (guint j = request->waiters->len; j-- > 0;)
+            if (((Waiter *)request->waiters->pdata[j])->token == token)
+                release_waiter(request, j, "withdrawn");
+        if (!request->waiters->len && !request->rejoin)
+            request->rejoin = g_timeout_add_once(REJOIN_MS, on_abandoned, request);
+    }
+    return message_reply(message, "()");
+}
+
+static void request_settle(Request *request, const Grant *grant, const char *by) {
+    Kind kind = request->kind;
+    if (!(grant->deny ? kind_includes(kind, grant->kind) : kind_includes(grant->kind, kind)))
+        return;
+    bool named = g_str_equal(grant->target, request->target);
+    if (!grant->deny && !named && request->guard && !target_covers(kind, request->guard, grant->target))
+        return;
+
+    /* A grant narrower than the request may still be all that some of its calls need. */
+    guint waiting = request->waiters->len;
+    for (guint i = waiting; i-- > 0;)
+        if (target_covers(kind, grant->target, ((Waiter *)request->waiters->pdata[i])->path))
+            release_waiter(request, i, "changed");
+    if (target_covers(kind, grant->target, request->target) || (waiting && !request->waiters->len))
+        request_end(request, "changed", grant->deny ? "deny" : "allow", by);
+}
+
+void requests_settle(Service *service, const Grant *grant, const char *by) {
+    for (guint i = 0; i < service->runs->len; i++) {
+        Run *run = service->runs->pdata[i];
+        if (!grant_is_for(grant, run->agent, run->project, run->id))
+            continue;
+        for (guint j = run->requests->len; j-- > 0;)
+            request_settle(run->requests->pdata[j], grant, by);
+        show_more(run);
+    }
+}
+
+void requests_end_run(Run *run) {
+    while (run->requests->len)
+        request_end(run->requests->pdata[0], "withdrawn", "deny", "withdrawn");
+}
+
+static GPtrArray *all_requests(const Service *service) {
+    GPtrArray *all = g_ptr_array_new();
+    for (guint i = 0; i < service->runs->len; i++)
+        g_ptr_array_extend(all, ((Run *)service->runs->pdata[i])->requests, NULL, NULL);
+    return all;
+}
+
+bool requests_on_list(const Message *message, GError **error G_GNUC_UNUSED) {
+    g_autoptr(GPtrArray) all = all_requests(message->service);
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+    for (guint i = 0; i < all->len; i++)
+        g_variant_builder_add_value(&list, ((Request *)all->pdata[i])->fields);
+    return message_reply(message, "(aa{sv})", &list);
+}
+
+bool requests_on_answer(const Message *message, GError **error) {
+    const char *id, *verdict, *scope_text;
+    g_variant_get(message->arguments, "(&s&s&s)", &id, &verdict, &scope_text);
+    Scope scope;
+    if (!scope_parse(scope_text, &scope, error))
+        return false;
+
+    g_autoptr(GPtrArray) all = all_requests(message->service);
+    for (guint i = 0; i < all->len; i++)
+        if (g_str_equal(((Request *)all->pdata[i])->id, id))
+            return request_answer(all->pdata[i], verdict, scope, "command", error) && message_reply(message, "()");
+    return fail(error, "no waiting request has the ID '%s'; see askfirst pending", id);
+}

@@ -1,0 +1,102 @@
+#include "daemon/service/runs.h"
+
+#include "daemon/service/audit.h"
+#include "daemon/service/grants.h"
+#include "daemon/service/requests.h"
+#include "policy/identity.h"
+
+#include <signal.h>
+
+Run *runs_find(const Service *service, const char *id) {
+    for (guint i = 0; i < service->runs->len; i++)
+        if (g_str_equal(((Run *)service->runs->pdata[i])->id, id))
+            return service->runs->pdata[i];
+    return NULL;
+}
+
+Run *runs_on_connection(const Service *service, const GDBusConnection *connection) {
+    for (guint i = 0; i < service->runs->len; i++)
+        if (((Run *)service->runs->pdata[i])->connection == connection)
+            return service->runs->pdata[i];
+    return NULL;
+}
+
+static void answer_stopper(gpointer invocation) {
+    g_dbus_method_invocation_return_value(invocation, NULL);
+}
+
+bool runs_on_register(const Message *message, GError **error) {
+    g_autoptr(GVariant) info = g_variant_get_child_value(message->arguments, 0);
+    const char *id = field_get(info, "id"), *agent = field_get(info, "agent");
+    if (!id || !agent || message->run || runs_find(message->service, id))
+        return fail(error, "a run registers once, with an agent and an ID of its own");
+    if (!agent_name_check(agent, error))
+        return false;
+
+    Run *run = g_new0(Run, 1);
+    run->service = message->service;
+    run->connection = g_dbus_method_invocation_get_connection(message->invocation);
+    run->info = g_variant_ref(info);
+    run->id = id;
+    run->agent = agent;
+    run->project = field_get(info, "project");
+    run->bus = field_get(info, "bus");
+    g_variant_lookup(info, "timeout", "x", &run->timeout);
+    GCredentials *peer = g_dbus_connection_get_peer_credentials(run->connection);
+    run->pid = peer ? g_credentials_get_unix_pid(peer, NULL) : 0;
+    run->requests = g_ptr_array_new();
+    run->lapsed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    run->stoppers = g_ptr_array_new_with_free_func(answer_stopper);
+    g_ptr_array_add(run->service->runs, run);
+
+    const GPtrArray *directories = run->service->directories;
+    (void)message_reply(message, "(@aay)",
+                        g_variant_new_bytestring_array((const char **)directories->pdata, directories->len));
+    audit_add(run->service, "start", run, NULL, info);
+    return true;
+}
+
+void runs_end(Run *run) {
+    requests_end_run(run);
+    grants_end_run(run);
+    audit_add(run->service, "end", run, NULL, NULL);
+
+    g_ptr_array_remove(run->service->runs, run);
+    g_ptr_array_unref(run->stoppers);
+    g_hash_table_unref(run->lapsed);
+    g_ptr_array_unref(run->requests);
+    g_strfreev(run->floor);
+    g_variant_unref(run->info);
+    g_free(run);
+}
+
+bool runs_on_set_floor(const Message *message, GError **error G_GNUC_UNUSED) {
+    g_strfreev(message->run->floor);
+    g_variant_get(message->arguments, "(^aay)", &message->run->floor);
+    return message_reply(message, "()");
+}
+
+bool runs_on_list(const Message *message, GError **error G_GNUC_UNUSED) {
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+    for (guint i = 0; i < message->service->runs->len; i++) {
+        const Run *run = message->service->runs->pdata[i];
+        g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(run->info);
+        g_variant_dict_insert(&fields, "pid", "x", run->pid);
+        g_variant_builder_add_value(&list, g_variant_dict_end(&fields));
+    }
+    return message_reply(message, "(aa{sv})", &list);
+}
+
+bool runs_on_stop(const Message *message, GError **error) {
+    const char *id;
+    g_variant_get(message->arguments, "(&s)", &id);
+    Run *run = runs_find(message->service, id);
+    if (!run)
+        return fail(error, "no live run has the ID '%s'; see askfirst ps", id);
+    if (!g_dbus_connection_emit_signal(run->connection, NULL, BUS_PATH, BUS_BROKER, "Stop", NULL, error))
+        return false;
+    if (run->pid > 0)
+        kill((pid_t)run->pid, SIGCONT); /* After Ctrl-Z it would not hear. */
+    g_ptr_array_add(run->stoppers, message->invocation);
+    return true;
+}

@@ -1,0 +1,12 @@
+/* Accepts the user's connections and routes their D-Bus calls. */
+#pragma once
+
+#include "daemon/service/service.h"
+
+typedef struct Server Server;
+
+/* `loop` is told to quit once there has been no connection for a while. */
+Server *server_new(Service *service, GMainLoop *loop);
+
+/* Listens in a directory whose lock the caller holds, in place of any stale socket. */
+bool server_listen(Server *server, int directory_fd, GError **error);

@@ -1,0 +1,23 @@
+/* The SQLite database. Queries take their values as GVariants and give rows in the D-Bus interface's form. */
+#pragma once
+
+#include "policy/base.h"
+
+typedef struct Store Store;
+
+/* Opens or creates the database, and brings its schema up to date. One from a newer version is refused. */
+Store *store_open(const char *path, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/*
+ * Runs one statement. Its :named parameters come from the a{sv} `values` (NULL, or consumed if floating); a missing
+ * one is NULL. Returns the rows as aa{sv}: blobs as ay, text as s, integers as x, and NULLs left out.
+ */
+GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **error);
+
+/* The same, but the change is on the disk when it returns, and survives a power cut. */
+GVariant *store_commit(Store *store, const char *sql, GVariant *values, GError **error);
+
+/* The same, for a change that nobody waits for: a failure is reported to the system log. */
+void store_note(Store *store, const char *sql, GVariant *values);

@@ -1,0 +1,2 @@
+words = declare_dependency(dependencies: policy, link_with: static_library('words', 'words.c', dependencies: policy))
+popup_source = files('notify/popup.c')

@@ -1,0 +1,24 @@
+/*
+ * Shows a request as a desktop notification. Each one is a process of its own (notifier.c): libnotify blocks, knows
+ * only one bus, and confuses notifications when their server restarts.
+ */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    POPUP_ALLOW,    /* for this run */
+    POPUP_REMEMBER, /* allow, for the project */
+    POPUP_DENY,
+    POPUP_DISMISSED,   /* it was shown, and went away unanswered */
+    POPUP_UNAVAILABLE, /* it could not be shown */
+} PopupResult;
+
+typedef struct Popup Popup;
+typedef void (*PopupFunc)(PopupResult result, void *data);
+
+/* Shows the a{sv} `request` on the given bus. `done` is called once, from the main loop; the popup is gone by then. */
+Popup *popup_open(const char *bus, GVariant *request, PopupFunc done, void *data);
+
+/* Takes it off the screen. `done` is not called. */
+void popup_close(Popup *popup);

@@ -1,0 +1,89 @@
+#include "ui/words.h"
+
+#include "policy/path.h"
+#include "policy/places.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { KEPT_HEAD = 60, KEPT_TAIL = 60 };
+
+static bool is_hidden(gunichar character) {
+    GUnicodeType type = g_unichar_type(character);
+    return type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT || type == G_UNICODE_LINE_SEPARATOR ||
+           type == G_UNICODE_PARAGRAPH_SEPARATOR;
+}
+
+char *words_visible(const char *text) {
+    GString *shown = g_string_new("");
+    while (*text) {
+        gunichar character = g_utf8_get_char_validated(text, -1);
+        if (!g_unichar_validate(character) || (character < 0x80 && is_hidden(character))) {
+            g_string_append_printf(shown, "\\x%02x", (guchar)*text++);
+            continue;
+        }
+        if (is_hidden(character))
+            g_string_append_printf(shown, character > 0xffff ? "\\U%08x" : "\\u%04x", character);
+        else
+            g_string_append_unichar(shown, character);
+        text = g_utf8_next_char(text);
+    }
+    return g_string_free(shown, FALSE);
+}
+
+char *words_target(const char *target) {
+    const char *home = places_home();
+    g_autofree char *brief =
+        home[1] && path_within(target, home) ? g_strconcat("~", target + strlen(home), NULL) : g_strdup(target);
+    g_autofree char *shown = words_visible(brief);
+    glong length = g_utf8_strlen(shown, -1);
+    if (length <= KEPT_HEAD + KEPT_TAIL)
+        return g_steal_pointer(&shown);
+    g_autofree char *head = g_utf8_substring(shown, 0, KEPT_HEAD);
+    return g_strconcat(head, "…", g_utf8_offset_to_pointer(shown, length - KEPT_TAIL), NULL);
+}
+
+char *words_shell(const char *text) {
+    if (text[0] && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-@:,=")])
+        return g_strdup(text);
+    g_autofree char *shown = words_visible(text);
+    if (g_str_equal(shown, text))
+        return g_shell_quote(text);
+
+    g_autoptr(GString) escaped = g_string_new(text);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "'", "\\'", 0);
+    g_autofree char *inner = words_visible(escaped->str);
+    return g_strconcat("$'", inner, "'", NULL);
+}
+
+char *words_action(Kind kind, const char *target) {
+    g_autofree char *shown = words_target(target);
+    bool folder = path_is_directory(target);
+    if (kind == KIND_EXEC)
+        return g_strconcat(folder ? "run programs in the folder " : "run the program ", shown, NULL);
+    if (kind == KIND_WRITE && access(target, F_OK) < 0)
+        return g_strconcat("create ", shown, NULL);
+    return g_strconcat(kind == KIND_READ ? "read" : "change", folder ? " the folder " : " the file ", shown, NULL);
+}
+
+char *words_summary(const char *agent, Kind kind, const char *target) {
+    g_autofree char *action = words_action(kind, target);
+    return g_strconcat(agent, " wants to ", action, NULL);
+}
+
+char *words_grant_command(const char *agent, const char *project, Kind kind, const char *target) {
+    g_autofree char *target_word = words_shell(target);
+    g_autofree char *project_word = project ? words_shell(project) : NULL;
+    return g_strconcat("askfirst grant ", agent, " ", kind_name(kind), " ", target_word, project ? " --project " : NULL,
+                       project_word, NULL);
+}
+
+void words_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *shown = words_visible(message);
+    fprintf(stderr, "askfirst: %s\n", shown);
+}
