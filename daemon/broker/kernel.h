@@ -1,0 +1,28 @@
+/* What this kernel provides, found by probing; and the constants that older headers lack. */
+#pragma once
+
+#include "policy/base.h"
+
+#include <linux/seccomp.h>
+
+#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
+#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
+#endif
+
+#define LISTENER_FLAGS (SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+
+/* The Landlock ABI that first has each of these. */
+enum { ABI_MINIMUM = 2, ABI_TRUNCATE = 3, ABI_TCP = 4, ABI_IOCTL = 5, ABI_SCOPES = 6, ABI_UNIX = 9, ABI_UDP = 10 };
+
+/* The Landlock ABI to use, or 0. ASKFIRST_LANDLOCK_ABI can lower it, to try what an older kernel would do. */
+int kernel_landlock_abi(void);
+
+/* Something without which no run starts. A failed probe's message names the cause and the cure. */
+typedef struct {
+    const char *name;
+    bool (*probe)(GError **error);
+} Requirement;
+
+/* Ends with a NULL name. */
+extern const Requirement kernel_requirements[];
