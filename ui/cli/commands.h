@@ -1,0 +1,18 @@
+/* The commands of askfirst. Each gets its own name as argv[0], and returns the exit status. */
+#pragma once
+
+int command_run(int argc, char **argv);
+
+int command_pending(int argc, char **argv);
+int command_allow(int argc, char **argv);
+int command_deny(int argc, char **argv);
+
+int command_grant(int argc, char **argv);
+int command_grants(int argc, char **argv);
+int command_revoke(int argc, char **argv);
+int command_why(int argc, char **argv);
+
+int command_log(int argc, char **argv);
+int command_ps(int argc, char **argv);
+int command_stop(int argc, char **argv);
+int command_doctor(int argc, char **argv);

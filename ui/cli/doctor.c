@@ -1,0 +1,128 @@
+/* doctor: what this kernel, installation and desktop provide, and how to mend what is missing. */
+#include "daemon/broker/kernel.h"
+#include "policy/places.h"
+#include "policy/setup.h"
+#include "ui/cli/commands.h"
+#include "ui/cli/listing.h"
+#include "ui/cli/manager.h"
+#include "ui/cli/usage.h"
+
+#define NOTIFICATIONS "org.freedesktop.Notifications"
+#define ANSWER_BY_HAND "or give runs a --timeout and answer with askfirst pending and askfirst allow"
+
+enum { DESKTOP_TIMEOUT_MS = 5000 };
+
+typedef struct {
+    Listing *listing;
+    GError *failure; /* the first thing found that keeps runs from starting */
+} Report;
+
+static const Column columns[] = {
+    {.key = "check", .heading = "CHECK"},
+    {.key = "status", .heading = "STATUS"},
+    {.key = "detail", .heading = "DETAIL"},
+    {0},
+};
+
+static void report_add(Report *report, const char *check, const char *status, const char *detail) {
+    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&fields, "check", check);
+    field_text(&fields, "status", status);
+    field_text(&fields, "detail", detail);
+    g_autoptr(GVariant) record = g_variant_ref_sink(g_variant_builder_end(&fields));
+    listing_add(report->listing, record);
+}
+
+static void check_required(Report *report, const Requirement *requirement) {
+    g_autoptr(GError) error = NULL;
+    bool met = requirement->probe(&error);
+    report_add(report, requirement->name, met ? "ok" : "failed", met ? NULL : error->message);
+    if (!report->failure)
+        report->failure = g_steal_pointer(&error);
+}
+
+static void check_landlock_abi(Report *report) {
+    int abi = kernel_landlock_abi();
+    if (abi < ABI_MINIMUM)
+        return;
+    g_autofree char *detail = g_strdup_printf(
+        "%d%s", abi, abi < ABI_SCOPES ? "; askfirst itself checks what this kernel cannot, which is slower" : "");
+    report_add(report, "Landlock ABI", "ok", detail);
+}
+
+static bool probe_profiles(GError **error) {
+    g_autoptr(Setup) setup = setup_new("doctor", NULL, error);
+    return setup != NULL;
+}
+
+static bool probe_daemon(GError **error) {
+    g_autoptr(GVariant) runs = manager_list("ListRuns", NULL, error);
+    return runs != NULL;
+}
+
+static GVariant *notifications_call(GDBusConnection *bus, const char *method, const char *reply_type) {
+    return g_dbus_connection_call_sync(bus, NOTIFICATIONS, "/org/freedesktop/Notifications", NOTIFICATIONS, method,
+                                       NULL, G_VARIANT_TYPE(reply_type), G_DBUS_CALL_FLAGS_NONE, DESKTOP_TIMEOUT_MS,
+                                       NULL, NULL);
+}
+
+static bool probe_notifications(char **server, GError **error) {
+    g_autofree char *notifier = places_helper("askfirst-notify");
+    if (access(notifier, X_OK) < 0)
+        return fail(error, "%s is missing; install askfirst again", notifier);
+
+    g_autofree char *address = places_session_bus();
+    if (!address)
+        return fail(error, "no session bus, so requests are denied at once; use a desktop session, " ANSWER_BY_HAND);
+    g_autoptr(GDBusConnection) bus = g_dbus_connection_new_for_address_sync(
+        address, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION, NULL,
+        NULL, NULL);
+    if (!bus)
+        return fail(error, "no session bus answers at %s; mend DBUS_SESSION_BUS_ADDRESS, " ANSWER_BY_HAND, address);
+
+    g_autoptr(GVariant) information = notifications_call(bus, "GetServerInformation", "(ssss)");
+    g_autoptr(GVariant) reply = information ? notifications_call(bus, "GetCapabilities", "(as)") : NULL;
+    if (!reply)
+        return fail(error, "no notification server answers; start one, such as dunst or mako, " ANSWER_BY_HAND);
+
+    const char *name, *version;
+    g_autofree const char **capabilities = NULL;
+    g_variant_get(information, "(&s&s&s&s)", &name, NULL, &version, NULL);
+    g_variant_get(reply, "(^a&s)", &capabilities);
+    if (!g_strv_contains(capabilities, "actions"))
+        return fail(error, "%s shows no buttons; answer with askfirst allow, or use another server", name);
+    *server = g_strconcat(name, " ", version, NULL);
+    return true;
+}
+
+/* Runs work without prompts on the desktop, so this is never a failure. */
+static void check_notifications(Report *report) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *server = NULL;
+    bool works = probe_notifications(&server, &error);
+    report_add(report, "desktop prompts", works ? "ok" : "warning", works ? server : error->message);
+}
+
+int command_doctor(int argc, char **argv) {
+    gboolean json = FALSE;
+    const GOptionEntry options[] = {OPTION_JSON(&json), {0}};
+    const Usage usage = {NULL, "Checks the kernel, the installation and the desktop. Exits 1 if no run could start.",
+                         options};
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
+    if (!operands)
+        return report_usage(error);
+
+    g_autoptr(Listing) listing = listing_new(columns, json);
+    Report report = {.listing = listing};
+    for (const Requirement *requirement = kernel_requirements; requirement->name; requirement++)
+        check_required(&report, requirement);
+    check_landlock_abi(&report);
+    check_required(&report, &(Requirement){"profiles", probe_profiles});
+    check_required(&report, &(Requirement){"daemon", probe_daemon});
+    check_notifications(&report);
+    listing_end(listing);
+
+    error = report.failure;
+    return error ? report_failure(error) : EXIT_SUCCESS;
+}

@@ -1,0 +1,141 @@
+/* grant, grants and revoke: the answers that are remembered. */
+#include "policy/identity.h"
+#include "policy/path.h"
+#include "ui/cli/commands.h"
+#include "ui/cli/duration.h"
+#include "ui/cli/listing.h"
+#include "ui/cli/manager.h"
+#include "ui/cli/question.h"
+#include "ui/cli/usage.h"
+#include "ui/words.h"
+
+#include <stdio.h>
+
+static const Column columns[] = {
+    {.key = "id", .heading = "ID"},
+    {.key = "agent", .heading = "AGENT"},
+    {.key = "verdict", .heading = "VERDICT"},
+    {.key = "kind", .heading = "KIND"},
+    {.key = "target", .heading = "TARGET"},
+    {.key = "scope", .heading = "SCOPE"},
+    {.key = "project", .heading = "PROJECT", .absent = "all"},
+    {.key = "expires", .heading = "EXPIRES", .is_time = true},
+    {.key = "run"},
+    {.key = "created", .is_time = true},
+    {0},
+};
+
+static void name_unaffected_runs(char **runs) {
+    for (char **run = runs; *run; run++)
+        words_say("run %s keeps this access, which the kernel gave it at launch; end it with: askfirst stop %s", *run,
+                  *run);
+}
+
+/* Catches a typing error. A file that is yet to be made can be granted for writing, and anything can be denied. */
+static bool allowed_target_check(const Question *question, GError **error) {
+    if (!kind_is_file(question->kind) || access(question->target, F_OK) == 0)
+        return true;
+    int cause = errno;
+    g_autofree char *parent = g_path_get_dirname(question->target);
+    if (cause == ENOENT && question->kind == KIND_WRITE && path_is_directory(parent))
+        return true;
+    return fail(error, "cannot grant %s: %s", question->target, g_strerror(cause));
+}
+
+static void warn_if_overruled(const Question *question, const char *id) {
+    Decision decision;
+    g_autoptr(Policy) policy = question_decide(question, &decision, NULL);
+    if (!policy || decision.verdict != VERDICT_DENY)
+        return;
+    if (decision.rule->effect == EFFECT_PROTECT)
+        words_say("grant %s has no effect: %s are protected", id, decision.rule->origin);
+    else
+        words_say("grant %s has no effect while %s denies %s", id, decision.rule->origin, decision.rule->target);
+}
+
+static bool add_grant(const Question *question, bool deny, GTimeSpan span, GError **error) {
+    if (!deny && !allowed_target_check(question, error))
+        return false;
+
+    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&fields, "agent", question->agent);
+    field_bytes(&fields, "project", question->project);
+    field_text(&fields, "kind", kind_name(question->kind));
+    field_bytes(&fields, "target", question->target);
+    field_text(&fields, "scope", scope_name(question->project ? SCOPE_PROJECT : SCOPE_ALWAYS));
+    field_text(&fields, "verdict", verdict_name(deny ? VERDICT_DENY : VERDICT_ALLOW));
+    field_number(&fields, "expires", span ? g_get_real_time() + span : 0);
+    g_autoptr(GVariant) reply = manager_call("AddGrant", g_variant_new("(a{sv})", &fields), error);
+    if (!reply)
+        return false;
+
+    const char *id;
+    g_auto(GStrv) unaffected = NULL;
+    g_variant_get(reply, "(&s^as)", &id, &unaffected);
+    puts(id);
+    name_unaffected_runs(unaffected);
+    if (!deny)
+        warn_if_overruled(question, id);
+    return true;
+}
+
+int command_grant(int argc, char **argv) {
+    g_autofree char *project = NULL;
+    g_autofree char *duration = NULL;
+    gboolean deny = FALSE;
+    const GOptionEntry options[] = {
+        OPTION_VALUE("project", &project, "DIR", "Only in this project, not in every project"),
+        OPTION_VALUE("for", &duration, "DURATION", "Only for this long, such as 30m, 8h or 7d"),
+        OPTION_FLAG("deny", &deny, "Deny it without asking"),
+        {0},
+    };
+    const Usage usage = {QUESTION_OPERANDS,
+                         "Allows an agent something, in live runs too, and prints the grant's ID.\n" QUESTION_HELP,
+                         options};
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
+    GTimeSpan span = 0;
+    if (!operands || (duration && !duration_parse(duration, &span, &error)))
+        return report_usage(error);
+
+    g_auto(Question) question = {0};
+    int status = question_parse(&question, operands, project);
+    if (status != EXIT_SUCCESS)
+        return status;
+    return add_grant(&question, deny, span, &error) ? EXIT_SUCCESS : report_failure(error);
+}
+
+int command_grants(int argc, char **argv) {
+    g_autofree char *agent = NULL;
+    gboolean json = FALSE;
+    const GOptionEntry options[] = {
+        OPTION_VALUE("agent", &agent, "NAME", "Only this agent's"), OPTION_JSON(&json), {0}};
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) operands =
+        usage_parse(&(Usage){NULL, "Lists the grants that hold now.", options}, argc, argv, &error);
+    if (!operands || (agent && !agent_name_check(agent, &error)))
+        return report_usage(error);
+
+    g_autoptr(GVariant) grants = manager_list("ListGrants", g_variant_new("(s)", agent ?: ""), &error);
+    if (!grants)
+        return report_failure(error);
+    listing_print(columns, json, grants);
+    return EXIT_SUCCESS;
+}
+
+int command_revoke(int argc, char **argv) {
+    const Usage usage = {"GRANT-ID", "Takes back a grant from askfirst grants, in live runs too. Open files stay open.",
+                         NULL};
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
+    if (!operands)
+        return report_usage(error);
+
+    g_autoptr(GVariant) reply = manager_call("Revoke", g_variant_new("(@s)", manager_text(operands[0])), &error);
+    if (!reply)
+        return report_failure(error);
+    g_auto(GStrv) unaffected = NULL;
+    g_variant_get(reply, "(^as)", &unaffected);
+    name_unaffected_runs(unaffected);
+    return EXIT_SUCCESS;
+}

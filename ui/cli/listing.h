@@ -1,0 +1,26 @@
+/* Prints records (a{sv}) as a table, or as one JSON object a line. */
+#pragma once
+
+#include "policy/base.h"
+
+typedef struct {
+    const char *key;
+    const char *heading; /* NULL: only in JSON */
+    const char *absent;  /* the cell of a record without this key, if not "-"; in JSON it is null */
+    bool is_time;
+} Column;
+
+typedef struct Listing Listing;
+
+/* `columns` ends with a NULL key, and must outlive the listing. */
+Listing *listing_new(const Column *columns, bool json);
+void listing_free(Listing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+/* Take an a{sv} and an aa{sv}. JSON is printed at once; a table waits for listing_end(), to know its widths. */
+void listing_add(Listing *listing, GVariant *record);
+void listing_add_all(Listing *listing, GVariant *records);
+void listing_end(Listing *listing);
+
+/* All of the above for an aa{sv}. */
+void listing_print(const Column *columns, bool json, GVariant *records);

@@ -1,0 +1,74 @@
+/* askfirst: finds the command. A run inherits this process's signals and descriptors, so nothing here touches them. */
+#include "config.h"
+#include "ui/cli/commands.h"
+#include "ui/cli/usage.h"
+#include "ui/words.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} Command;
+
+static const Command commands[] = {
+    {"run", command_run, "Run a command confined to its project"},
+    {"pending", command_pending, "List the requests that wait for an answer"},
+    {"allow", command_allow, "Allow a waiting request"},
+    {"deny", command_deny, "Deny a waiting request"},
+    {"grant", command_grant, "Allow or deny something before it is asked for"},
+    {"grants", command_grants, "List the grants"},
+    {"revoke", command_revoke, "Take a grant back"},
+    {"why", command_why, "Show a verdict, and the rule or grant that gives it"},
+    {"log", command_log, "List what was asked and decided"},
+    {"ps", command_ps, "List the live runs"},
+    {"stop", command_stop, "End a live run"},
+    {"doctor", command_doctor, "Check what this kernel and desktop provide"},
+};
+
+static int print_help(void) {
+    puts("Usage:\n  askfirst COMMAND [OPTION…] [ARGUMENT…]\n\n"
+         "Runs a program with access to its project, and asks you before it gets any more.\n\nCommands:");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        printf("  %-10s %s\n", commands[i].name, commands[i].summary);
+    puts("\nOptions:\n  --help     Show this help; after a command, that command's\n  --version  Print the version\n\n"
+         "To begin, in a project:\n  askfirst run -- bash");
+    return EXIT_SUCCESS;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc == 0) {
+        words_say("a command is missing; see askfirst --help");
+        return EXIT_USAGE;
+    }
+    if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h") || g_str_equal(argv[0], "help"))
+        return print_help();
+    if (g_str_equal(argv[0], "--version"))
+        return puts("askfirst " VERSION) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(argv[0], commands[i].name)) {
+            g_autofree char *name = g_strconcat("askfirst ", argv[0], NULL);
+            g_set_prgname(name);
+            return commands[i].run(argc, argv);
+        }
+    }
+    words_say("unknown %s '%s'; see askfirst --help", argv[0][0] == '-' ? "option" : "command", argv[0]);
+    return EXIT_USAGE;
+}
+
+/* All output is UTF-8. In the C locale GLib would turn the "…" of its help into "?". */
+static void print_unconverted(const char *text) {
+    fputs(text, stdout);
+}
+
+int main(int argc, char **argv) {
+    g_set_print_handler(print_unconverted);
+    int status = dispatch(MAX(argc - 1, 0), argv + 1);
+    if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout))) {
+        words_say("cannot write to standard output: %s", g_strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}
