@@ -106,8 +106,9 @@ bool grants_on_revoke(const Message *message, GError **error) {
     Service *service = message->service;
     const char *id;
     g_variant_get(message->arguments, "(&s)", &id);
-    g_autoptr(GVariant) rows = store_commit(service->store, "DELETE FROM grants WHERE id = :id RETURNING " COLUMNS,
-                                            g_variant_new_parsed("{'id': <%s>}", id), error);
+    g_autoptr(GVariant) rows =
+        store_commit(service->store, "DELETE FROM grants WHERE CAST(id AS TEXT) = :id RETURNING " COLUMNS,
+                     g_variant_new_parsed("{'id': <%s>}", id), error);
     if (!rows)
         return false;
     if (g_variant_n_children(rows) == 0)
