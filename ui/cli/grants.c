@@ -53,7 +53,16 @@ static void warn_if_overruled(const Question *question, const char *id) {
         words_say("grant %s has no effect while %s denies %s", id, decision.rule->origin, decision.rule->target);
 }
 
-static bool add_grant(const Question *question, bool deny, GTimeSpan span, GError **error) {
+static void print_id(const char *id, bool json) {
+    static const Column only_id[] = {{.key = "id"}, {0}};
+    g_autoptr(GVariant) records = g_variant_ref_sink(g_variant_new_parsed("[{'id': <%s>}]", id));
+    if (json)
+        listing_print(only_id, true, records);
+    else
+        puts(id);
+}
+
+static bool add_grant(const Question *question, bool deny, GTimeSpan span, bool json, GError **error) {
     if (!deny && !allowed_target_check(question, error))
         return false;
 
@@ -72,7 +81,7 @@ static bool add_grant(const Question *question, bool deny, GTimeSpan span, GErro
     const char *id;
     g_auto(GStrv) unaffected = NULL;
     g_variant_get(reply, "(&s^as)", &id, &unaffected);
-    puts(id);
+    print_id(id, json);
     name_unaffected_runs(unaffected);
     if (!deny)
         warn_if_overruled(question, id);
@@ -82,11 +91,12 @@ static bool add_grant(const Question *question, bool deny, GTimeSpan span, GErro
 int command_grant(int argc, char **argv) {
     g_autofree char *project = NULL;
     g_autofree char *duration = NULL;
-    gboolean deny = FALSE;
+    gboolean deny = FALSE, json = FALSE;
     const GOptionEntry options[] = {
         OPTION_VALUE("project", &project, "DIR", "Only in this project, not in every project"),
         OPTION_VALUE("for", &duration, "DURATION", "Only for this long, such as 30m, 8h or 7d"),
         OPTION_FLAG("deny", &deny, "Deny it without asking"),
+        OPTION_JSON(&json),
         {0},
     };
     const Usage usage = {QUESTION_OPERANDS,
@@ -102,7 +112,7 @@ int command_grant(int argc, char **argv) {
     int status = question_parse(&question, operands, project);
     if (status != EXIT_SUCCESS)
         return status;
-    return add_grant(&question, deny, span, &error) ? EXIT_SUCCESS : report_failure(error);
+    return add_grant(&question, deny, span, json, &error) ? EXIT_SUCCESS : report_failure(error);
 }
 
 int command_grants(int argc, char **argv) {
