@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What the scripts share.
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+step() {
+    echo "== $*" >&2
+}
+
+as_root() {
+    if [ "$EUID" -eq 0 ]; then
+        "$@"
+    elif command -v sudo > /dev/null; then
+        sudo "$@"
+    else
+        die "this needs root, and there is no sudo: $*"
+    fi
+}
+
+# Takes names of lists in packaging/. It needs neither root nor a network when nothing is missing.
+install_packages() {
+    local list package missing=()
+    command -v apt-get > /dev/null ||
+        die "this needs Debian or Ubuntu; elsewhere install what packaging/ lists, and build with meson"
+    for list in "$@"; do
+        while read -r package; do
+            [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null)" = installed ] || missing+=("$package")
+        done < <(grep '^[^#]' "$top/packaging/$list-packages.txt")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    step "Installing ${missing[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    # One broken source in the user's list need not be one that is needed here.
+    as_root "${apt[@]}" update < /dev/null >&2 || true
+    as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" < /dev/null >&2
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1 < /dev/null) || die "failed: $*"$'\n'"$output"
+}
