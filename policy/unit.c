@@ -35,8 +35,11 @@ static char *repository_of(const char *path, const char *widest) {
     return NULL;
 }
 
-static char *file_unit(const char *path) {
-    return (path_is_directory(path) ? NULL : path_sibling_owner(path)) ?: g_strdup(path);
+/* Only files have siblings: a request for ~/.config.bak must not become one for ~/.config. */
+static char *file_unit(const char *path, const char *home, const char *project) {
+    g_autofree char *owner = path_is_directory(path) ? NULL : path_sibling_owner(path);
+    bool is_file = owner && !path_is_directory(owner) && !is_too_broad(owner, home, project);
+    return g_strdup(is_file ? owner : path);
 }
 
 char *unit_for_path(const char *path, const Rule *rule, const char *home, const char *project) {
@@ -52,7 +55,7 @@ char *unit_for_path(const char *path, const Rule *rule, const char *home, const 
         widest = next;
     }
     if (g_str_equal(widest, path))
-        return file_unit(path);
+        return file_unit(path, home, project);
 
     char *repository = repository_of(path, widest);
     if (repository)
