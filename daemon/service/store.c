@@ -125,6 +125,6 @@ GVariant *store_commit(Store *store, const char *sql, GVariant *values, GError *
 void store_note(Store *store, const char *sql, GVariant *values) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GVariant) rows = store_query(store, sql, values, &error);
-    if (!rows)
+    if (error)
         syslog(LOG_WARNING, "%s", error->message);
 }
