@@ -1,0 +1,111 @@
+"""System calls that a run may not make, or may aim only at itself."""
+import os
+import socket
+
+import pytest
+
+from harness import is_alive, syscall_number
+
+CLONE_NEWUSER = 0x10000000
+PTRACE_SEIZE = 0x4206
+OLD_KERNEL = pytest.mark.parametrize("env", [{}, {"ASKFIRST_LANDLOCK_ABI": "2"}], ids=["this-kernel", "abi-2"])
+REFUSED = ("EPERM", "EACCES", "ENOSYS")
+
+
+@pytest.mark.parametrize("name", ["openat2", "clone3", "io_uring_setup"])
+def test_calls_that_hide_their_arguments_are_missing(world, name):
+    assert world.probe().syscall(name, 0, 0, 0, 0).outcome == "ENOSYS"
+
+
+def test_unknown_call_is_missing(world):
+    assert world.probe().attempt("syscall", 1000) == "ENOSYS"
+
+
+def test_namespaces_are_refused(world):
+    probe = world.probe()
+    assert probe.syscall("unshare", CLONE_NEWUSER).outcome in REFUSED
+    assert probe.syscall("unshare", 0x400).outcome == "ok"  # CLONE_FILES
+
+
+def test_system_v_ipc_is_refused(world):
+    outside = world.unconfined_probe()
+    segment = outside.syscall("shmget", 0, 4096, 0o600).value
+    try:
+        assert world.probe().syscall("shmat", segment, 0, 0).outcome in REFUSED
+        assert outside.syscall("shmat", segment, 0, 0).outcome == "ok"
+    finally:
+        outside.syscall("shmctl", segment, 0, 0)  # IPC_RMID
+
+
+@OLD_KERNEL
+def test_outsiders_cannot_be_signalled_traced_or_throttled(world, env):
+    outsider = world.unconfined_probe()
+    probe = world.probe(env=env)
+    limit = b"\x7f" * 16
+    assert probe.syscall("kill", outsider.pid, 9).outcome in REFUSED
+    assert probe.syscall("tgkill", outsider.pid, outsider.pid, 9).outcome in REFUSED
+    assert probe.syscall("ptrace", PTRACE_SEIZE, outsider.pid, 0, 0).outcome in REFUSED
+    assert probe.syscall("setpriority", os.PRIO_PROCESS, outsider.pid, 19).outcome in REFUSED
+    assert probe.syscall("prlimit64", outsider.pid, 0, limit, 0).outcome in REFUSED
+    assert probe.syscall("sched_setaffinity", outsider.pid, 16, b"\xff" * 16).outcome in REFUSED
+    assert is_alive(outsider.pid)
+
+
+@OLD_KERNEL
+def test_own_processes_can_be_signalled_and_throttled(world, env):
+    assert world.python("""if True:
+        import os, resource, subprocess
+        child = subprocess.Popen(["sleep", "300"])
+        os.setpriority(os.PRIO_PROCESS, child.pid, 19)
+        os.sched_setaffinity(child.pid, os.sched_getaffinity(0))
+        resource.prlimit(child.pid, resource.RLIMIT_CORE, (0, 0))
+        child.terminate()
+        print(child.wait())""", env=env) == "-15\n"
+
+
+def test_second_listener_is_refused_but_a_plain_filter_stacks(world):
+    assert world.python("""if True:
+        import ctypes, struct, sys
+        allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))
+        program = struct.pack("HP", 1, ctypes.addressof(allow))
+        for flags in 8, 0:
+            print(ctypes.CDLL(None).syscall(int(sys.argv[1]), 1, flags, program))
+        """, syscall_number("seccomp")) == "-1\n0\n"
+
+
+@pytest.mark.parametrize("high_bits", [0, 1 << 32])
+def test_cannot_type_into_its_terminal(world, high_bits):
+    terminal = world.terminal("python3", "-c", """if True:
+        import ctypes, sys, termios
+        for request in termios.TIOCSTI, termios.TIOCGWINSZ:
+            print(ctypes.CDLL(None).ioctl(0, ctypes.c_ulong(request | int(sys.argv[1])), b"x" * 8))""", high_bits)
+    assert terminal.finish().out.split() == ["-1", "0"]
+
+
+@OLD_KERNEL
+@pytest.mark.parametrize("kind", ["tcp", "udp", "unix", "abstract"])
+def test_connections_without_a_grant_are_denied(world, kind, env):
+    family = socket.AF_INET if kind in ("tcp", "udp") else socket.AF_UNIX
+    with socket.socket(family, socket.SOCK_DGRAM if kind == "udp" else socket.SOCK_STREAM) as server:
+        server.bind({"unix": str(world.root / "socket"), "abstract": f"\0{world.root}"}.get(kind, ("127.0.0.1", 0)))
+        if kind != "udp":
+            server.listen()
+        client = f"""if True:
+            import socket
+            try:
+                with socket.socket({int(family)}, {int(server.type)}) as client:
+                    client.connect({server.getsockname()!r})
+                    print(client.send(b"x"))
+            except PermissionError:
+                print("denied")"""
+        assert world.spawn("python3", "-c", client).finish().out == "1\n"
+        assert world.python(client, flags=["--no-ask"], env=env) == "denied\n"
+
+
+def test_socket_pair_needs_no_grant(world):
+    assert world.python("""if True:
+        import socket
+        left, right = socket.socketpair()
+        left.send(b"a")
+        left.sendmsg([b"b"])
+        print(right.recv(2).decode())""") == "ab\n"
