@@ -104,9 +104,9 @@ class World:
         subprocess.run(["git", "init", "-q", "--template=", folder], env=self.env, check=True)
         return folder
 
-    def scratch_name(self, folder):
+    def scratch_name(self, folder, prefix=""):
         """An unused name in a shared folder such as /tmp. What is there at the end of the test is removed."""
-        path = Path(folder, f"{self.root.name}-{os.urandom(4).hex()}")
+        path = Path(folder, f"{prefix}{self.root.name}-{os.urandom(4).hex()}")
         self._cleanup.callback(self.remove, path)
         return path
 

@@ -1,0 +1,94 @@
+"""A private X server, session bus and dunst for one world."""
+import re
+
+from .process import wait_for
+from .world import put
+
+BUS_CONFIG = """<busconfig>
+  <type>session</type>
+  <listen>unix:path={path}</listen>
+  <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
+</busconfig>
+"""
+DUNST_CONFIG = """[global]
+font = DejaVu Sans 11
+markup = full
+width = 560
+origin = top-left
+offset = 20x20
+dmenu = {menu}
+mouse_left_click = do_action, close_current
+"""
+# dunst shows buttons as a menu. This one notes the entries, and picks the first that matches `choice`.
+MENU = """#!/bin/sh
+cd "$(dirname "$0")"
+cat > entries.new
+mv entries.new entries
+grep -m1 -Ff choice entries
+"""
+
+
+class Desktop:
+    """Runs that the world starts from now on prompt here."""
+
+    def __init__(self, world):
+        self.world = world
+        self.folder = world.root / "desktop"
+        server = self._spawn("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-screen", 0, "640x400x24")
+        world.env["DISPLAY"] = ":" + server.expect(r"(\d+)\n")[1]
+        config = put(self.folder / "bus.conf", BUS_CONFIG.format(path=world.runtime / "bus"))
+        bus = self._spawn("dbus-daemon", "--nofork", "--print-address", "--config-file", config)
+        world.env["DBUS_SESSION_BUS_ADDRESS"] = bus.expect(r"(.+)\n")[1]
+        put(self.folder / "dunstrc", DUNST_CONFIG.format(menu=put(self.folder / "menu", MENU, 0o755)))
+        self.start_dunst()
+
+    def _spawn(self, *argv):
+        return self.world.spawn(*argv, watch=None)
+
+    def _output(self, *argv):
+        process = self._spawn(*argv)
+        result = process.finish()
+        process.close()
+        return result.out
+
+    def _is_served(self):
+        return "true" in self._output("dbus-send", "--print-reply", "--dest=org.freedesktop.DBus", "/",
+                                      "org.freedesktop.DBus.NameHasOwner", "string:org.freedesktop.Notifications")
+
+    def start_dunst(self):
+        self.dunst = self._spawn("stdbuf", "-oL", "dunst", "-print", "-config", self.folder / "dunstrc")
+        wait_for(self._is_served, "dunst to start")
+
+    def stop_dunst(self):
+        self.dunst.signal(9)
+        wait_for(lambda: not self._is_served(), "dunst to leave the bus")
+
+    def next_notification(self):
+        """The summary and the body of the next notification that dunst receives."""
+        return self.dunst.expect(r"(?s)\tsummary: '(.*?)'\n\tbody: '(.*?)'\n\t").groups()
+
+    def shown(self):
+        return int(self._output("dunstctl", "count", "displayed"))
+
+    def wait_until_shown(self, count):
+        wait_for(lambda: self.shown() == count, f"{count} notification(s) on screen")
+
+    def press(self, label):
+        """Presses a button, and returns the labels of all."""
+        put(self.folder / "choice", f"#{label} (\n")
+        entries = self.folder / "entries"
+        entries.unlink(missing_ok=True)
+        self._output("dunstctl", "context")
+        wait_for(entries.exists, "dunst's menu")
+        return re.findall(r"^#(.*?) \(", entries.read_text(), re.MULTILINE)
+
+    def dismiss(self):
+        self._output("dunstctl", "close")
+
+    def click_body(self):
+        self._output("xdotool", "mousemove", 200, 40, "click", 1)
+
+    def screenshot(self, path):
+        """Saves the screen, and returns the number of colours on it."""
+        self._output("import", "-window", "root", path)
+        return int(self._output("identify", "-format", "%k", path))

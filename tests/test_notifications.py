@@ -1,0 +1,119 @@
+"""Prompts on a real notification server."""
+import pytest
+
+from harness import AGENT, TAXES, put, wait_for
+from harness.desktop import Desktop
+
+
+@pytest.fixture
+def desktop(world):
+    return Desktop(world)
+
+
+@pytest.fixture
+def asking(world, desktop):
+    """A run, started without --timeout, whose prompt for ~/Documents is on screen."""
+    run = world.start("cat", world.taxes, timeout=None)
+    world.request("read", world.documents)
+    desktop.wait_until_shown(1)
+    return run
+
+
+def test_prompt_is_shown_and_its_button_resumes_the_call(world, desktop, asking, tmp_path):
+    summary, body = desktop.next_notification()
+    assert summary == f"{AGENT} wants to read the folder ~/Documents"
+    assert all(text in body for text in ["cat", "~/code/proj", f"askfirst allow {world.pending()[0]['id']}"])
+    wait_for(lambda: desktop.screenshot(tmp_path / "prompt.png") > 10, "text on the screen")
+
+    assert len(desktop.press("Allow")) <= 3
+    assert asking.finish().out == TAXES
+    desktop.wait_until_shown(0)
+    wait_for(lambda: not world.listing("grants"), "the grant to end with the run")
+
+
+def test_deny_button(desktop, asking):
+    desktop.press("Deny")
+    assert "Permission denied" in asking.finish(1).err
+
+
+def test_remember_button_lasts_for_the_project(world, desktop, asking):
+    desktop.press("Always in This Project")
+    assert asking.finish().out == TAXES
+    [grant] = world.listing("grants")
+    assert (grant["scope"], grant["project"]) == ("project", str(world.project))
+    assert world.run("cat", world.taxes).out == TAXES
+
+
+@pytest.mark.parametrize("action", [Desktop.dismiss, Desktop.click_body])
+def test_dismissing_allows_nothing(world, desktop, asking, action):
+    def gone():
+        action(desktop)
+        return desktop.shown() == 0
+
+    wait_for(gone, "the prompt to go")
+    [request] = world.pending()
+    assert world.listing("grants") == []
+    assert not asking.has_news()
+    world.allow(request)
+    assert asking.finish().out == TAXES
+
+
+def test_prompt_goes_when_answered_elsewhere(world, desktop, asking):
+    world.allow(world.pending()[0])
+    desktop.wait_until_shown(0)
+    assert asking.finish().out == TAXES
+
+
+def test_prompt_goes_when_its_caller_dies(world, desktop):
+    shell = world.start("sh", timeout=None)
+    shell.send("cat ~/Documents/taxes.txt &\n")
+    world.request()
+    desktop.wait_until_shown(1)
+    shell.send("kill -9 $!\n")
+    desktop.wait_until_shown(0)
+    assert world.pending() == []
+
+
+def test_at_most_three_prompts_of_a_run_are_shown(world, desktop):
+    for number in range(8):
+        put(world.home / f"folder{number}/file", "x")
+    run = world.start("sh", "-c", "for file in ~/folder*/file; do cat $file & done; wait", timeout=None)
+    for left, request in zip(range(8, 0, -1), world.requests(8)):
+        desktop.wait_until_shown(min(left, 3))
+        world.allow(request)
+    desktop.wait_until_shown(0)
+    assert run.finish().out == "x" * 8
+
+
+def test_death_of_the_server_allows_nothing(world, desktop, asking):
+    desktop.stop_dunst()
+    desktop.start_dunst()
+
+    # The new server gives this prompt the number that the old one had.
+    other = world.start("cat", "../lib/hello.txt", timeout=None)
+    world.request("read", world.sibling)
+    desktop.wait_until_shown(1)
+    desktop.press("Allow")
+    assert other.finish().out == "hello\n"
+    assert not asking.has_news()
+    assert [request["target"] for request in world.pending()] == [str(world.documents)]
+
+
+def test_bus_without_a_server_denies_at_once(world, desktop):
+    desktop.stop_dunst()
+    assert "Permission denied" in world.run("cat", world.taxes, timeout=None, status=1, watch=None).err
+
+
+def test_markup_and_controls_in_names_are_shown_not_obeyed(world, desktop):
+    project = world.repository("<b>bold")
+    world.start("cat", put(world.home / "a\n\u202eb/file"), cwd=project, timeout=None)
+    world.request()
+    summary, body = desktop.next_notification()
+    assert summary.endswith(r"~/a\x0a\u202eb")
+    assert "&lt;b&gt;bold" in body
+
+
+def test_prompt_for_a_start_up_file_says_full_control(world, desktop):
+    world.start("sh", "-c", "echo x >> ~/.bashrc", timeout=None)
+    world.request("write", world.home / ".bashrc")
+    assert "full control" in desktop.next_notification()[1]
