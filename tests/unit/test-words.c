@@ -34,7 +34,7 @@ static void test_any_text_is_safe(void) {
 static void test_target(void) {
     g_assert_cmpstr(kept(words_target(at("~"))), ==, "~");
     g_assert_cmpstr(kept(words_target(at("~/a\tb"))), ==, "~/a\\x09b");
-    g_assert_cmpint(kept(words_target(kept(g_strconcat(at("~"), "2", NULL))))[0], ==, '/');
+    g_assert_true(g_str_has_prefix(kept(words_target(kept(g_strconcat(at("~"), "2", NULL)))), "/"));
 
     g_autoptr(GString) path = g_string_new("/start/");
     for (int i = 0; i < 500; i++)
