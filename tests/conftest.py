@@ -39,6 +39,7 @@ def programs(tmp_path_factory):
 def world(programs):
     with World(Path(os.environ["ASKFIRST_PREFIX"]).resolve(), programs) as made:
         yield made
+        made.assert_nothing_was_asked()
 
 
 @pytest.fixture(params=MODES)

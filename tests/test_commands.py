@@ -6,7 +6,7 @@ import pytest
 
 from harness import AGENT, is_alive, put
 
-COMMANDS = ["run", "pending", "allow", "deny", "grant", "grants", "revoke", "why", "ps", "stop", "doctor"]
+COMMANDS = ["run", "pending", "allow", "deny", "grant", "grants", "revoke", "why", "log", "ps", "stop", "doctor"]
 
 
 def test_version(world):
@@ -21,7 +21,7 @@ def test_help_covers_every_command_and_needs_no_daemon(world):
     assert world.daemon_pid() is None
 
 
-@pytest.mark.parametrize("command", ["pending", "grants", "ps"])
+@pytest.mark.parametrize("command", ["pending", "grants", "log", "ps"])
 def test_empty_listing_has_no_json_lines(world, command):
     assert world.askfirst(command, "--json") == (0, "", "")
 
@@ -34,11 +34,23 @@ def test_pending(world):
     assert all(word in row for word in [request["id"], AGENT, "read", "Documents"])
 
 
-@pytest.mark.parametrize("command, status", [("allow", 0), ("deny", 1)])
-def test_answer_with_json(world, command, status):
-    run = world.start("cat", world.taxes)
-    assert all(isinstance(line, dict) for line in world.listing(command, world.request()["id"]))
-    run.finish(status)
+def test_log_records_each_decision(world):
+    for answer, status in (world.allow, 0), (world.deny, 1):
+        run = world.start("cat", world.taxes)
+        answer(world.request())
+        run.finish(status)
+    world.run("cat", world.key, flags=["--no-ask"], agent="other", status=1)
+
+    log = world.listing("log")
+    assert all(datetime.fromisoformat(entry["time"]).tzinfo for entry in log)
+    decisions = [entry for entry in log if entry["event"] in ("answer", "denial")]
+    assert [(entry["agent"], entry["kind"], entry["target"], entry["verdict"]) for entry in decisions] == [
+        (AGENT, "read", str(world.documents), "allow"),
+        (AGENT, "read", str(world.documents), "deny"),
+        ("other", "read", str(world.key), "deny"),
+    ]
+    assert len({entry["run"] for entry in decisions}) == 3
+    assert world.listing("log", "--agent", "other") == [entry for entry in log if entry["agent"] == "other"]
 
 
 def test_grants(world):
@@ -60,7 +72,7 @@ def test_grants(world):
 
 def test_revoke_removes_one_grant_and_its_id_is_not_reused(world):
     kept, revoked = world.grant("read", world.documents), world.grant("read", world.sibling)
-    assert all(isinstance(line, dict) for line in world.listing("revoke", revoked))
+    world.askfirst("revoke", revoked)
     assert [grant["id"] for grant in world.listing("grants")] == [kept]
     assert world.grant("write", world.sibling) != revoked
 
@@ -100,7 +112,7 @@ def test_stop_ends_one_run_and_its_requests(world):
     world.request()
     [identifier] = [live["id"] for live in world.listing("ps") if live["agent"] == AGENT]
 
-    assert all(isinstance(line, dict) for line in world.listing("stop", identifier))
+    world.askfirst("stop", identifier)
     assert not is_alive(child)
     assert run.finish(None).status != 0
     assert world.pending() == []

@@ -90,6 +90,7 @@ def test_its_death_does_not_allow_a_waiting_call(world):
     world.stop_daemon(signal.SIGKILL)
 
     # The run may give up on the call, or put the question to the next daemon.
+    world.may_ask = True
     wait_for(lambda: probe.has_news() or world.pending(), "a refusal or a new request")
     for request in world.pending():
         world.deny(request)

@@ -101,7 +101,8 @@ def test_death_of_the_server_allows_nothing(world, desktop, asking):
 
 def test_bus_without_a_server_denies_at_once(world, desktop):
     desktop.stop_dunst()
-    assert "Permission denied" in world.run("cat", world.taxes, timeout=None, status=1, watch=None).err
+    world.may_ask = True
+    assert "Permission denied" in world.run("cat", world.taxes, timeout=None, status=1).err
 
 
 def test_markup_and_controls_in_names_are_shown_not_obeyed(world, desktop):

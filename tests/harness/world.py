@@ -77,6 +77,7 @@ class World:
             "SHELL": "/bin/sh",
             "TERM": "xterm",
         }
+        self.may_ask = False  # for a test whose requests may come and go too fast to fetch
         self._seen = set()
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(self.remove, self.root)
@@ -196,8 +197,14 @@ class World:
         return [request for request in self.pending() if request["id"] not in self._seen]
 
     def assert_nothing_asked(self):
-        unexpected = self._unseen() if self.daemon_pid() else []
+        unexpected = self._unseen() if self.daemon_pid() and not self.may_ask else []
         assert not unexpected, f"asked unexpectedly: {unexpected}"
+
+    def assert_nothing_was_asked(self):
+        """Also finds the requests that have been withdrawn or have timed out."""
+        if self.daemon_pid() and not self.may_ask:
+            asked = [entry for entry in self.listing("log") if entry["event"] == "request"]
+            assert len(asked) <= len(self._seen), f"expected {len(self._seen)} request(s): {asked}"
 
     def requests(self, count):
         """Waits for this many new requests, and no more."""
