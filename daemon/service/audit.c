@@ -23,8 +23,11 @@ bool audit_on_record(const Message *message, GError **error G_GNUC_UNUSED) {
     g_autoptr(GVariantIter) denials = NULL;
     g_variant_get(message->arguments, "(aa{sv})", &denials);
     store_note(message->service->store, "BEGIN IMMEDIATE", NULL);
-    for (GVariant *denial; g_variant_iter_loop(denials, "@a{sv}", &denial);)
-        audit_add(message->service, "denial", message->run, NULL, denial);
+    for (GVariant *denial; g_variant_iter_loop(denials, "@a{sv}", &denial);) {
+        g_auto(GVariantDict) entry = G_VARIANT_DICT_INIT(denial);
+        g_variant_dict_insert(&entry, "verdict", "s", "deny");
+        audit_add(message->service, "denial", message->run, NULL, g_variant_dict_end(&entry));
+    }
     store_note(message->service->store, "COMMIT", NULL);
     return message_reply(message, "()");
 }
