@@ -18,6 +18,15 @@ def pytest_sessionstart():
         raise pytest.UsageError("set ASKFIRST_PREFIX to the prefix that askfirst is installed under")
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """A name that is not UTF-8 in a failure's text would crash the xdist worker."""
+    report = (yield).get_result()
+    printable = report.longreprtext.encode(errors="backslashreplace").decode()
+    if printable != report.longreprtext:
+        report.longrepr = printable
+
+
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
     """A folder with NAME and NAME-static for each programs/NAME.c, built by the first worker to get here."""
