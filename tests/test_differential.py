@@ -5,16 +5,16 @@ import stat
 
 import pytest
 
-from harness import AT_FDCWD, MODES, put, snapshot
+from harness import AT_FDCWD, MODES, snapshot
 from harness.probe import Reply, encode
 
 # A longer search: ASKFIRST_TEST_SEEDS=500
 SEEDS = range(int(os.environ.get("ASKFIRST_TEST_SEEDS", 12)))
-CALLS = 1200
+ROUNDS, CALLS_PER_ROUND = 20, 80  # Each round has a fresh tree, before nearly all calls come to fail.
 AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH = 0x100, 0x200, 0x400, 0x1000
-COMMON_NAMES = ["a", "b", "c", "d"]
+COMMON_NAMES = ["a", "b", "c", "d", "e", "f"]
 ODD_NAMES = ["caf\udce9", "with space\n", "n" * 255, "n" * 256, "gone (deleted)"]
-FDS = range(3, 10)
+FDS = range(3, 9)
 
 
 class Generator:
@@ -23,9 +23,9 @@ class Generator:
     target ends in a name, so it is at least one level down.
     """
 
-    def __init__(self, seed, top):
+    def __init__(self, seed):
         self.random = random.Random(seed)
-        self.top = top
+        self.top = None
         self.fifos = seed % 3 == 0  # With these about, every open has to be non-blocking.
 
     def pick(self, *choices):
@@ -57,7 +57,7 @@ class Generator:
         return self.pick(*FDS)
 
     def at(self):
-        return self.pick(AT_FDCWD, AT_FDCWD, self.fd()), self.path()
+        return self.pick(AT_FDCWD, AT_FDCWD, FDS[0], self.fd()), self.path()
 
     def mode(self):
         return self.pick(0o777, 0o755, 0o755, 0o700, 0o744, 0o1777, 0o2755, 0o4711, 0o170755, 0o644, 0o500, 0)
@@ -78,7 +78,7 @@ class Generator:
         return self.pick(-1, os.getuid(), os.getuid(), 0), self.pick(-1, os.getgid())
 
     def attribute(self):
-        return self.pick("user.a", "user.a", "user.b", "user.", "", "trusted.a", "user." + "n" * 300)
+        return self.pick(*["user.a", "user.b"] * 5, "user.", "", "trusted.a", "user." + "n" * 300)
 
     def new_attribute(self):
         return self.attribute(), self.pick("", "value"), self.pick(0, 0, os.XATTR_CREATE, os.XATTR_REPLACE, 8)
@@ -95,13 +95,13 @@ class Generator:
             (2, lambda: ("open", path(), os.O_DIRECTORY | self.bits(0.3, os.O_PATH), 0)),
             (1 - self.fifos, lambda: ("creat", path(), mode())),
             (1 - self.fifos, lambda: ("fopen", path(), self.pick("r", "w", "a+", "wx", "re"))),
-            (10, lambda: ("close", fd())),
+            (3, lambda: ("close", fd())),
             (3, lambda: ("write", fd(), "text")),
             (1, lambda: ("read", fd())),
             (1, lambda: ("chdir", path())),
             (1, lambda: ("fchdir", fd())),
             (2, lambda: ("chdir", self.top)),
-            (3, lambda: ("chmod", self.top, 0o755)),
+            (1, lambda: ("chmod", self.top, 0o755)),
             (1, lambda: ("umask", self.pick(0, 0o022, 0o022, 0o077, 0o027, 0o277))),
             (4, lambda: ("mkdir", path(), mode())),
             (4, lambda: ("mkdirat", *at(), mode())),
@@ -133,28 +133,36 @@ class Generator:
             (1, lambda: ("fremovexattr", fd(), self.attribute())),
         ]
 
-    def calls(self):
+    def round(self, top):
+        self.top = top
         weights, makers = zip(*self.makers())
-        return [make() for make in self.random.choices(makers, weights, k=CALLS)] + [("chmod", self.top, 0o755)]
+        return [
+            *(("close", fd) for fd in FDS),
+            ("umask", 0o022), ("mkdir", top, 0o755), ("chdir", top), ("mkdir", "a", 0o755), ("mkdir", "a/a", 0o755),
+            ("append", "a/b", "deep"), ("append", "b", "one"), ("append", "d", "two"),
+            ("symlink", self.pick("a/a", "a/b", "b", "e"), "c"),
+            ("open", "a", os.O_DIRECTORY, 0), ("open", "b", os.O_RDWR, 0), ("open", "d", os.O_RDONLY, 0),
+            ("open", ".", os.O_PATH, 0),
+            *(make() for make in self.random.choices(makers, weights, k=CALLS_PER_ROUND)),
+        ]
 
 
 def play(world, top, calls, start):
     """Makes the calls in a fresh tree. Returns their replies and the final tree."""
     world.remove(top)
-    put(top / "a/b/c", "deep")
-    put(top / "b", "file")
-    (top / "c").symlink_to("a/b")
+    top.mkdir()
     probe = start()
-    probe.send("".join(encode(*call) for call in [("chdir", top), *calls]))
-    replies = [Reply.parse(line) for line in probe.finish().out.splitlines()[2:]]
+    probe.send("".join(encode(*call) for call in calls))
+    replies = [Reply.parse(line) for line in probe.finish().out.splitlines()[1:]]
     assert len(replies) == len(calls)
     return replies, snapshot(top)
 
 
 def compare(world, top, seed, mode, **options):
-    calls = Generator(seed, top).calls()
+    generator = Generator(seed)
+    calls = [call for number in range(ROUNDS) for call in generator.round(top / str(number))]
     expected, expected_tree = play(world, top, calls, world.unconfined_probe)
-    assert sum(reply.outcome == "ok" for reply in expected) > CALLS / 10
+    assert sum(reply.outcome == "ok" for reply in expected) > len(calls) / 4
 
     actual, actual_tree = play(world, top, calls, lambda: world.probe(mode, **options))
     for index, call in enumerate(calls):

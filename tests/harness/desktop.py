@@ -19,12 +19,13 @@ offset = 20x20
 dmenu = {menu}
 mouse_left_click = do_action, close_current
 """
-# dunst shows buttons as a menu. This one notes the entries, and picks the first that matches `choice`.
+# dunst shows buttons as a menu. This one notes the entries, and picks the one that `choice` names, once.
 MENU = """#!/bin/sh
 cd "$(dirname "$0")"
 cat > entries.new
+grep -m1 -Ff choice entries.new
+rm -f choice
 mv entries.new entries
-grep -m1 -Ff choice entries
 """
 
 
