@@ -24,12 +24,14 @@ as_root() {
 
 # Takes names of lists in packaging/. It needs neither root nor a network when nothing is missing.
 install_packages() {
-    local list package missing=()
+    local list package present missing=()
     command -v apt-get > /dev/null ||
         die "this needs Debian or Ubuntu; elsewhere install what packaging/ lists, and build with meson"
+    # What a package provides counts: a third party's nodejs includes npm, and Debian's npm would replace it.
+    present=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | grep '^installed ' | tr ' ,' '\n')
     for list in "$@"; do
         while read -r package; do
-            [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null)" = installed ] || missing+=("$package")
+            grep -qxF "$package" <<< "$present" || missing+=("$package")
         done < <(grep '^[^#]' "$top/packaging/$list-packages.txt")
     done
     [ ${#missing[@]} -gt 0 ] || return 0
