@@ -4,7 +4,7 @@ policy = declare_dependency(
   dependencies: policy_needs,
   link_with: static_library('policy',
     'capability.c', 'grant.c', 'identity.c', 'path.c', 'places.c', 'policy.c', 'profile.c', 'protected.c',
-    'rulefile.c', 'setup.c', 'unit.c',
+    'rulefile.c', 'secrets.c', 'setup.c', 'tree.c', 'unit.c',
     include_directories: root, dependencies: policy_needs))
 
 install_subdir('profiles', install_dir: data_dir)

@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define OWN_FILES "askfirst's own files"
 #define SESSION "the desktop session's control sockets"
 
 void protected_add(Policy *policy, Kind kind, const char *path, const char *origin) {
@@ -28,7 +27,7 @@ static void protect_taken(Policy *policy, Kind kind, char *path, const char *ori
 }
 
 static void protect_runtime_dir(Policy *policy, const char *directory) {
-    protect_taken(policy, KIND_READ, g_build_filename(directory, "askfirst", NULL), OWN_FILES);
+    protect_taken(policy, KIND_READ, g_build_filename(directory, "askfirst", NULL), PROTECTED_OWN_FILES);
     protect_taken(policy, KIND_READ, g_build_filename(directory, "bus", NULL), SESSION);
     protect_taken(policy, KIND_READ, g_build_filename(directory, "systemd", NULL), SESSION);
 }
@@ -43,10 +42,11 @@ static void protect_session_bus(Policy *policy) {
 
 void protected_add_defaults(Policy *policy) {
     /* The usual places count even where this environment names others: another session may use them. */
-    protect_taken(policy, KIND_READ, places_state_dir(), OWN_FILES);
-    protect_taken(policy, KIND_READ, places_config_dir(), OWN_FILES);
-    protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".local/state/askfirst", NULL), OWN_FILES);
-    protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".config/askfirst", NULL), OWN_FILES);
+    protect_taken(policy, KIND_READ, places_state_dir(), PROTECTED_OWN_FILES);
+    protect_taken(policy, KIND_READ, places_config_dir(), PROTECTED_OWN_FILES);
+    protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".local/state/askfirst", NULL),
+                  PROTECTED_OWN_FILES);
+    protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".config/askfirst", NULL), PROTECTED_OWN_FILES);
 
     g_autofree char *usual_runtime = g_strdup_printf("/run/user/%u", getuid());
     const char *runtime = g_getenv("XDG_RUNTIME_DIR");
@@ -56,10 +56,10 @@ void protected_add_defaults(Policy *policy) {
     protect_session_bus(policy);
 
     /* These hold no secret, and a run has to read the shim. */
-    protect_taken(policy, KIND_WRITE, places_program(), OWN_FILES);
-    protect_taken(policy, KIND_WRITE, places_helper(NULL), OWN_FILES);
-    protect_taken(policy, KIND_WRITE, places_data(NULL), OWN_FILES);
+    protect_taken(policy, KIND_WRITE, places_program(), PROTECTED_OWN_FILES);
+    protect_taken(policy, KIND_WRITE, places_helper(NULL), PROTECTED_OWN_FILES);
+    protect_taken(policy, KIND_WRITE, places_data(NULL), PROTECTED_OWN_FILES);
     for (const char *const *directory = g_get_system_config_dirs(); *directory; directory++)
         if (**directory == '/')
-            protect_taken(policy, KIND_WRITE, g_build_filename(*directory, "askfirst", NULL), OWN_FILES);
+            protect_taken(policy, KIND_WRITE, g_build_filename(*directory, "askfirst", NULL), PROTECTED_OWN_FILES);
 }

@@ -3,6 +3,8 @@
 
 #include "policy/policy.h"
 
+#define PROTECTED_OWN_FILES "askfirst's own files"
+
 void protected_add_defaults(Policy *policy);
 
 /* Bars `kind` (read bars everything) at `path` and at each spelling of it that its symlinks give. */

@@ -1,0 +1,100 @@
+#include "daemon/broker/access.h"
+
+#include "daemon/broker/floor.h"
+#include "daemon/broker/pins.h"
+#include "daemon/broker/process.h"
+#include "daemon/broker/scratch.h"
+#include "daemon/broker/terminals.h"
+#include "policy/path.h"
+#include "policy/places.h"
+#include "policy/unit.h"
+#include "ui/words.h"
+
+#include <fcntl.h>
+
+int access_deny(Call *call, Kind kind, const char *target, const char *by) {
+    need_clear(&call->need);
+    call->need = (Need){.kind = kind, .target = g_strdup(target), .by = by};
+    return CALL_DENIED;
+}
+
+static const char *denier(const Rule *rule) {
+    return rule->effect == EFFECT_PROTECT ? "protected" : rule->effect == EFFECT_QUIET ? "quiet" : "rule";
+}
+
+static const char *warning_for(Kind kind, const char *unit, const Rule *rule) {
+    if (rule)
+        return rule->kind == KIND_READ ? WORDS_SECRET : WORDS_FULL_CONTROL;
+    return kind == KIND_WRITE && unit_is_on_search_path(unit, g_getenv("PATH")) ? WORDS_FULL_CONTROL : NULL;
+}
+
+static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rule) {
+    if (rule && path_below(rule->target, path))
+        path = rule->target; /* The call moves a directory on the way to it. */
+    char *unit = unit_for_path(path, rule, places_home(), call->broker->setup->project);
+    if (!unit)
+        return kind == KIND_READ ? -EACCES : access_deny(call, kind, path, "rule");
+    need_clear(&call->need);
+    call->need =
+        (Need){kind, unit, g_strdup(path), rule ? g_strdup(rule->target) : NULL, warning_for(kind, unit, rule), NULL};
+    return CALL_QUESTION;
+}
+
+/* Tools like ps try every process, so these refusals are not logged. */
+static int access_proc(Kind kind, const char *path) {
+    pid_t owner = process_of_path(path);
+    bool allowed = owner ? process_is_member(owner) > 0 : kind == KIND_READ && path_within(path, "/proc");
+    return allowed ? 0 : -EACCES;
+}
+
+/* What needs no rule: the run's own names in /tmp and the like, and the lists of devices. */
+static bool is_free(const Broker *broker, Kind kind, const Target *target) {
+    if (places_scratch_root(target->path))
+        return scratch_allows(broker->scratch, kind, target);
+    return kind == KIND_READ && S_ISDIR(target->st.st_mode) && path_within(target->path, "/dev");
+}
+
+static int access_path(Call *call, Kind kind, const Target *target, bool subtree) {
+    const Broker *broker = call->broker;
+    const char *path = target->path, *project = broker->setup->project;
+    if (target->anonymous)
+        return 0;
+    if (target->in_proc)
+        return access_proc(kind, path);
+
+    Decision decision = policy_decide(call_policy(call), &(Query){kind, path, subtree, g_get_real_time()});
+    if (decision.verdict == VERDICT_DENY)
+        return access_deny(call, kind, path, denier(decision.rule));
+
+    /* Where the kernel lets the run read anyway, a second name for a protected directory would add nothing. */
+    bool is_usual = (project && path_within(path, project)) || (kind != KIND_WRITE && floor_reads(broker->floor, path));
+    if (pins_bar(broker->pins, kind, target, subtree) || (!is_usual && pins_bar_ancestor(broker->pins, kind, path)) ||
+        (subtree && floor_is_anchored(broker->floor, path)))
+        return access_deny(call, kind, path, "protected");
+
+    if (decision.verdict == VERDICT_ASK && (decision.rule || !is_free(broker, kind, target)))
+        return ask_for_path(call, kind, path, decision.rule);
+    return kind == KIND_READ || call_is_live(call) ? 0 : -ESRCH;
+}
+
+int access_file(Call *call, Kind kind, const Target *target) {
+    return access_path(call, kind, target, false);
+}
+
+int access_tree(Call *call, const Target *target) {
+    return access_path(call, KIND_WRITE, target, true);
+}
+
+int access_device(Call *call, const Target *target) {
+    const struct stat *st = &target->st;
+    if (S_ISCHR(st->st_mode) && (floor_has_device(st->st_rdev) || st->st_rdev == DEVICE_NEW_TERMINAL ||
+                                 terminals_owns(call->broker->terminals, st)))
+        return 0;
+    return access_deny(call, KIND_DEVICE, target->path, terminals_is_terminal(st) ? "protected" : "rule");
+}
+
+int access_unless_doomed(int refusal, int fd, int mode) {
+    if (!CALL_IS_REFUSED(refusal))
+        return refusal;
+    return negative_errno(faccessat(fd, "", mode, AT_EMPTY_PATH | AT_EACCESS)) ?: refusal;
+}

@@ -1,0 +1,23 @@
+/*
+ * Whether a call may do something to a resolved target. Each check returns 0, a negative errno, or CALL_DENIED or
+ * CALL_QUESTION with the call's need set. None asks or logs, so a handler can still answer for a call that would fail
+ * anyway.
+ */
+#pragma once
+
+#include "daemon/broker/resolve.h"
+
+/* To read, write or execute the target as a file, or to create it. */
+int access_file(Call *call, Kind kind, const Target *target);
+
+/* To remove, move or replace it, and with it all that lies below. */
+int access_tree(Call *call, const Target *target);
+
+/* To open a device node. */
+int access_device(Call *call, const Target *target);
+
+/* Refuses without a question. */
+int access_deny(Call *call, Kind kind, const char *target, const char *by);
+
+/* For a refused call: the errno that the file's own permissions would give for `mode` (R_OK…), else the refusal. */
+int access_unless_doomed(int refusal, int fd, int mode);

@@ -1,0 +1,32 @@
+/* One run's state. The pointers are set before the first worker starts, and last as long as the process. */
+#pragma once
+
+#include "daemon/broker/run.h"
+#include "policy/setup.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    const RunOptions *options;
+    char *id;
+    Setup *setup;
+    int abi;
+    int listener;
+    int own_fds; /* /proc/self/fd, through which a pinned object is named and reopened */
+
+    struct Link *link;
+    struct Floor *floor;
+    struct Pins *pins;
+    struct Scratch *scratch;
+    struct Terminals *terminals;
+    struct Denials *denials;
+
+    /* Read-locked from judging a path to changing it; write-locked by a rename, which would make that path untrue. */
+    GRWLock names;
+    /* Read-locked to hand over a descriptor; write-locked to stop the process, which would tear the handover. */
+    GRWLock handover;
+    /* Held to wait for children, so that the main thread does not take a ptrace stop that a worker waits for. */
+    GMutex children;
+
+    atomic_bool wanted_namespace;
+} Broker;

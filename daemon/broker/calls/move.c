@@ -1,0 +1,104 @@
+/* link and rename. Both need write access at both ends, since a file takes on the rights of its new name. */
+#include "daemon/broker/access.h"
+#include "daemon/broker/calls/entry.h"
+#include "daemon/broker/calls/handlers.h"
+#include "daemon/broker/scratch.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+static bool on_one_device(int one, int other) {
+    struct stat a, b;
+    return fstat(one, &a) < 0 || fstat(other, &b) < 0 || a.st_dev == b.st_dev;
+}
+
+/* Of two checks, a denial comes before a question: an answer would not help. The second is made only if it matters. */
+static int may_use_both(Call *call, const Target *from, const Target *to) {
+    int r = access_tree(call, from);
+    if (r < 0 && r != CALL_QUESTION)
+        return r;
+    int second = access_tree(call, to);
+    return second == CALL_QUESTION && r < 0 ? access_tree(call, from) : second ?: r;
+}
+
+static long link_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd, guint64 new_path, int flags) {
+    if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
+        return -EINVAL;
+    int how = (flags & AT_SYMLINK_FOLLOW ? RESOLVE_LAST_LINK : 0) | (flags & AT_EMPTY_PATH ? RESOLVE_EMPTY : 0);
+    g_auto(Target) from = TARGET_INIT, to = TARGET_INIT;
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->names);
+    int r =
+        resolve_object_at(call, old_dirfd, old_path, how, &from) ?: resolve_entry_at(call, new_dirfd, new_path, &to);
+    r = r ?: entry_may_create(call, &to);
+    if (r < 0 && !CALL_IS_REFUSED(r))
+        return r;
+
+    r = may_use_both(call, &from, &to);
+    if (CALL_IS_REFUSED(r) && !on_one_device(from.fd, to.directory))
+        return -EXDEV;
+    if (CALL_IS_REFUSED(r) && (S_ISDIR(from.st.st_mode) || from.st.st_uid != geteuid()))
+        return -EPERM;
+    return r
+               ?: entry_created(
+                      call, &to,
+                      linkat(call->broker->own_fds, fd_name(from.fd).text, to.directory, to.name, AT_SYMLINK_FOLLOW));
+}
+
+long handle_link(Call *call) {
+    return link_at(call, AT_FDCWD, call->args[0], AT_FDCWD, call->args[1], 0);
+}
+
+long handle_linkat(Call *call) {
+    return link_at(call, (int)call->args[0], call->args[1], (int)call->args[2], call->args[3], (int)call->args[4]);
+}
+
+static int may_rename(Call *call, const Target *from, const Target *to, unsigned flags) {
+    if (from->is_dots || to->is_dots)
+        return 0;
+    int r = may_use_both(call, from, to);
+    if (!CALL_IS_REFUSED(r))
+        return r;
+    if (!on_one_device(from->directory, to->directory))
+        return -EXDEV;
+    if (from->missing || (to->missing && (to->missing != -ENOENT || (flags & RENAME_EXCHANGE))))
+        return from->missing ?: to->missing;
+    if (!to->missing && (flags & RENAME_NOREPLACE))
+        return -EEXIST;
+    return access_unless_doomed(access_unless_doomed(r, from->directory, W_OK), to->directory, W_OK);
+}
+
+static long rename_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd, guint64 new_path, unsigned flags) {
+    if (flags && renameat2(-1, "", -1, "", flags) < 0 && errno == EINVAL)
+        return -EINVAL;
+    g_auto(Target) from = TARGET_INIT, to = TARGET_INIT;
+    G_GNUC_UNUSED g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&call->broker->names);
+    int r = resolve_entry_at(call, old_dirfd, old_path, &from) ?: resolve_entry_at(call, new_dirfd, new_path, &to);
+    r = r ?: may_rename(call, &from, &to, flags);
+    if (r < 0)
+        return r;
+
+    /* In /tmp a name was allowed for being absent, and another program may take it at any moment. */
+    if (from.missing && scratch_is_top(from.path))
+        return from.missing;
+    bool must_be_new = to.missing == -ENOENT && scratch_is_top(to.path) && !(flags & RENAME_NOREPLACE);
+    if (must_be_new && (flags & RENAME_EXCHANGE))
+        return -ENOENT;
+    r = entry_created(
+        call, &to,
+        renameat2(from.directory, from.name, to.directory, to.name, flags | (must_be_new ? RENAME_NOREPLACE : 0)));
+    if (r == 0 && (flags & RENAME_EXCHANGE))
+        entry_created(call, &from, 0);
+    return r == -EEXIST && must_be_new ? CALL_AGAIN : r;
+}
+
+long handle_rename(Call *call) {
+    return rename_at(call, AT_FDCWD, call->args[0], AT_FDCWD, call->args[1], 0);
+}
+
+long handle_renameat(Call *call) {
+    return rename_at(call, (int)call->args[0], call->args[1], (int)call->args[2], call->args[3], 0);
+}
+
+long handle_renameat2(Call *call) {
+    return rename_at(call, (int)call->args[0], call->args[1], (int)call->args[2], call->args[3], call->args[4]);
+}

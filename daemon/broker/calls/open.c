@@ -1,0 +1,151 @@
+/* open, openat and creat. */
+#include "daemon/broker/access.h"
+#include "daemon/broker/calls/handlers.h"
+#include "daemon/broker/hold.h"
+#include "daemon/broker/scratch.h"
+#include "daemon/broker/terminals.h"
+#include "policy/places.h"
+
+#include <fcntl.h>
+
+enum { MAX_LINKS = 40, TMPFILE_BIT = O_TMPFILE & ~O_DIRECTORY };
+
+typedef struct {
+    Call *call;
+    int dirfd, flags;
+    mode_t mode;
+    char path[PATH_MAX];
+    Target target;
+} Open;
+
+static bool writes(int flags) {
+    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+}
+
+static bool reads(int flags) {
+    return (flags & O_ACCMODE) != O_WRONLY;
+}
+
+/* /dev/stdout may be opened again for what the descriptor already allows, wherever it leads. */
+static bool is_held(const Open *open) {
+    int held = open->target.held;
+    return !(held & O_PATH) && (held & O_ACCMODE) != O_ACCMODE && (reads(held) || !reads(open->flags)) &&
+           (writes(held) || !writes(open->flags));
+}
+
+static long reopen(void *data) {
+    const Open *open = data;
+    int flags = open->flags & ~(O_NOFOLLOW | O_CREAT);
+    if (S_ISCHR(open->target.st.st_mode) && open->target.st.st_rdev == DEVICE_OWN_TERMINAL)
+        return terminals_open_controlling(open->call->broker->terminals, open->call, flags);
+    return target_open(open->call, &open->target, flags);
+}
+
+static int open_existing(Open *open) {
+    const Target *target = &open->target;
+    mode_t type = target->st.st_mode;
+    if (S_ISLNK(type))
+        return -ELOOP;
+    if (S_ISDIR(type) && (writes(open->flags) || (open->flags & O_CREAT)))
+        return -EISDIR;
+    if (S_ISSOCK(type))
+        return -ENXIO;
+
+    int r = is_held(open) ? 0
+            : S_ISCHR(type) || S_ISBLK(type)
+                ? access_device(open->call, target)
+                : access_file(open->call, writes(open->flags) ? KIND_WRITE : KIND_READ, target);
+    if (r < 0)
+        return access_unless_doomed(r, target->fd, (reads(open->flags) ? R_OK : 0) | (writes(open->flags) ? W_OK : 0));
+    if (S_ISREG(type) || S_ISDIR(type))
+        return (int)reopen(open);
+
+    int fd = (int)hold_blocking(open->call, reopen, open);
+    if (fd >= 0 && S_ISCHR(type) && target->st.st_rdev == DEVICE_NEW_TERMINAL)
+        terminals_adopt(open->call->broker->terminals, fd);
+    return fd;
+}
+
+/* Only ever makes a new file: one that appeared since the lookup has not been judged. */
+static int open_new(Open *open) {
+    Call *call = open->call;
+    Target *target = &open->target;
+    bool exclusive = open->flags & O_EXCL;
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->names);
+
+    int r = resolve_entry(call, open->dirfd, open->path, target);
+    for (int links = 0; r == 0; links++) {
+        if (target->is_dots)
+            return exclusive ? -EEXIST : -EISDIR;
+        if (g_str_has_suffix(target->name, "/"))
+            return target->missing == -EACCES ? -EACCES : -EISDIR;
+        if (target->missing)
+            break;
+        if (exclusive || !S_ISLNK(target->st.st_mode) || (open->flags & O_NOFOLLOW))
+            return exclusive ? -EEXIST : CALL_AGAIN;
+        r = links < MAX_LINKS ? resolve_entry_link(call, target) : -ELOOP;
+    }
+    if (r < 0 || target->missing != -ENOENT)
+        return r ?: target->missing;
+
+    r = access_unless_doomed(access_file(call, KIND_WRITE, target), target->directory, W_OK) ?: call_adopt_umask(call);
+    r = r ?: negative_errno(openat(target->directory, target->name, open->flags | O_EXCL | O_CLOEXEC, open->mode));
+    if (r >= 0)
+        scratch_claim(call->broker->scratch, target);
+    return r == -EEXIST && !exclusive ? CALL_AGAIN : r;
+}
+
+static int open_unnamed(const Open *open) {
+    const Target *directory = &open->target;
+    bool is_shared = g_strcmp0(places_scratch_root(directory->path), directory->path) == 0;
+    int r = access_file(open->call, is_shared ? KIND_READ : KIND_WRITE, directory);
+    r = access_unless_doomed(r, directory->fd, W_OK) ?: call_adopt_umask(open->call);
+    r = r ?: negative_errno(openat(directory->fd, ".", open->flags | O_CLOEXEC, open->mode));
+    if (r >= 0 && is_shared)
+        scratch_claim_fd(open->call->broker->scratch, r);
+    return r;
+}
+
+static int open_path(Open *open) {
+    int flags = open->flags;
+    if ((flags & O_CREAT) && (flags & O_EXCL))
+        return open_new(open);
+
+    int how = (flags & O_NOFOLLOW ? 0 : RESOLVE_LAST_LINK) | (flags & O_DIRECTORY ? RESOLVE_DIRECTORY : 0);
+    int r = resolve_object(open->call, open->dirfd, open->path, how, &open->target);
+    if (r == 0)
+        return flags & TMPFILE_BIT ? open_unnamed(open) : open_existing(open);
+    target_clear(&open->target);
+    /* With O_CREAT, a trailing slash is an error of its own, which the lookup of the entry finds. */
+    return (flags & O_CREAT) && (r == -ENOENT || r == -ENOTDIR || g_str_has_suffix(open->path, "/")) ? open_new(open)
+                                                                                                     : r;
+}
+
+static long open_at(Call *call, int dirfd, guint64 address, int flags, mode_t mode) {
+    /* Which of these flags go together depends on the kernel, and it says so before it looks at the path. */
+    if (((flags & TMPFILE_BIT) || ((flags & O_CREAT) && (flags & O_DIRECTORY))) && openat(-1, "", flags, 0) < 0 &&
+        errno == EINVAL)
+        return -EINVAL;
+
+    Open open;
+    open.call = call;
+    open.dirfd = dirfd;
+    open.flags = flags;
+    open.mode = mode;
+    open.target = (Target)TARGET_INIT;
+    AUTO_FD int fd = call_read_string(call, address, open.path, sizeof open.path) ?: open_path(&open);
+    target_clear(&open.target);
+    return fd < 0 ? fd : call_answer_fd(call, fd, flags & O_CLOEXEC);
+}
+
+long handle_open(Call *call) {
+    return open_at(call, AT_FDCWD, call->args[0], (int)call->args[1], call->args[2]);
+}
+
+long handle_openat(Call *call) {
+    return open_at(call, (int)call->args[0], call->args[1], (int)call->args[2], call->args[3]);
+}
+
+long handle_creat(Call *call) {
+    return open_at(call, AT_FDCWD, call->args[0], O_CREAT | O_WRONLY | O_TRUNC, call->args[1]);
+}

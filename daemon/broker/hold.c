@@ -1,0 +1,80 @@
+#include "daemon/broker/hold.h"
+
+#include "daemon/broker/process.h"
+
+#include <signal.h>
+
+enum { WATCH_INTERVAL_MS = 50 };
+
+#define SIGNAL_BIT(signal) (G_GUINT64_CONSTANT(1) << ((signal)-1))
+#define ENDING_SIGNALS (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP))
+
+static GMutex lock;
+static GQueue holds = G_QUEUE_INIT;
+static bool watching;
+
+static int interruption(const Hold *hold) {
+    ProcessStatus status;
+    int r = process_status(hold->call->tid, &status);
+    if (!call_is_live(hold->call))
+        return -ESRCH;
+    if (r < 0 || status.state != 'D') /* The kernel's wait turns from S to D when a signal picks the thread. */
+        return 0;
+    if (!hold->prompt)
+        return -ERESTARTSYS;
+    /* Many programs retry after EINTR before they look at Ctrl-C. Other signals must not fail the call at all. */
+    return status.pending & ENDING_SIGNALS ? -EACCES : -ERESTARTNOINTR;
+}
+
+static gboolean watch(gpointer unused G_GNUC_UNUSED) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    for (const GList *node = holds.head; node; node = node->next) {
+        Hold *hold = node->data;
+        if (!hold->result && !(hold->result = interruption(hold)))
+            continue;
+        if (hold->prompt)
+            g_cancellable_cancel(hold->prompt);
+        else
+            pthread_kill(hold->worker, SIGRTMIN); /* Again at each turn: the first may come before the system call. */
+    }
+    return watching = holds.length > 0;
+}
+
+static void on_interrupt(int signal G_GNUC_UNUSED) {
+}
+
+bool hold_begin(Hold *hold, const Call *call, GCancellable *prompt) {
+    *hold = (Hold){.call = call, .prompt = prompt, .worker = pthread_self()};
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (holds.length >= MAX_HELD)
+        return false;
+    g_queue_push_head(&holds, hold);
+    if (!watching) {
+        sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+        g_timeout_add(WATCH_INTERVAL_MS, watch, NULL);
+    }
+    return watching = true;
+}
+
+int hold_end(Hold *hold) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_queue_remove(&holds, hold);
+    return hold->result;
+}
+
+long hold_blocking(const Call *call, long (*operation)(void *data), void *data) {
+    Hold hold;
+    if (!hold_begin(&hold, call, NULL))
+        return -EAGAIN;
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGRTMIN);
+
+    long r;
+    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+    while ((r = operation(data)) == -EINTR && !hold.result)
+        continue;
+    pthread_sigmask(SIG_BLOCK, &interrupt, NULL);
+    int interrupted = hold_end(&hold);
+    return r == -EINTR ? interrupted : r;
+}

@@ -1,0 +1,31 @@
+/* The broker's connection to the daemon, and its copy of the run's grants. Any thread may use it. */
+#pragma once
+
+#include "daemon/client/protocol.h"
+#include "policy/setup.h"
+
+typedef struct Link Link;
+
+/*
+ * Registers the a{sv} `run`, and protects the daemon's directories in the setup. `on_stop` is called from the main loop
+ * when the user stops the run.
+ */
+Link *link_new(Setup *setup, GVariant *run, void (*on_stop)(void), GError **error);
+
+/* A reference to the setup's rules and the grants as they are now. Without the daemon, only the denials remain. */
+Policy *link_policy(Link *link, guint *generation);
+
+/* The targets of the exec grants that outlast a run, as of the last link_policy(). */
+GStrv link_lasting_programs(Link *link);
+
+void link_set_floor(Link *link, const char *const *trees);
+
+/* Waits for the user. Returns the daemon's outcome, or "unreachable", as an interned string. */
+const char *link_ask(Link *link, GVariant *request, guint generation, GCancellable *cancellable);
+
+/* A method of org.askfirst.Broker1. Floating arguments are consumed. The reply is NULL after any failure. */
+GVariant *link_call(Link *link, const char *method, GVariant *arguments);
+void link_send(Link *link, const char *method, GVariant *arguments);
+
+/* Waits until all that was sent has left. */
+void link_flush(Link *link);

@@ -1,0 +1,21 @@
+if host_machine.cpu_family() not in ['x86_64', 'aarch64']
+  error('askfirst runs on x86-64 and aarch64')
+endif
+
+filter_generator = executable('generate-filter', 'filter/generate.c', 'filter/table.c',
+  include_directories: root, dependencies: dependency('libseccomp', version: '>= 2.5', native: true), native: true)
+filter = custom_target(output: 'filter.c', command: [filter_generator, host_machine.cpu_family()], capture: true)
+
+broker = declare_dependency(
+  dependencies: [client, words],
+  link_with: static_library('broker',
+    'access.c', 'call.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'hold.c', 'job.c', 'kernel.c',
+    'launch.c', 'link.c', 'pins.c', 'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'scratch.c',
+    'terminals.c', 'walk.c', 'workers.c',
+    'calls/attribute.c', 'calls/entry.c', 'calls/exec.c', 'calls/move.c', 'calls/open.c', 'calls/process.c',
+    filter, dependencies: [client, words]))
+
+# Static, so that it runs from a memfd whatever the caller's environment says.
+executable('askfirst-launch', 'launcher/launcher.c',
+  include_directories: root, link_args: ['-static-pie', '-s'], override_options: ['b_sanitize=none'],
+  install: true, install_dir: helper_dir)

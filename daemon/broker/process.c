@@ -1,0 +1,95 @@
+#include "daemon/broker/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_DEPTH = 4096, WALK_ATTEMPTS = 4 };
+
+static int read_entry(pid_t tid, const char *name, char *text, size_t size) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    if (length < 0)
+        return errno == ENOENT ? -ESRCH : -errno;
+    text[length] = '\0';
+    return 0;
+}
+
+/* The kernel escapes newlines in a process's name, so a label cannot be forged. */
+static guint64 field(const char *text, const char *label, int base) {
+    const char *line = strstr(text, label);
+    return line ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
+int process_status(pid_t tid, ProcessStatus *status) {
+    char text[16384];
+    int r = read_entry(tid, "status", text, sizeof text);
+    if (r < 0)
+        return r;
+    const char *state = strstr(text, "\nState:\t");
+    *status = (ProcessStatus){
+        .state = (char)(state ? state[strlen("\nState:\t")] : '?'),
+        .tgid = (pid_t)field(text, "\nTgid:", 10),
+        .parent = (pid_t)field(text, "\nPPid:", 10),
+        .group = (pid_t)field(text, "\nNSpgid:", 10),
+        .umask = (mode_t)field(text, "\nUmask:", 8),
+        .filters = (int)field(text, "\nSeccomp_filters:", 10),
+        .pending = (field(text, "\nSigPnd:", 16) | field(text, "\nShdPnd:", 16)) & ~field(text, "\nSigBlk:", 16),
+    };
+    return 0;
+}
+
+dev_t process_terminal(pid_t tid) {
+    char text[1024];
+    const char *at = read_entry(tid, "stat", text, sizeof text) < 0 ? NULL : strrchr(text, ')');
+    for (int skipped = 0; at && skipped < 5; skipped++)
+        at = strchr(at + 1, ' ');
+    return at ? (guint32)strtol(at, NULL, 10) : 0;
+}
+
+/* A daemon that the broker restarted is its child too, but carries no more filters than the broker does. */
+static bool is_filtered(const ProcessStatus *child) {
+    static gsize own_plus_one;
+    if (g_once_init_enter(&own_plus_one)) {
+        ProcessStatus own;
+        g_once_init_leave(&own_plus_one, process_status(getpid(), &own) < 0 ? G_MAXINT : own.filters + 1);
+    }
+    return (gsize)child->filters >= own_plus_one;
+}
+
+int process_is_member(pid_t tid) {
+    pid_t broker = getpid();
+    for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) { /* An ancestor may exit under the walk. */
+        ProcessStatus status;
+        if (process_status(tid, &status) < 0)
+            return -ESRCH;
+        for (int depth = 0; depth < MAX_DEPTH; depth++) {
+            if (!is_filtered(&status) || status.parent == 0)
+                return 0;
+            if (status.parent == broker)
+                return 1;
+            if (process_status(status.parent, &status) < 0)
+                break;
+        }
+    }
+    return 0;
+}
+
+int process_signal_members(pid_t group, int signal) {
+    g_autoptr(GDir) all = g_dir_open("/proc", 0, NULL);
+    int count = 0;
+    for (const char *name; all && (name = g_dir_read_name(all));) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
+        if (pid > 0 && (!group || getpgid(pid) == group) && process_is_member(pid) > 0)
+            count += kill(pid, signal) == 0;
+    }
+    return count;
+}
+
+pid_t process_of_path(const char *path) {
+    return g_str_has_prefix(path, "/proc/") ? (pid_t)strtol(path + strlen("/proc/"), NULL, 10) : 0;
+}

@@ -1,0 +1,162 @@
+#include "daemon/broker/resolve.h"
+
+#include "daemon/broker/process.h"
+#include "daemon/broker/walk.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#define DELETED " (deleted)"
+
+void target_clear(Target *target) {
+    fd_clear(&target->fd);
+    fd_clear(&target->directory);
+    g_free(target->name);
+    g_free(target->path);
+    *target = (Target)TARGET_INIT;
+}
+
+FdName fd_name(int fd) {
+    FdName name;
+    snprintf(name.text, sizeof name.text, "%d", fd);
+    return name;
+}
+
+int resolve_flags(int at_flags) {
+    if (at_flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+        return -EINVAL;
+    return (at_flags & AT_SYMLINK_NOFOLLOW ? 0 : RESOLVE_LAST_LINK) | (at_flags & AT_EMPTY_PATH ? RESOLVE_EMPTY : 0);
+}
+
+/* A file that has lost its name is judged by where it was. A name may also really end that way. */
+static void drop_deleted_mark(char *path, const struct stat *st) {
+    struct stat named;
+    if (g_str_has_suffix(path, DELETED) &&
+        (lstat(path, &named) < 0 || named.st_dev != st->st_dev || named.st_ino != st->st_ino))
+        path[strlen(path) - strlen(DELETED)] = '\0';
+}
+
+static int describe(const Call *call, Target *target) {
+    char path[PATH_MAX];
+    ssize_t length = readlinkat(call->broker->own_fds, fd_name(target->fd).text, path, sizeof path - 1);
+    if (length < 0 || fstat(target->fd, &target->st) < 0)
+        return -errno;
+    path[length] = '\0';
+    drop_deleted_mark(path, &target->st);
+    target->anonymous = path[0] != '/' || (target->st.st_nlink == 0 && g_str_has_prefix(path, "/memfd:"));
+    target->in_proc = walk_is_in_proc(target->fd, &target->st);
+    target->path = g_strdup(path);
+    return 0;
+}
+
+static int pin(int base, const char *path, int flags, guint64 restriction) {
+    struct open_how how = {
+        .flags = O_PATH | O_CLOEXEC | (flags & RESOLVE_LAST_LINK ? 0 : O_NOFOLLOW) |
+                 (flags & RESOLVE_DIRECTORY ? O_DIRECTORY : 0),
+        .resolve = restriction,
+    };
+    return negative_errno(syscall(SYS_openat2, base, path, &how, sizeof how));
+}
+
+/*
+ * The kernel resolves a path for the broker as it would for the caller, until it meets /proc/self or a link into a
+ * process. Only paths that may have done so are walked by hand.
+ */
+static int resolve_from(Call *call, int base, const char *path, int flags, Target *target) {
+    int r = target->fd = pin(base, path, flags, RESOLVE_NO_SYMLINKS);
+    if (r != -ELOOP)
+        return r < 0 ? r : describe(call, target);
+
+    target->fd = pin(base, path, flags, RESOLVE_NO_MAGICLINKS);
+    if (target->fd >= 0 && describe(call, target) == 0 && !target->in_proc)
+        return 0;
+    target_clear(target);
+    r = target->fd = walk(call, base, path, flags, &target->held);
+    return r < 0 ? r : describe(call, target);
+}
+
+static int take_base(Call *call, int dirfd, const char *path, int *base) {
+    if (path[0] == '/')
+        return 0;
+    *base = call_take_fd(call, dirfd);
+    return MIN(*base, 0);
+}
+
+int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *target) {
+    if (!path[0] && !(flags & RESOLVE_EMPTY))
+        return -ENOENT;
+    AUTO_FD int base = -1;
+    int r = take_base(call, dirfd, path, &base);
+    if (r < 0 || path[0])
+        return r ?: resolve_from(call, base, path, flags, target);
+    target->fd = fd_steal(&base);
+    return describe(call, target);
+}
+
+int resolve_fd(Call *call, int fd, Target *target) {
+    return fd < 0 ? -EBADF : resolve_object(call, fd, "", RESOLVE_EMPTY, target);
+}
+
+/* It may take `*base`. */
+static int entry_from(Call *call, int *base, const char *path, Target *target) {
+    size_t end = strlen(path);
+    while (end > 0 && path[end - 1] == '/')
+        end--;
+    size_t start = end;
+    while (start > 0 && path[start - 1] != '/')
+        start--;
+    g_autofree char *parent_path = end == 0 ? g_strdup("/") : g_strndup(path, start);
+    g_autofree char *bare = g_strndup(path + start, end - start);
+
+    g_auto(Target) parent = TARGET_INIT;
+    if (!parent_path[0])
+        parent.fd = fd_steal(base);
+    int r = parent_path[0] ? resolve_from(call, *base, parent_path, RESOLVE_LAST_LINK | RESOLVE_DIRECTORY, &parent)
+                           : describe(call, &parent);
+    if (r < 0 || !S_ISDIR(parent.st.st_mode))
+        return r ?: -ENOTDIR;
+
+    target->directory = fd_steal(&parent.fd);
+    target->name = g_strdup(path + start);
+    target->path = g_strconcat(parent.path[1] ? parent.path : "", "/", bare, NULL);
+    target->in_proc = parent.in_proc;
+    target->is_dots = !bare[0] || g_str_equal(bare, ".") || g_str_equal(bare, "..");
+    target->missing =
+        negative_errno(fstatat(target->directory, bare, &target->st, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH));
+    return 0;
+}
+
+int resolve_entry(Call *call, int dirfd, const char *path, Target *target) {
+    AUTO_FD int base = -1;
+    return !path[0] ? -ENOENT : take_base(call, dirfd, path, &base) ?: entry_from(call, &base, path, target);
+}
+
+int resolve_entry_link(Call *call, Target *target) {
+    char text[PATH_MAX];
+    ssize_t length = readlinkat(target->directory, target->name, text, sizeof text - 1);
+    if (length <= 0)
+        return CALL_AGAIN;
+    text[length] = '\0';
+    if (target->in_proc || !walk_may_follow(target->directory, &target->st))
+        return target->in_proc ? -ENOENT : -EACCES;
+    AUTO_FD int base = fd_steal(&target->directory);
+    target_clear(target);
+    return entry_from(call, &base, text, target);
+}
+
+int resolve_object_at(Call *call, int dirfd, guint64 address, int flags, Target *target) {
+    char path[PATH_MAX];
+    return call_read_string(call, address, path, sizeof path) ?: resolve_object(call, dirfd, path, flags, target);
+}
+
+int resolve_entry_at(Call *call, int dirfd, guint64 address, Target *target) {
+    char path[PATH_MAX];
+    return call_read_string(call, address, path, sizeof path) ?: resolve_entry(call, dirfd, path, target);
+}
+
+int target_open(const Call *call, const Target *target, int flags) {
+    return negative_errno(openat(call->broker->own_fds, fd_name(target->fd).text, flags | O_NOCTTY | O_CLOEXEC, 0));
+}

@@ -1,0 +1,188 @@
+#include "daemon/broker/run.h"
+
+#include "daemon/broker/denials.h"
+#include "daemon/broker/environment.h"
+#include "daemon/broker/floor.h"
+#include "daemon/broker/job.h"
+#include "daemon/broker/kernel.h"
+#include "daemon/broker/launch.h"
+#include "daemon/broker/link.h"
+#include "daemon/broker/pins.h"
+#include "daemon/broker/scratch.h"
+#include "daemon/broker/terminals.h"
+#include "daemon/broker/workers.h"
+#include "policy/identity.h"
+#include "policy/path.h"
+#include "policy/places.h"
+#include "policy/tree.h"
+#include "ui/words.h"
+
+#include <malloc.h>
+#include <string.h>
+#include <sys/wait.h>
+
+/* The absolute path of the command as it was spelled, or NULL with errno set. */
+static char *find_program(const char *command) {
+    g_autofree char *cwd = g_get_current_dir();
+    g_autofree char *found = strchr(command, '/') ? g_strdup(command) : g_find_program_in_path(command);
+    errno = ENOENT;
+    if (!found || access(found, X_OK) < 0)
+        return NULL;
+    return g_build_filename(found[0] == '/' ? "/" : cwd, found, NULL);
+}
+
+static int say_cannot_execute(const char *command, int cause) {
+    words_say("%s: %s", command, cause == ENOENT && !strchr(command, '/') ? "command not found" : g_strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+}
+
+static bool allow_flags(Setup *setup, const RunOptions *options, const char *cwd, GError **error) {
+    for (Kind kind = 0; kind < G_N_ELEMENTS(options->allowed); kind++) {
+        g_autofree char *flag = g_strconcat("--", kind_name(kind), NULL);
+        for (char **text = options->allowed[kind]; text && *text; text++) {
+            g_autofree char *target = target_parse(kind, *text, cwd, NULL, error);
+            if (!target)
+                return false;
+            if (kind_is_file(kind) && access(target, F_OK) < 0)
+                return fail_errno(error, "%s %s", flag, *text);
+            setup_allow(setup, kind, target, flag, true);
+        }
+    }
+    return true;
+}
+
+static bool gather_rules(Broker *broker, const char *program, GError **error) {
+    const RunOptions *options = broker->options;
+    g_autofree char *spelled_cwd = g_get_current_dir();
+    g_autofree char *cwd = path_canonical(spelled_cwd, NULL);
+    g_autofree char *project =
+        options->project ? project_parse(options->project, error) : project_find(cwd, places_home());
+    if (options->project && !project)
+        return false;
+    g_autofree char *agent =
+        options->agent ? g_strdup(options->agent) : agent_name_default(options->argv, program, project);
+    if (!agent_name_check(agent, error) || !(broker->setup = setup_new(agent, project, error)) ||
+        !allow_flags(broker->setup, options, cwd, error))
+        return false;
+
+    g_autofree char *command = path_canonical(program, NULL);
+    g_autofree char *helpers = places_helper(NULL);
+    if (!path_is_directory(command))
+        setup_allow(broker->setup, KIND_EXEC, command, "the command", false);
+    setup_allow(broker->setup, KIND_EXEC, helpers, "askfirst's helpers", false);
+    if (!project)
+        words_say("%s is not a project, so this run asks for every file; start it in a project's folder, or give "
+                  "--project",
+                  cwd);
+    return true;
+}
+
+static GVariant *describe_run(const Broker *broker) {
+    g_autofree char *command = g_strjoinv(" ", broker->options->argv);
+    g_autofree char *bus = places_session_bus();
+    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&fields, "id", broker->id);
+    field_text(&fields, "agent", broker->setup->agent);
+    field_bytes(&fields, "project", broker->setup->project);
+    field_bytes(&fields, "command", command);
+    field_number(&fields, "started", g_get_real_time());
+    field_text(&fields, "bus", bus);
+    field_number(&fields, "timeout", broker->options->timeout);
+    return g_variant_builder_end(&fields);
+}
+
+static char *make_temporary(Setup *setup, GError **error) {
+    char name[] = "/tmp/askfirst-run-XXXXXX";
+    if (!g_mkdtemp(name)) {
+        (void)fail_errno(error, "cannot make the run's temporary folder in /tmp");
+        return NULL;
+    }
+    char *path = path_canonical(name, NULL);
+    setup_allow(setup, KIND_WRITE, path, "the run's temporary folder", false);
+    return path;
+}
+
+static GArray *inherited_fds(const RunOptions *options) {
+    GArray *fds = g_array_copy(options->kept_fds);
+    return g_array_append_vals(fds, (int[]){STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, 3);
+}
+
+/* Whoever is at the other end of a pipe must see it close when the run closes it. */
+static void release_fds(const GArray *fds) {
+    AUTO_FD int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (guint i = 0; null >= 0 && i < fds->len; i++)
+        if (g_array_index(fds, int, i) != STDERR_FILENO)
+            dup3(null, g_array_index(fds, int, i), O_CLOEXEC);
+}
+
+static bool confine(Broker *broker, char *temporary, GError **error) {
+    if (!(broker->link = link_new(broker->setup, describe_run(broker), job_stop, error)))
+        return false;
+    guint generation;
+    g_autoptr(Policy) policy = link_policy(broker->link, &generation);
+    g_auto(GStrv) programs = link_lasting_programs(broker->link);
+    if (!(broker->floor = floor_new(broker, policy, programs, (char *[]){temporary, NULL}, error)))
+        return false;
+    g_autofree const char **trees = floor_open_trees(broker->floor);
+    link_set_floor(broker->link, trees);
+
+    broker->pins = pins_new(policy);
+    broker->scratch = scratch_new(broker->link);
+    broker->denials = denials_new(broker->link);
+    broker->own_fds = open("/proc/self/fd", O_PATH | O_CLOEXEC);
+    return broker->own_fds >= 0 || fail_errno(error, "cannot open /proc/self/fd");
+}
+
+/* Returns a wait status, or -1. */
+static int supervise(Broker *broker, const Inheritance *inheritance, const char *program, char *temporary,
+                     GError **error) {
+    g_autoptr(GArray) fds = inherited_fds(broker->options);
+    g_auto(GStrv) environment = environment_for_run(broker, temporary);
+    const char *command = broker->options->argv[0];
+    Child child;
+    broker->terminals = terminals_new(fds);
+    if (!confine(broker, temporary, error) ||
+        !launch(broker, inheritance, strchr(command, '/') ? command : program, environment, &child, error) ||
+        !workers_start(broker, error))
+        return -1;
+    release_fds(fds);
+
+    int status = job_wait(broker, child.pid);
+    denials_flush(broker->denials);
+    link_flush(broker->link);
+    int cause = launch_exec_error(&child);
+    return cause ? W_EXITCODE(say_cannot_execute(command, cause), 0) : status;
+}
+
+static bool kernel_suffices(GError **error) {
+    for (const Requirement *requirement = kernel_requirements; requirement->name; requirement++)
+        if (!requirement->probe(error))
+            return false;
+    return true;
+}
+
+int broker_run(const RunOptions *options) {
+    static Broker broker;
+    Inheritance inheritance;
+    launch_prepare(&inheritance);
+    mallopt(M_ARENA_MAX, 2); /* Each worker would get an arena of its own. */
+
+    g_autofree char *program = find_program(options->argv[0]);
+    if (!program)
+        return say_cannot_execute(options->argv[0], errno);
+
+    g_autoptr(GError) error = NULL;
+    g_autofree char *temporary = NULL;
+    broker.options = options;
+    broker.id = g_strdup_printf("%08x", g_random_int());
+    broker.abi = kernel_landlock_abi();
+    if (kernel_suffices(&error) && gather_rules(&broker, program, &error) &&
+        (temporary = make_temporary(broker.setup, &error))) {
+        int status = supervise(&broker, &inheritance, program, temporary, &error);
+        tree_remove(AT_FDCWD, temporary);
+        if (status >= 0)
+            job_exit_as(status);
+    }
+    words_say("%s", error->message);
+    return EXIT_OWN_FAILURE;
+}

@@ -1,0 +1,19 @@
+/* `askfirst run`, as the command line sees it. */
+#pragma once
+
+#include "policy/capability.h"
+
+enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+
+typedef struct {
+    char **argv;
+    char *agent, *project, *profile; /* each NULL for the default */
+    GStrv allowed[KIND_DEVICE + 1];  /* by kind, as typed */
+    GStrv kept_variables;
+    GArray *kept_fds; /* of int */
+    gboolean seal, no_ask;
+    gint64 timeout; /* microseconds, or 0 */
+} RunOptions;
+
+/* Runs the command confined, and ends the process as the command ended. Returns only an exit status of its own. */
+int broker_run(const RunOptions *options);

@@ -1,0 +1,102 @@
+#include "daemon/broker/scratch.h"
+
+#include "daemon/broker/link.h"
+#include "policy/path.h"
+#include "policy/places.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum { MAX_REMEMBERED = 4096 };
+
+struct Scratch {
+    Link *link;
+    GMutex lock;
+    GHashTable *owned; /* a cache of the daemon's list */
+};
+
+Scratch *scratch_new(Link *link) {
+    Scratch *scratch = g_new0(Scratch, 1);
+    scratch->link = link;
+    scratch->owned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return scratch;
+}
+
+/* NULL also where the file system keeps no birth time: the number alone would pass to somebody else's file. */
+static char *identity_of(int directory, const char *name) {
+    struct statx st;
+    if (statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &st) < 0 ||
+        !(st.stx_mask & STATX_BTIME))
+        return NULL;
+    return g_strdup_printf("%u.%u:%llu:%lld.%u", st.stx_dev_major, st.stx_dev_minor, st.stx_ino, st.stx_btime.tv_sec,
+                           st.stx_btime.tv_nsec);
+}
+
+static void remember(Scratch *scratch, const char *identity) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch->lock);
+    if (g_hash_table_size(scratch->owned) >= MAX_REMEMBERED)
+        g_hash_table_remove_all(scratch->owned);
+    g_hash_table_add(scratch->owned, g_strdup(identity));
+}
+
+static bool owns(Scratch *scratch, const char *identity) {
+    g_mutex_lock(&scratch->lock);
+    gboolean owned = g_hash_table_contains(scratch->owned, identity);
+    g_mutex_unlock(&scratch->lock);
+    if (owned)
+        return true;
+
+    g_autoptr(GVariant) reply = link_call(scratch->link, "OwnsScratch", g_variant_new("(s)", identity));
+    if (reply)
+        g_variant_get(reply, "(b)", &owned);
+    if (owned)
+        remember(scratch, identity);
+    return owned;
+}
+
+/* The user's own programs would trust what they found under these. */
+static bool is_reserved(const char *name) {
+    static const char *const patterns[] = {"tmux-*", "ssh-*",    ".X11-unix", ".X*-lock", ".ICE-unix",  ".XIM-unix",
+                                           "dbus-*", "krb5cc_*", "gpg-*",     "pulse-*",  "runtime-*",  "systemd-*",
+                                           "emacs*", "nvim.*",   "screen*",   "uscreens", ".s.PGSQL.*", "mysql*.sock",
+                                           ".git",   ".envrc",   "askfirst*"};
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+        if (g_pattern_match_simple(patterns[i], name))
+            return true;
+    return false;
+}
+
+bool scratch_is_top(const char *path) {
+    const char *root = places_scratch_root(path);
+    return root && path[strlen(root)] && !strchr(path + strlen(root) + 1, '/');
+}
+
+bool scratch_allows(Scratch *scratch, Kind kind, const Target *target) {
+    const char *root = places_scratch_root(target->path);
+    if (!root || g_str_equal(root, target->path))
+        return root && kind == KIND_READ;
+
+    bool is_top = scratch_is_top(target->path);
+    if (is_top && target->missing)
+        return target->missing == -ENOENT && !is_reserved(target->path + strlen(root) + 1);
+    g_autofree char *top = path_step(root, target->path);
+    g_autofree char *identity = is_top && target->fd >= 0 ? identity_of(target->fd, "") : identity_of(AT_FDCWD, top);
+    return identity && owns(scratch, identity);
+}
+
+static void claim(Scratch *scratch, int directory, const char *name) {
+    g_autofree char *identity = identity_of(directory, name);
+    if (identity) {
+        remember(scratch, identity);
+        link_send(scratch->link, "ClaimScratch", g_variant_new("(s)", identity));
+    }
+}
+
+void scratch_claim(Scratch *scratch, const Target *entry) {
+    if (scratch_is_top(entry->path))
+        claim(scratch, entry->directory, strrchr(entry->path, '/') + 1);
+}
+
+void scratch_claim_fd(Scratch *scratch, int fd) {
+    claim(scratch, fd, "");
+}

@@ -1,0 +1,7 @@
+/*
+ * In a call's sixth argument, this asks the filter to let the kernel decide. It is no secret: the filter honours it
+ * only where Landlock alone gives the policy's answer.
+ */
+#pragma once
+
+#define ASKFIRST_MARK 0x61736b6669727374UL

@@ -1,0 +1,66 @@
+/* A signal can interrupt a paused call before the broker has seen it. These never return EINTR otherwise. */
+#include "shim/shim.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+#include <utime.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are lists of parameters and of arguments */
+#define RETRY(name, parameters, arguments)                                                                             \
+    int name parameters {                                                                                              \
+        int saved = errno, result;                                                                                     \
+        while ((result = NEXT(name) arguments) < 0 && errno == EINTR)                                                  \
+            errno = saved;                                                                                             \
+        return result;                                                                                                 \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* clang-format off */
+RETRY(mkdir, (const char *p, mode_t m), (p, m))
+RETRY(mkdirat, (int d, const char *p, mode_t m), (d, p, m))
+RETRY(mknod, (const char *p, mode_t m, dev_t n), (p, m, n))
+RETRY(mknodat, (int d, const char *p, mode_t m, dev_t n), (d, p, m, n))
+RETRY(mkfifo, (const char *p, mode_t m), (p, m))
+RETRY(mkfifoat, (int d, const char *p, mode_t m), (d, p, m))
+RETRY(symlink, (const char *t, const char *p), (t, p))
+RETRY(symlinkat, (const char *t, int d, const char *p), (t, d, p))
+RETRY(link, (const char *p, const char *q), (p, q))
+RETRY(linkat, (int d, const char *p, int e, const char *q, int f), (d, p, e, q, f))
+RETRY(rename, (const char *p, const char *q), (p, q))
+RETRY(renameat, (int d, const char *p, int e, const char *q), (d, p, e, q))
+RETRY(renameat2, (int d, const char *p, int e, const char *q, unsigned f), (d, p, e, q, f))
+RETRY(unlink, (const char *p), (p))
+RETRY(unlinkat, (int d, const char *p, int f), (d, p, f))
+RETRY(rmdir, (const char *p), (p))
+RETRY(remove, (const char *p), (p))
+RETRY(truncate, (const char *p, off_t l), (p, l))
+RETRY(truncate64, (const char *p, off64_t l), (p, l))
+RETRY(chmod, (const char *p, mode_t m), (p, m))
+RETRY(fchmod, (int d, mode_t m), (d, m))
+RETRY(fchmodat, (int d, const char *p, mode_t m, int f), (d, p, m, f))
+RETRY(chown, (const char *p, uid_t u, gid_t g), (p, u, g))
+RETRY(lchown, (const char *p, uid_t u, gid_t g), (p, u, g))
+RETRY(fchown, (int d, uid_t u, gid_t g), (d, u, g))
+RETRY(fchownat, (int d, const char *p, uid_t u, gid_t g, int f), (d, p, u, g, f))
+RETRY(utime, (const char *p, const struct utimbuf *t), (p, t))
+RETRY(utimes, (const char *p, const struct timeval t[2]), (p, t))
+RETRY(utimensat, (int d, const char *p, const struct timespec t[2], int f), (d, p, t, f))
+RETRY(futimens, (int d, const struct timespec t[2]), (d, t))
+RETRY(setxattr, (const char *p, const char *n, const void *v, size_t s, int f), (p, n, v, s, f))
+RETRY(lsetxattr, (const char *p, const char *n, const void *v, size_t s, int f), (p, n, v, s, f))
+RETRY(fsetxattr, (int d, const char *n, const void *v, size_t s, int f), (d, n, v, s, f))
+RETRY(removexattr, (const char *p, const char *n), (p, n))
+RETRY(lremovexattr, (const char *p, const char *n), (p, n))
+RETRY(fremovexattr, (int d, const char *n), (d, n))
+RETRY(execve, (const char *p, char *const a[], char *const e[]), (p, a, e))
+RETRY(execv, (const char *p, char *const a[]), (p, a))
+RETRY(execvp, (const char *p, char *const a[]), (p, a))
+RETRY(kill, (pid_t p, int s), (p, s))
+RETRY(killpg, (pid_t p, int s), (p, s))
+/* clang-format on */

@@ -1,0 +1,68 @@
+/* run: reads the options, and becomes the broker. */
+#include "daemon/broker/run.h"
+
+#include "ui/cli/commands.h"
+#include "ui/cli/usage.h"
+
+#include <fcntl.h>
+
+enum { MAX_TIMEOUT_SECONDS = 7 * 24 * 3600 };
+
+#define OPTION_LIST(name, variable, placeholder, help)                                                                 \
+    { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, variable, help, placeholder }
+
+static bool parse_timeout(const char *text, gint64 *timeout, GError **error) {
+    char *end;
+    double seconds = g_ascii_strtod(text, &end);
+    if (*end || !(seconds >= 0 && seconds <= MAX_TIMEOUT_SECONDS) || end == text)
+        return fail(error, "--timeout %s: give a number of seconds, up to %d", text, MAX_TIMEOUT_SECONDS);
+    *timeout = MAX((gint64)(seconds * G_USEC_PER_SEC), 1);
+    return true;
+}
+
+static bool parse_fds(char **texts, GArray *fds, GError **error) {
+    for (; texts && *texts; texts++) {
+        gint64 number;
+        if (!g_ascii_string_to_signed(*texts, 10, 0, G_MAXINT, &number, NULL) || fcntl((int)number, F_GETFD) < 0)
+            return fail(error, "--keep-fd %s: no such descriptor is open", *texts);
+        g_array_append_val(fds, (int){(int)number});
+    }
+    return true;
+}
+
+static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
+    g_auto(GStrv) fds = NULL;
+    g_autofree char *timeout = NULL;
+    const GOptionEntry entries[] = {
+        OPTION_VALUE("agent", &options->agent, "NAME", "Whose grants apply (default: the command's name)"),
+        OPTION_VALUE("project", &options->project, "DIR", "The project (default: the nearest folder with a .git)"),
+        OPTION_LIST("read", &options->allowed[KIND_READ], "PATH", "Also allow reading this"),
+        OPTION_LIST("write", &options->allowed[KIND_WRITE], "PATH", "Also allow changing this"),
+        OPTION_LIST("env", &options->kept_variables, "NAME", "Pass this variable on, even if it looks like a secret"),
+        OPTION_LIST("keep-fd", &fds, "N", "Pass this descriptor on"),
+        OPTION_FLAG("seal", &options->seal, "Check every read, so that secrets made later are guarded too"),
+        OPTION_FLAG("no-ask", &options->no_ask, "Deny and log in place of asking"),
+        OPTION_VALUE("timeout", &timeout, "SECONDS", "How long a request waits before it is denied"),
+        OPTION_LIST(G_OPTION_REMAINING, &options->argv, NULL, NULL),
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("[--] COMMAND [ARGUMENT…]");
+    g_option_context_set_summary(context, "Runs a command with access to its project, and asks before it gets more.");
+    g_option_context_set_strict_posix(context, TRUE);
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, error))
+        return false;
+    if (!options->argv)
+        return fail(error, "COMMAND is missing");
+    return parse_fds(fds, options->kept_fds, error) && (!timeout || parse_timeout(timeout, &options->timeout, error));
+}
+
+int command_run(int argc, char **argv) {
+    static RunOptions options;
+    g_autoptr(GError) error = NULL;
+    options.kept_fds = g_array_new(FALSE, FALSE, sizeof(int));
+    if (parse(argc, argv, &options, &error))
+        return broker_run(&options);
+    report_usage(error);
+    return EXIT_OWN_FAILURE; /* 2 could be the command's own status. */
+}
