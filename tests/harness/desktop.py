@@ -17,7 +17,6 @@ width = 560
 origin = top-left
 offset = 20x20
 dmenu = {menu}
-mouse_left_click = do_action, close_current
 """
 # dunst shows buttons as a menu. This one notes the entries, and picks the one that `choice` names, once.
 MENU = """#!/bin/sh
