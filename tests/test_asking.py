@@ -193,7 +193,9 @@ def test_denied_at_once_where_nobody_is_asked(world, options):
     result = world.run("cat", world.taxes, status=1, **options)
     assert result.out == ""
     assert "Permission denied" in result.err
-    assert any(line.startswith("askfirst:") and "Documents" in line for line in result.err.splitlines())
+    assert "deny" in [entry["verdict"] for entry in world.listing("log") if entry["kind"] == "read"]
+    if "timeout" in options:
+        assert any(line.startswith("askfirst:") and "Documents" in line for line in result.err.splitlines())
 
     world.grant("read", world.documents)
     assert world.run("cat", world.taxes, **options) == (0, TAXES, "")

@@ -14,7 +14,7 @@ def assert_one_line(result, cause):
 
 
 @pytest.mark.parametrize("arguments, status, cause", [
-    ([], 125, "command"),
+    ([], 125, "COMMAND"),
     (["--", "no-such-command"], 127, "no-such-command"),
     (["--", "./missing"], 127, "missing"),
     (["--", "./hello.txt"], 126, "hello.txt"),

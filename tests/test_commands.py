@@ -47,6 +47,7 @@ def test_log_records_each_decision(world):
     assert [(entry["agent"], entry["kind"], entry["target"], entry["verdict"]) for entry in decisions] == [
         (AGENT, "read", str(world.documents), "allow"),
         (AGENT, "read", str(world.documents), "deny"),
+        (AGENT, "read", str(world.taxes), "deny"),
         ("other", "read", str(world.key), "deny"),
     ]
     assert len({entry["run"] for entry in decisions}) == 3

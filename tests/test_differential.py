@@ -166,7 +166,8 @@ def compare(world, top, seed, mode, **options):
 
     actual, actual_tree = play(world, top, calls, lambda: world.probe(mode, **options))
     for index, call in enumerate(calls):
-        assert actual[index] == expected[index], f"call {index}: {call!r:.600}"
+        assert actual[index] == expected[index], \
+            f"call {index}, {call!r:.600}: {actual[index].outcome}, unconfined {expected[index].outcome}"
     assert actual_tree == expected_tree
 
 

@@ -75,4 +75,6 @@ def test_exec_that_would_fail_anyway_does_not_ask(world):
 
 @pytest.mark.parametrize("folder", [".", "$TMPDIR"])
 def test_new_program_runs_without_asking(world, folder):
-    assert world.sh(f"cp /bin/echo {folder}/echo; {folder}/echo ran") == "ran\n"
+    """Many times: a descriptor that the broker is slow to close makes the file busy."""
+    script = f"for n in $(seq 200); do cp /bin/echo {folder}/echo$n; {folder}/echo$n ran; done"
+    assert world.sh(script) == "ran\n" * 200

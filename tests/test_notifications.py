@@ -75,9 +75,8 @@ def test_prompt_goes_when_its_caller_dies(world, desktop):
 
 
 def test_at_most_three_prompts_of_a_run_are_shown(world, desktop):
-    for number in range(8):
-        put(world.home / f"folder{number}/file", "x")
-    run = world.start("sh", "-c", "for file in ~/folder*/file; do cat $file & done; wait", timeout=None)
+    files = [put(world.home / f"folder{number}/file", "x") for number in range(8)]
+    run = world.start("sh", "-c", "for file; do cat $file & done; wait", "sh", *files, timeout=None)
     for left, request in zip(range(8, 0, -1), world.requests(8)):
         desktop.wait_until_shown(min(left, 3))
         world.allow(request)

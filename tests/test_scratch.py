@@ -29,10 +29,10 @@ def test_files_of_other_programs_ask(world, name):
 
 def test_files_of_other_programs_cannot_be_replaced(world, name):
     put(name, "theirs")
-    own = world.scratch_name(name.parent)
+    own, link = world.scratch_name(name.parent), world.scratch_name(name.parent)
     probe = world.probe(flags=NO_ASK)
     assert probe.attempt("append", own, "mine") == "ok"
-    for call in ("rename", own, name), ("unlink", name), ("creat", name, 0o600), ("link", name, "taken"):
+    for call in ("rename", own, name), ("unlink", name), ("creat", name, 0o600), ("link", name, link):
         assert probe.attempt(*call) == "EACCES"
     world.grant("write", name)
     assert probe.attempt("rename", own, name) == "ok"
