@@ -6,7 +6,7 @@
 
 enum { MAX_DEPTH = 512 };
 
-static bool remove_below(int directory, const char *name, int depth) { /* NOLINT(misc-no-recursion) */
+static bool remove_below(int directory, const char *name, int depth) {
     if (unlinkat(directory, name, AT_REMOVEDIR) == 0 || errno == ENOENT)
         return true;
     if (errno == ENOTDIR)

@@ -30,10 +30,12 @@ static void adopt_terminal(long fd, const char *path, int flags) {
 static int open_file(int dirfd, const char *path, int flags, mode_t mode) {
     for (unsigned long mark = ASKFIRST_MARK;;) {
         long result = shim_call(SYS_openat, dirfd, (long)path, flags, mode, mark);
-        if (mark && (result == -EACCES || result == -EXDEV)) {
-            mark = 0;
+        if (mark == ASKFIRST_MARK && (result == -EACCES || result == -EXDEV)) {
+            mark = ASKFIRST_SECOND_TRY;
+        } else if (result == -ECANCELED) {
+            return (int)shim_result(-EINTR);
         } else if (result != -EINTR || may_block(dirfd, path)) {
-            if (!mark && result >= 0)
+            if (mark != ASKFIRST_MARK && result >= 0)
                 adopt_terminal(result, path, flags);
             return (int)shim_result(result);
         }
@@ -61,7 +63,6 @@ int creat(const char *path, mode_t mode) {
     return open_file(AT_FDCWD, path, O_CREAT | O_WRONLY | O_TRUNC, mode);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's and ASan's names */
 int __open_2(const char *path, int flags) {
     return open_file(AT_FDCWD, path, flags, 0);
 }
@@ -77,7 +78,6 @@ int __openat64_2(int dirfd, const char *path, int flags) __attribute__((alias("_
 const char *__asan_default_options(void) {
     return "verify_asan_link_order=0";
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* libc's own opens do not come through the functions above. */
 FILE *fopen(const char *path, const char *mode) {

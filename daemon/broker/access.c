@@ -18,8 +18,11 @@ int access_deny(Call *call, Kind kind, const char *target, const char *by) {
     return CALL_DENIED;
 }
 
-static const char *denier(const Rule *rule) {
-    return rule->effect == EFFECT_PROTECT ? "protected" : rule->effect == EFFECT_QUIET ? "quiet" : "rule";
+int access_deny_by(Call *call, Kind kind, const char *target, const Rule *rule) {
+    const char *by = rule->effect == EFFECT_PROTECT ? "protected" : rule->effect == EFFECT_QUIET ? "quiet" : "rule";
+    int r = access_deny(call, kind, target, by);
+    call->need.rule = rule;
+    return r;
 }
 
 static const char *warning_for(Kind kind, const char *unit, const Rule *rule) {
@@ -33,10 +36,13 @@ static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rul
         path = rule->target; /* The call moves a directory on the way to it. */
     char *unit = unit_for_path(path, rule, places_home(), call->broker->setup->project);
     if (!unit)
-        return kind == KIND_READ ? -EACCES : access_deny(call, kind, path, "rule");
+        return kind == KIND_READ ? -EACCES : access_deny(call, kind, path, "too broad");
     need_clear(&call->need);
-    call->need =
-        (Need){kind, unit, g_strdup(path), rule ? g_strdup(rule->target) : NULL, warning_for(kind, unit, rule), NULL};
+    call->need = (Need){.kind = kind,
+                        .target = unit,
+                        .path = g_strdup(path),
+                        .guard = rule ? g_strdup(rule->target) : NULL,
+                        .warning = warning_for(kind, unit, rule)};
     return CALL_QUESTION;
 }
 
@@ -64,7 +70,7 @@ static int access_path(Call *call, Kind kind, const Target *target, bool subtree
 
     Decision decision = policy_decide(call_policy(call), &(Query){kind, path, subtree, g_get_real_time()});
     if (decision.verdict == VERDICT_DENY)
-        return access_deny(call, kind, path, denier(decision.rule));
+        return access_deny_by(call, kind, path, decision.rule);
 
     /* Where the kernel lets the run read anyway, a second name for a protected directory would add nothing. */
     bool is_usual = (project && path_within(path, project)) || (kind != KIND_WRITE && floor_reads(broker->floor, path));

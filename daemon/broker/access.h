@@ -18,6 +18,7 @@ int access_device(Call *call, const Target *target);
 
 /* Refuses without a question. */
 int access_deny(Call *call, Kind kind, const char *target, const char *by);
+int access_deny_by(Call *call, Kind kind, const char *target, const Rule *rule);
 
 /* For a refused call: the errno that the file's own permissions would give for `mode` (R_OK…), else the refusal. */
 int access_unless_doomed(int refusal, int fd, int mode);

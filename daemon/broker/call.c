@@ -37,7 +37,7 @@ bool call_is_live(const Call *call) {
 }
 
 static struct iovec remote(guint64 address, size_t size) {
-    return (struct iovec){(void *)(guintptr)address, size}; /* NOLINT(performance-no-int-to-ptr) */
+    return (struct iovec){(void *)(guintptr)address, size};
 }
 
 static int whole(ssize_t moved, size_t size) {

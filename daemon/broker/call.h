@@ -26,6 +26,7 @@ typedef struct {
     char *guard;         /* the ask rule's target, which a wider grant does not lift; or NULL */
     const char *warning; /* or NULL */
     const char *by;      /* who denied it */
+    const Rule *rule;    /* that denied it, owned by the call's policy; or NULL */
 } Need;
 
 /* Handles to the last caller, which a worker keeps from call to call. They die with that thread. */

@@ -4,13 +4,6 @@
 
 enum { MAX_DISTINCT = 1024, FIRST_FLUSH_MS = 200, SLOWEST_FLUSH_MS = 30 * 1000 };
 
-typedef struct {
-    Kind kind;
-    char *target, *program;
-    const char *by;
-    gint64 unsent;
-} Denial;
-
 struct Denials {
     Link *link;
     GMutex lock;
@@ -39,6 +32,20 @@ static void schedule(Denials *denials, bool is_new) {
     denials->timer = g_timeout_add_once(denials->delay, on_timer, denials);
 }
 
+static Denial *denial_new(const Call *call, const char *target) {
+    const Need *need = &call->need;
+    const Rule *rule = need->rule;
+    Denial denial = {.kind = need->kind, .target = g_strdup(target), .program = call_program(call), .by = need->by};
+    denial.unit = g_strdup(rule && rule->effect != EFFECT_QUIET ? rule->target : target);
+    if (target != need->target)
+        denial.cause = g_strdup("too many to list");
+    else if (rule && rule->effect == EFFECT_DENY && !rule->deliberate)
+        denial.cause = g_strconcat("denied by ", rule->origin, NULL);
+    else if (g_str_equal(need->by, "protected") || g_str_equal(need->by, "too broad"))
+        denial.cause = g_strdup(need->by);
+    return g_memdup2(&denial, sizeof denial);
+}
+
 bool denials_add(Denials *denials, const Call *call) {
     const Need *need = &call->need;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&denials->lock);
@@ -53,10 +60,11 @@ bool denials_add(Denials *denials, const Call *call) {
     Denial *denial = g_hash_table_lookup(denials->by_key, key);
     bool is_new = !denial;
     if (is_new) {
-        denial = g_memdup2(&(Denial){need->kind, g_strdup(target), call_program(call), need->by, 0}, sizeof *denial);
+        denial = denial_new(call, target);
         g_hash_table_insert(denials->by_key, g_steal_pointer(&key), denial);
         g_ptr_array_add(denials->all, denial);
     }
+    denial->count++;
     denial->unsent++;
     schedule(denials, is_new);
     return is_new && target == need->target;
@@ -85,4 +93,8 @@ void denials_flush(Denials *denials) {
     g_mutex_unlock(&denials->lock);
     if (any)
         link_send(denials->link, "Record", g_variant_new("(aa{sv})", &batch));
+}
+
+const GPtrArray *denials_all(const Denials *denials) {
+    return denials->all;
 }

@@ -4,6 +4,7 @@
 #include "daemon/broker/hold.h"
 #include "daemon/broker/link.h"
 #include "policy/places.h"
+#include "shim/mark.h"
 #include "ui/words.h"
 
 enum { MAX_RACES = 1000 };
@@ -23,14 +24,17 @@ static GVariant *request_of(const Call *call) {
 static long ask(Call *call) {
     g_autoptr(GCancellable) cancellable = g_cancellable_new();
     Hold hold;
-    if (!call_is_live(call))
-        return -ESRCH;
+    if (!call_is_live(call) || hold_was_interrupted(call))
+        return -EACCES;
     if (call->broker->options->no_ask || !hold_begin(&hold, call, cancellable)) {
         call->need.by = call->broker->options->no_ask ? "no-ask" : "busy";
         return CALL_DENIED;
     }
     call->need.by = link_ask(call->broker->link, request_of(call), call->generation, cancellable);
-    return hold_end(&hold) ?: g_str_equal(call->need.by, "changed") ? CALL_AGAIN : CALL_DENIED;
+    int interrupted = hold_end(&hold);
+    if (interrupted == -EINTR && call->args[5] == ASKFIRST_SECOND_TRY)
+        return -ECANCELED;
+    return interrupted ?: g_str_equal(call->need.by, "changed") ? CALL_AGAIN : CALL_DENIED;
 }
 
 static void record_denial(const Call *call) {

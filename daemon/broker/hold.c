@@ -9,6 +9,15 @@ enum { WATCH_INTERVAL_MS = 50 };
 #define SIGNAL_BIT(signal) (G_GUINT64_CONSTANT(1) << ((signal)-1))
 #define ENDING_SIGNALS (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP))
 
+#define RETRY_WINDOW (300 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct {
+    pid_t tid;
+    gint64 until;
+} Interruption;
+
+static Interruption interrupted[64];
+static unsigned interruptions;
 static GMutex lock;
 static GQueue holds = G_QUEUE_INIT;
 static bool watching;
@@ -22,8 +31,11 @@ static int interruption(const Hold *hold) {
         return 0;
     if (!hold->prompt)
         return -ERESTARTSYS;
-    /* Many programs retry after EINTR before they look at Ctrl-C. Other signals must not fail the call at all. */
-    return status.pending & ENDING_SIGNALS ? -EACCES : -ERESTARTNOINTR;
+    if (!(status.pending & ENDING_SIGNALS))
+        return -ERESTARTNOINTR; /* The call would not have waited unconfined, so a mere signal must not fail it. */
+    interrupted[interruptions++ % G_N_ELEMENTS(interrupted)] =
+        (Interruption){hold->call->tid, g_get_monotonic_time() + RETRY_WINDOW};
+    return -EINTR;
 }
 
 static gboolean watch(gpointer unused G_GNUC_UNUSED) {
@@ -56,6 +68,14 @@ bool hold_begin(Hold *hold, const Call *call, GCancellable *prompt) {
     return watching = true;
 }
 
+bool hold_was_interrupted(const Call *call) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    for (size_t i = 0; i < G_N_ELEMENTS(interrupted); i++)
+        if (interrupted[i].tid == call->tid && interrupted[i].until > g_get_monotonic_time())
+            return true;
+    return false;
+}
+
 int hold_end(Hold *hold) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     g_queue_remove(&holds, hold);
@@ -75,6 +95,6 @@ long hold_blocking(const Call *call, long (*operation)(void *data), void *data) 
     while ((r = operation(data)) == -EINTR && !hold.result)
         continue;
     pthread_sigmask(SIG_BLOCK, &interrupt, NULL);
-    int interrupted = hold_end(&hold);
-    return r == -EINTR ? interrupted : r;
+    int answer = hold_end(&hold);
+    return r == -EINTR ? answer : r;
 }

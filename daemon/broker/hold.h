@@ -21,6 +21,9 @@ typedef struct {
 /* False if MAX_HELD calls are held already. */
 bool hold_begin(Hold *hold, const Call *call, GCancellable *prompt);
 
+/* Whether Ctrl-C or the like has just ended this thread's prompt. Many programs retry before they look at it. */
+bool hold_was_interrupted(const Call *call);
+
 /* 0, or the answer for a call that was interrupted. */
 int hold_end(Hold *hold);
 

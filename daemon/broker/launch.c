@@ -82,7 +82,7 @@ static bool take_listener(Broker *broker, const Child *child, GError **error) {
         return fail(error, "the command's process died before it was confined");
     errno = first.value;
     if (first.step == STEP_FILTER && errno == EBUSY)
-        return fail(error, "another program already intercepts this process's system calls (an outer sandbox, or WSL2 "
+        return fail(error, "another program's seccomp listener already watches this process (an outer sandbox, or WSL2 "
                            "with mirrored networking); start askfirst outside it, or set networkingMode=nat");
     if (first.step != STEP_LISTENING)
         return fail_errno(error, "%s", failures[first.step]);

@@ -11,7 +11,7 @@ broker = declare_dependency(
   link_with: static_library('broker',
     'access.c', 'call.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'hold.c', 'job.c', 'kernel.c',
     'launch.c', 'link.c', 'pins.c', 'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'scratch.c',
-    'terminals.c', 'walk.c', 'workers.c',
+    'summary.c', 'terminals.c', 'walk.c', 'workers.c',
     'calls/attribute.c', 'calls/entry.c', 'calls/exec.c', 'calls/move.c', 'calls/open.c', 'calls/process.c',
     filter, dependencies: [client, words]))
 

@@ -126,7 +126,7 @@ static int entry_from(Call *call, int *base, const char *path, Target *target) {
     target->is_dots = !bare[0] || g_str_equal(bare, ".") || g_str_equal(bare, "..");
     target->missing =
         negative_errno(fstatat(target->directory, bare, &target->st, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH));
-    return 0;
+    return target->missing == -EACCES ? -EACCES : 0; /* The directory cannot be searched. */
 }
 
 int resolve_entry(Call *call, int dirfd, const char *path, Target *target) {

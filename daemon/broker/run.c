@@ -9,6 +9,7 @@
 #include "daemon/broker/link.h"
 #include "daemon/broker/pins.h"
 #include "daemon/broker/scratch.h"
+#include "daemon/broker/summary.h"
 #include "daemon/broker/terminals.h"
 #include "daemon/broker/workers.h"
 #include "policy/identity.h"
@@ -150,6 +151,7 @@ static int supervise(Broker *broker, const Inheritance *inheritance, const char 
     int status = job_wait(broker, child.pid);
     denials_flush(broker->denials);
     link_flush(broker->link);
+    summary_print(broker);
     int cause = launch_exec_error(&child);
     return cause ? W_EXITCODE(say_cannot_execute(command, cause), 0) : status;
 }

@@ -78,7 +78,7 @@ static int open_new(Open *open) {
         if (target->is_dots)
             return exclusive ? -EEXIST : -EISDIR;
         if (g_str_has_suffix(target->name, "/"))
-            return target->missing == -EACCES ? -EACCES : -EISDIR;
+            return -EISDIR;
         if (target->missing)
             break;
         if (exclusive || !S_ISLNK(target->st.st_mode) || (open->flags & O_NOFOLLOW))

@@ -1,0 +1,48 @@
+#include "daemon/broker/summary.h"
+
+#include "daemon/broker/denials.h"
+#include "ui/words.h"
+
+#include <stdio.h>
+
+enum { MAX_LISTED = 20 };
+
+static void print_group(const Setup *setup, const Denial *denial, gint64 count) {
+    g_autofree char *action = words_action(denial->kind, denial->unit);
+    g_autofree char *times = count > 1 ? g_strdup_printf(" (%" G_GINT64_FORMAT " times)", count) : g_strdup("");
+    g_autofree char *cure = denial->cause
+                                ? words_visible(denial->cause)
+                                : words_grant_command(setup->agent, setup->project, denial->kind, denial->unit);
+    fprintf(stderr, denial->cause ? "  %s%s: %s\n" : "  %s%s\n      %s\n", action, times, cure);
+}
+
+static bool same_group(const Denial *one, const Denial *other) {
+    return one->kind == other->kind && g_str_equal(one->unit, other->unit);
+}
+
+static void print_denials(const Broker *broker) {
+    const GPtrArray *all = denials_all(broker->denials);
+    g_autofree bool *counted = g_new0(bool, all->len);
+    guint groups = 0;
+    for (guint i = 0; i < all->len; i++) {
+        if (counted[i])
+            continue;
+        gint64 count = 0;
+        for (guint j = i; j < all->len; j++) {
+            if (same_group(all->pdata[i], all->pdata[j])) {
+                count += ((const Denial *)all->pdata[j])->count;
+                counted[j] = true;
+            }
+        }
+        if (groups++ == 0)
+            words_say("%s was not allowed to:", broker->setup->agent);
+        if (groups <= MAX_LISTED)
+            print_group(broker->setup, all->pdata[i], count);
+    }
+    if (groups > MAX_LISTED)
+        fprintf(stderr, "  and %u more; see askfirst log\n", groups - MAX_LISTED);
+}
+
+void summary_print(const Broker *broker) {
+    print_denials(broker);
+}
