@@ -32,13 +32,7 @@ def test_ctrl_c_ends_a_paused_command(world):
 
 
 def test_ctrl_c_raises_keyboard_interrupt_in_python(world):
-    """The call itself fails with EACCES, and Python looks at its signals a moment later."""
-    terminal = world.terminal("python3", "-c", f"""if True:
-        import time
-        try:
-            {PYTHON_READER}
-        except PermissionError:
-            time.sleep(300)""")
+    terminal = world.terminal("python3", "-c", PYTHON_READER)
     world.request()
     terminal.send(CTRL_C)
     assert "KeyboardInterrupt" in terminal.finish(-signal.SIGINT).out
