@@ -25,7 +25,10 @@ static inline int fd_steal(int *fd) {
 
 /* A libc result in the kernel's convention. */
 static inline int negative_errno(long result) {
-    return result < 0 ? -errno : (int)result;
+    if (result >= 0)
+        return (int)result;
+    int error = errno;
+    return error > 0 ? -error : -EIO;
 }
 
 #define ASKFIRST_ERROR g_quark_from_static_string("askfirst")

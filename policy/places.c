@@ -30,6 +30,12 @@ char *places_state_dir(void) {
     return xdg_path("XDG_STATE_HOME", ".local/state", "askfirst");
 }
 
+char *places_cache(const char *agent) {
+    g_autofree char *spelled = xdg_path("XDG_CACHE_HOME", ".cache", NULL);
+    g_autofree char *caches = path_canonical(spelled, NULL);
+    return g_strconcat(caches, "/askfirst/agent-", agent, NULL);
+}
+
 char *places_runtime_dir(void) {
     return xdg_path("XDG_RUNTIME_DIR", NULL, "askfirst");
 }

@@ -9,6 +9,9 @@ const char *places_home(void);
 char *places_config_dir(void);
 char *places_state_dir(void);
 
+/* An agent's package caches. Only the part above askfirst's folder is resolved, since a run may write below. */
+char *places_cache(const char *agent);
+
 /* NULL where XDG_RUNTIME_DIR is unset. */
 char *places_runtime_dir(void);
 

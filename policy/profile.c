@@ -11,7 +11,7 @@ typedef struct {
 
 struct Profiles {
     char *project;
-    GPtrArray *entries;
+    GPtrArray *entries, *caches;
 };
 
 static void entry_free(gpointer data) {
@@ -26,12 +26,14 @@ Profiles *profiles_new(const char *project) {
     Profiles *profiles = g_new0(Profiles, 1);
     profiles->project = g_strdup(project);
     profiles->entries = g_ptr_array_new_with_free_func(entry_free);
+    profiles->caches = g_ptr_array_new_with_free_func(g_free);
     return profiles;
 }
 
 void profiles_free(Profiles *profiles) {
     g_free(profiles->project);
     g_ptr_array_unref(profiles->entries);
+    g_ptr_array_unref(profiles->caches);
     g_free(profiles);
 }
 
@@ -46,6 +48,10 @@ static bool effect_parse(const char *section, Effect *effect, GError **error) {
 
 static bool on_line(const RuleLine *line, void *data, GError **error) {
     Profiles *profiles = data;
+    if (g_str_equal(line->section, "cache") && g_str_equal(line->key, "variable")) {
+        g_ptr_array_add(profiles->caches, g_strdup(line->value));
+        return true;
+    }
     Rule rule = {0};
     if (!effect_parse(line->section, &rule.effect, error) || !kind_parse(line->key, &rule.kind, error))
         return false;
@@ -99,4 +105,8 @@ void profiles_apply(const Profiles *profiles, Policy *policy) {
         if (!could_be_redirected(entry, policy) && !path_within(places_home(), entry->rule.target))
             policy_add(policy, &entry->rule);
     }
+}
+
+GPtrArray *profiles_caches(const Profiles *profiles) {
+    return g_ptr_array_ref(profiles->caches);
 }

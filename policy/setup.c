@@ -39,6 +39,9 @@ Setup *setup_new(const char *agent, const char *project, GError **error) {
     g_autoptr(Profiles) profiles = profiles_new(project);
     if (!profiles_load(profiles, "base", error))
         return NULL;
+    setup->caches = profiles_caches(profiles);
+    setup->cache = places_cache(agent);
+    setup_allow(setup, KIND_WRITE, setup->cache, "the agent's package caches", false);
     profiles_apply(profiles, setup->policy);
     return g_steal_pointer(&setup);
 }
@@ -46,6 +49,8 @@ Setup *setup_new(const char *agent, const char *project, GError **error) {
 void setup_free(Setup *setup) {
     g_free(setup->agent);
     g_free(setup->project);
+    g_free(setup->cache);
+    g_clear_pointer(&setup->caches, g_ptr_array_unref);
     policy_unref(setup->policy);
     g_free(setup);
 }

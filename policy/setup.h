@@ -5,8 +5,10 @@
 
 typedef struct {
     char *agent;
-    char *project;  /* NULL: none */
-    Policy *policy; /* everything but the grants */
+    char *project;     /* NULL: none */
+    Policy *policy;    /* everything but the grants */
+    char *cache;       /* the agent's own folder for package caches */
+    GPtrArray *caches; /* see profiles_caches() */
 } Setup;
 
 /* `project` is canonical, or NULL. */

@@ -16,7 +16,7 @@
 
 /* Only these can be interrupted without askfirst. */
 static bool may_block(int dirfd, const char *path) {
-    struct stat st;
+    struct stat st = {0};
     return shim_call(SYS_newfstatat, dirfd, (long)path, (long)&st, 0, 0) == 0 &&
            (S_ISFIFO(st.st_mode) || (S_ISCHR(st.st_mode) && major(st.st_rdev) != MEM_MAJOR));
 }

@@ -138,9 +138,12 @@ static int add_fd(const Call *call, int fd, unsigned flags, bool close_on_exec) 
     return r;
 }
 
-long call_answer_fd(const Call *call, int fd, bool close_on_exec) {
-    int r = add_fd(call, fd, SECCOMP_ADDFD_FLAG_SEND, close_on_exec);
-    return r < 0 ? r : CALL_ANSWERED;
+long call_answer_fd(const Call *call, int *fd, int flags) {
+    /* A writer must not go on while the broker's copy is open: its exec would get ETXTBSY, and its flock would last. */
+    bool at_once = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
+    int r = add_fd(call, *fd, at_once ? SECCOMP_ADDFD_FLAG_SEND : 0, flags & O_CLOEXEC);
+    fd_clear(fd);
+    return r >= 0 && at_once ? CALL_ANSWERED : r;
 }
 
 int call_add_fd(const Call *call, int fd) {

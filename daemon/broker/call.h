@@ -71,8 +71,8 @@ char *call_program(const Call *call);
 
 void call_answer(const Call *call, long result);
 
-/* Answers with a copy of `fd`. */
-long call_answer_fd(const Call *call, int fd, bool close_on_exec);
+/* Answers with `*fd`, which was opened with `flags`, and closes it. */
+long call_answer_fd(const Call *call, int *fd, int flags);
 
 /* Adds a close-on-exec copy of `fd` to the caller, which goes on waiting. Returns its number there. */
 int call_add_fd(const Call *call, int fd);

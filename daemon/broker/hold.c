@@ -42,7 +42,9 @@ static gboolean watch(gpointer unused G_GNUC_UNUSED) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     for (const GList *node = holds.head; node; node = node->next) {
         Hold *hold = node->data;
-        if (!hold->result && !(hold->result = interruption(hold)))
+        if (hold->result == 0)
+            hold->result = interruption(hold);
+        if (hold->result == 0)
             continue;
         if (hold->prompt)
             g_cancellable_cancel(hold->prompt);
@@ -92,7 +94,7 @@ long hold_blocking(const Call *call, long (*operation)(void *data), void *data) 
 
     long r;
     pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
-    while ((r = operation(data)) == -EINTR && !hold.result)
+    while ((r = operation(data)) == -EINTR && hold.result == 0)
         continue;
     pthread_sigmask(SIG_BLOCK, &interrupt, NULL);
     int answer = hold_end(&hold);

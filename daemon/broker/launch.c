@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+enum { USUAL_DESCRIPTORS = 256 };
+
 typedef enum { STEP_PROCESS, STEP_FLOOR, STEP_FILTER, STEP_LISTENING, STEP_EXEC } Step;
 
 typedef struct {
@@ -35,6 +37,9 @@ void launch_prepare(Inheritance *inheritance) {
 
     getrlimit(RLIMIT_NOFILE, &inheritance->files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){inheritance->files.rlim_max, inheritance->files.rlim_max});
+
+    /* Growing the table of descriptors takes milliseconds once it is shared by threads. */
+    close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, USUAL_DESCRIPTORS - 1));
 
     /* The broker acts for the run, so it must not be able to do more than the run could. */
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};

@@ -121,8 +121,10 @@ static bool confine(Broker *broker, char *temporary, GError **error) {
         return false;
     guint generation;
     g_autoptr(Policy) policy = link_policy(broker->link, &generation);
+    g_mkdir_with_parents(broker->setup->cache, 0700);
     g_auto(GStrv) programs = link_lasting_programs(broker->link);
-    if (!(broker->floor = floor_new(broker, policy, programs, (char *[]){temporary, NULL}, error)))
+    if (!(broker->floor =
+              floor_new(broker, policy, programs, (char *[]){temporary, broker->setup->cache, NULL}, error)))
         return false;
     g_autofree const char **trees = floor_open_trees(broker->floor);
     link_set_floor(broker->link, trees);

@@ -212,7 +212,7 @@ static long open_terminal_peer(Call *call) {
     if (r < 0 || !S_ISCHR(master.st.st_mode) || master.st.st_rdev != DEVICE_NEW_TERMINAL)
         return r ?: -ENOTTY;
     AUTO_FD int peer = ioctl(master.fd, TIOCGPTPEER, flags | O_NOCTTY | O_CLOEXEC);
-    return peer < 0 ? -errno : call_answer_fd(call, peer, flags & O_CLOEXEC);
+    return peer < 0 ? -errno : call_answer_fd(call, &peer, flags);
 }
 
 static long set_by_ioctl(Call *call, unsigned command, size_t size) {

@@ -29,7 +29,9 @@ static long link_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd, 
     G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->names);
     int r =
         resolve_object_at(call, old_dirfd, old_path, how, &from) ?: resolve_entry_at(call, new_dirfd, new_path, &to);
-    r = r ?: entry_may_create(call, &to);
+    if (r != 0)
+        return r;
+    r = entry_may_create(call, &to);
     if (r < 0 && !CALL_IS_REFUSED(r))
         return r;
 

@@ -49,7 +49,7 @@ static int open_existing(Open *open) {
     if (S_ISDIR(type) && (writes(open->flags) || (open->flags & O_CREAT)))
         return -EISDIR;
     if (S_ISSOCK(type))
-        return -ENXIO;
+        return (int)reopen(open); /* It always fails. */
 
     int r = is_held(open) ? 0
             : S_ISCHR(type) || S_ISBLK(type)
@@ -135,7 +135,7 @@ static long open_at(Call *call, int dirfd, guint64 address, int flags, mode_t mo
     open.target = (Target)TARGET_INIT;
     AUTO_FD int fd = call_read_string(call, address, open.path, sizeof open.path) ?: open_path(&open);
     target_clear(&open.target);
-    return fd < 0 ? fd : call_answer_fd(call, fd, flags & O_CLOEXEC);
+    return fd < 0 ? fd : call_answer_fd(call, &fd, flags);
 }
 
 long handle_open(Call *call) {

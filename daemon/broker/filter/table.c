@@ -132,6 +132,6 @@ const Row table_rows[] = {
     REFUSE(seccomp, EBUSY, IS(0, SECCOMP_SET_MODE_FILTER), HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)),
     /* Success, with no effect: the broker could not read an undumpable caller's arguments. */
     REFUSE(prctl, 0, IS(0, PR_SET_DUMPABLE), IS(1, 0)),
-    {ROW_END},
+    {.action = ROW_END},
 };
 /* clang-format on */
