@@ -1,4 +1,5 @@
 """Fixtures of the black-box suite. Run it as an ordinary user: ASKFIRST_PREFIX=/usr/local pytest -n 2 tests"""
+import contextlib
 import fcntl
 import os
 import subprocess
@@ -9,6 +10,9 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import MODES, World  # noqa: E402
+from harness.network import Network  # noqa: E402
+
+SOURCES = Path(__file__).with_name("programs")
 
 
 def pytest_sessionstart():
@@ -27,20 +31,43 @@ def pytest_runtest_makereport():
         report.longrepr = printable
 
 
-@pytest.fixture(scope="session")
-def programs(tmp_path_factory):
-    """A folder with NAME and NAME-static for each programs/NAME.c, built by the first worker to get here."""
+@contextlib.contextmanager
+def shared_folder(tmp_path_factory, name):
+    """A folder that all workers use, one at a time. The first to get there fills it."""
     base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    folder = shared / "programs"
-    with open(shared / "programs.lock", "w") as lock:
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with open(folder.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         folder.mkdir(exist_ok=True)
-        for source in Path(__file__).with_name("programs").glob("*.c"):
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    """A folder with NAME and NAME-static for each programs/NAME.c."""
+    with shared_folder(tmp_path_factory, "programs") as folder:
+        for source in SOURCES.glob("*.c"):
             for name, flags in (source.stem, []), (source.stem + "-static", ["-static"]):
                 if not (folder / name).exists():
                     subprocess.run(["gcc", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-O1", "-s", "-pthread",
                                     *flags, "-o", folder / name, source], check=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def clients(tmp_path_factory):
+    """A folder with fetch-musl, fetch-go, and site.pem: a key and a certificate for *.example.com."""
+    with shared_folder(tmp_path_factory, "clients") as folder:
+        recipes = {
+            "fetch-musl": ["musl-gcc", "-static", "-Wall", "-Werror", "-o", "fetch-musl", SOURCES / "clients/fetch.c"],
+            "fetch-go": ["env", "CGO_ENABLED=0", f"GOCACHE={folder.parent}/go-cache", "go", "build", "-o", "fetch-go",
+                         SOURCES / "clients/fetch.go"],
+            "site.pem": "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=tests -addext "
+                        "subjectAltName=DNS:*.example.com -keyout site.pem -out site.pem".split(),
+        }
+        for name, command in recipes.items():
+            if not (folder / name).exists():
+                subprocess.run(command, cwd=folder, check=True)
     return folder
 
 
@@ -55,3 +82,17 @@ def world(programs):
 def mode(request):
     """Each way in which a call can reach the kernel or the broker."""
     return request.param
+
+
+@pytest.fixture
+def network(world):
+    """Moves the world onto a network of its own."""
+    with Network(world) as made:
+        yield made
+
+
+@pytest.fixture(params=[None, "6", "2"], ids=["this-kernel", "abi-6", "abi-2"])
+def any_kernel(request, world):
+    """Below ABI 10 Landlock cannot fence datagrams, below 9 unix sockets, and below 4 TCP."""
+    if request.param:
+        world.env["ASKFIRST_LANDLOCK_ABI"] = request.param

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from . import python
 from .probe import MODES, Probe
 from .process import Process, Terminal, is_alive, wait_for
 
@@ -78,6 +79,7 @@ class World:
             "TERM": "xterm",
         }
         self.may_ask = False  # for a test whose requests may come and go too fast to fetch
+        self.entrance = []  # a command that leads into the namespaces of a Network
         self._seen = set()
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(self.remove, self.root)
@@ -122,6 +124,8 @@ class World:
     def spawn(self, *argv, kind=Process, cwd=None, env=None, **popen):
         """Starts an unconfined command in the project. `env` adds to the world's environment."""
         popen.setdefault("watch", self.assert_nothing_asked)
+        if self.entrance:
+            argv = [*self.entrance, "env", "--chdir", cwd or self.project, *argv]
         process = kind(argv, cwd=cwd or self.project, env=self.env | (env or {}), **popen)
         self._cleanup.callback(process.close)
         return process
@@ -166,6 +170,13 @@ class World:
         probe = self.spawn("probe", kind=Probe, **options)
         probe.expect("ready\n")
         return probe
+
+    def interpreter(self, **options):
+        """A live run that evaluates Python on request."""
+        return self.start(*python.COMMAND, kind=python.Python, **options).ready()
+
+    def unconfined_interpreter(self, **options):
+        return self.spawn(*python.COMMAND, kind=python.Python, **options).ready()
 
     def terminal(self, *command, **options):
         """Starts a run on a terminal of its own."""
