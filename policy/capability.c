@@ -1,5 +1,7 @@
 #include "policy/capability.h"
 
+#include "policy/device.h"
+#include "policy/net.h"
 #include "policy/path.h"
 #include "policy/places.h"
 
@@ -46,7 +48,11 @@ bool kind_includes(Kind held, Kind wanted) {
 }
 
 bool target_covers(Kind kind, const char *outer, const char *inner) {
-    return kind_is_file(kind) && path_within(inner, outer);
+    if (kind == KIND_NET)
+        return net_covers(outer, inner);
+    if (outer[0] == '/')
+        return path_within(inner, outer);
+    return g_str_equal(outer, inner) || (kind == KIND_LISTEN && g_str_equal(outer, "*"));
 }
 
 char *target_parse(Kind kind, const char *text, const char *base, GPtrArray *trail, GError **error) {
@@ -54,10 +60,14 @@ char *target_parse(Kind kind, const char *text, const char *base, GPtrArray *tra
         g_set_error(error, ASKFIRST_ERROR, 0, "the %s target is empty", kind_name(kind));
         return NULL;
     }
-    if (!kind_is_file(kind)) {
-        g_set_error(error, ASKFIRST_ERROR, 0, "%s access cannot be granted", kind_name(kind));
-        return NULL;
-    }
+    if (kind == KIND_NET)
+        return net_parse(text, error);
+    if (kind == KIND_LISTEN)
+        return net_parse_listen(text, error);
+    if (kind == KIND_DEVICE)
+        return device_parse(text, base, error);
+    if (kind == KIND_SOCKET && text[0] == '@')
+        return g_strdup(text);
     g_autofree char *absolute = path_expand(text, places_home(), base);
     return path_canonical(absolute, trail);
 }

@@ -3,7 +3,8 @@ policy = declare_dependency(
   include_directories: root,
   dependencies: policy_needs,
   link_with: static_library('policy',
-    'capability.c', 'grant.c', 'identity.c', 'path.c', 'places.c', 'policy.c', 'profile.c', 'protected.c',
+    'capability.c', 'device.c', 'grant.c', 'identity.c', 'net.c', 'path.c',
+    'places.c', 'policy.c', 'profile.c', 'protected.c',
     'rulefile.c', 'secrets.c', 'setup.c', 'tree.c', 'unit.c',
     include_directories: root, dependencies: policy_needs))
 

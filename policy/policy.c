@@ -1,5 +1,6 @@
 #include "policy/policy.h"
 
+#include "policy/net.h"
 #include "policy/path.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 struct Policy {
     Policy *below;
     GPtrArray *rules;
-    GHashTable *by_path; /* path → GPtrArray of its file rules, so that a decision costs one lookup per component */
+    GHashTable *by_key; /* path or host → GPtrArray of its rules, so that a decision costs one lookup per component */
     GPtrArray *barriers; /* the file rules that protect, deny or ask */
 };
 
@@ -29,7 +30,7 @@ Policy *policy_new(Policy *below) {
     Policy *policy = g_atomic_rc_box_new0(Policy);
     policy->below = below ? policy_ref(below) : NULL;
     policy->rules = g_ptr_array_new_with_free_func(rule_free);
-    policy->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    policy->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     policy->barriers = g_ptr_array_new();
     return policy;
 }
@@ -41,7 +42,7 @@ Policy *policy_ref(Policy *policy) {
 static void policy_clear(gpointer data) {
     Policy *policy = data;
     g_ptr_array_unref(policy->barriers);
-    g_hash_table_unref(policy->by_path);
+    g_hash_table_unref(policy->by_key);
     g_ptr_array_unref(policy->rules);
     g_clear_pointer(&policy->below, policy_unref);
 }
@@ -50,17 +51,25 @@ void policy_unref(Policy *policy) {
     g_atomic_rc_box_release_full(policy, policy_clear);
 }
 
+/* Ranges have no name to look up, and share a key with "*". */
+static char *rule_key(const Rule *rule) {
+    if (rule->kind != KIND_NET)
+        return g_strdup(rule->target);
+    return strchr(rule->target, '/') ? g_strdup("*") : net_host(rule->target, NULL);
+}
+
 void policy_add(Policy *policy, const Rule *rule) {
     Rule *copy = g_memdup2(rule, sizeof *rule);
     copy->target = g_strdup(rule->target);
     copy->origin = g_strdup(rule->origin);
     g_ptr_array_add(policy->rules, copy);
 
-    GPtrArray *same_path = g_hash_table_lookup(policy->by_path, copy->target);
-    if (!same_path)
-        g_hash_table_insert(policy->by_path, copy->target, same_path = g_ptr_array_new());
-    g_ptr_array_add(same_path, copy);
-    if (copy->effect < EFFECT_ALLOW)
+    g_autofree char *key = rule_key(copy);
+    GPtrArray *same_key = g_hash_table_lookup(policy->by_key, key);
+    if (!same_key)
+        g_hash_table_insert(policy->by_key, g_steal_pointer(&key), same_key = g_ptr_array_new());
+    g_ptr_array_add(same_key, copy);
+    if (copy->effect < EFFECT_ALLOW && kind_is_file(copy->kind))
         g_ptr_array_add(policy->barriers, copy);
 }
 
@@ -71,10 +80,21 @@ GPtrArray *policy_rules(const Policy *policy) {
     return all;
 }
 
+static bool net_applies(const Rule *rule, const Query *query) {
+    if (!query->any_port || rule->effect != EFFECT_ALLOW)
+        return net_covers(rule->target, query->target);
+    g_autofree char *host = net_host(rule->target, NULL);
+    return net_covers(host, query->target);
+}
+
 /* An allow of write gives read; a bar on read bars write too, since write would give read. */
 static bool rule_applies(const Rule *rule, const Query *query) {
     if (rule->expires && rule->expires <= query->now)
         return false;
+    if (query->kind == KIND_NET)
+        return rule->kind == KIND_NET && net_applies(rule, query);
+    if (query->kind == KIND_SOCKET && rule->effect == EFFECT_PROTECT && rule->kind == KIND_READ)
+        return true;
     return rule->effect == EFFECT_ALLOW ? kind_includes(rule->kind, query->kind)
                                         : kind_includes(query->kind, rule->kind);
 }
@@ -91,7 +111,7 @@ static void matches_offer(Matches *matches, const Rule *rule) {
 
 static void match_at(Matches *matches, const Policy *policy, const char *path, bool files_only) {
     for (; policy; policy = policy->below) {
-        const GPtrArray *rules = g_hash_table_lookup(policy->by_path, path);
+        const GPtrArray *rules = g_hash_table_lookup(policy->by_key, path);
         for (guint i = 0; rules && i < rules->len; i++) {
             const Rule *rule = rules->pdata[i];
             if (rule->is_file || !files_only)
@@ -113,13 +133,24 @@ static void match_path(Matches *matches, const Policy *policy) {
     }
 }
 
+static void match_name(Matches *matches, const Policy *policy) {
+    const Query *query = matches->query;
+    g_autofree char *name = query->kind == KIND_NET ? net_host(query->target, NULL) : g_strdup(query->target);
+    match_at(matches, policy, name, false);
+    for (char *dot = name; query->kind == KIND_NET && *dot && (dot = strchr(dot + 1, '.'));) {
+        dot[-1] = '*';
+        match_at(matches, policy, dot - 1, false);
+    }
+    match_at(matches, policy, "*", false);
+}
+
 static bool lifts(const Rule *allow, const Rule *ask, const Query *query) {
     return allow && (target_covers(ask->kind, ask->target, allow->target) || g_str_equal(allow->target, query->target));
 }
 
 static Decision decide_one(const Policy *policy, const Query *query) {
     Matches matches = {.query = query};
-    match_path(&matches, policy);
+    (query->target[0] == '/' ? match_path : match_name)(&matches, policy);
 
     const Rule *bar = matches.rule[EFFECT_PROTECT] ?: matches.rule[EFFECT_DENY];
     if (bar)
@@ -142,7 +173,8 @@ Decision policy_decide(const Policy *policy, const Query *query) {
             const Rule *barrier = layer->barriers->pdata[i];
             if (!path_below(barrier->target, query->target) || !rule_applies(barrier, query))
                 continue;
-            Decision inner = decide_one(policy, &(Query){query->kind, barrier->target, false, query->now});
+            Decision inner =
+                decide_one(policy, &(Query){.kind = query->kind, .target = barrier->target, .now = query->now});
             if (inner.verdict > worst.verdict)
                 worst = inner;
         }

@@ -27,6 +27,7 @@ typedef struct {
     const char *target;
     bool subtree; /* the act moves or replaces all that lies below the target */
     gint64 now;
+    bool any_port; /* the target is a host, and an allow for one of its ports is enough */
 } Query;
 
 typedef enum { VERDICT_ALLOW, VERDICT_ASK, VERDICT_DENY } Verdict;

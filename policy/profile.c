@@ -72,12 +72,13 @@ bool profiles_load(Profiles *profiles, const char *name, GError **error) {
     return text && rulefile_parse(path, text, on_line, profiles, error);
 }
 
-/* A run that may rewrite a symlink on the way could point an allow rule at anything. */
-static bool could_be_redirected(const Entry *entry, const Policy *policy) {
-    for (guint i = 0; i < entry->trail->len; i += 2)
-        if (policy_decide(policy, &(Query){.kind = KIND_WRITE, .target = entry->trail->pdata[i]}).verdict ==
-            VERDICT_ALLOW)
+bool profiles_could_redirect(const Policy *policy, const GPtrArray *trail) {
+    for (guint i = 0; i < trail->len; i += 2) {
+        const char *link = trail->pdata[i];
+        if ((places_scratch_root(link) && !path_within(link, places_home())) ||
+            policy_decide(policy, &(Query){.kind = KIND_WRITE, .target = link}).verdict == VERDICT_ALLOW)
             return true;
+    }
     return false;
 }
 
@@ -102,7 +103,7 @@ void profiles_apply(const Profiles *profiles, Policy *policy) {
     }
     for (guint i = 0; i < linked->len; i++) {
         const Entry *entry = linked->pdata[i];
-        if (!could_be_redirected(entry, policy) && !path_within(places_home(), entry->rule.target))
+        if (!profiles_could_redirect(policy, entry->trail) && !path_within(places_home(), entry->rule.target))
             policy_add(policy, &entry->rule);
     }
 }

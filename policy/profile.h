@@ -16,3 +16,6 @@ GPtrArray *profiles_caches(const Profiles *profiles);
 
 /* Adds what was loaded to a policy that already says what else a run may write. */
 void profiles_apply(const Profiles *profiles, Policy *policy);
+
+/* Whether a run could rewrite a symlink on a trail from path_canonical(), and so point an allow rule at anything. */
+bool profiles_could_redirect(const Policy *policy, const GPtrArray *trail);

@@ -35,9 +35,15 @@ static void protect_runtime_dir(Policy *policy, const char *directory) {
 static void protect_session_bus(Policy *policy) {
     g_autofree char *address = places_session_bus();
     g_auto(GStrv) fields = g_strsplit_set(address ?: "", ":,;", -1);
-    for (char **field = fields; *field; field++)
-        if (g_str_has_prefix(*field, "path=/"))
-            protect_taken(policy, KIND_READ, g_uri_unescape_string(*field + strlen("path="), NULL), SESSION);
+    for (char **field = fields; *field; field++) {
+        g_autofree char *value = strchr(*field, '=') ? g_uri_unescape_string(strchr(*field, '=') + 1, NULL) : NULL;
+        g_autofree char *abstract = g_strconcat("@", value, NULL);
+        if (value && g_str_has_prefix(*field, "path=/"))
+            protected_add(policy, KIND_READ, value, SESSION);
+        else if (value && g_str_has_prefix(*field, "abstract="))
+            policy_add(policy,
+                       &(Rule){.effect = EFFECT_PROTECT, .kind = KIND_SOCKET, .target = abstract, .origin = SESSION});
+    }
 }
 
 void protected_add_defaults(Policy *policy) {

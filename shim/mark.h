@@ -6,5 +6,5 @@
 
 #define ASKFIRST_MARK 0x61736b6669727374UL
 
-/* The shim's second try carries this. It would repeat a call after EINTR, so Ctrl-C is reported to it as ECANCELED. */
-#define ASKFIRST_SECOND_TRY (ASKFIRST_MARK + 1)
+/* The shim carries this when it expects to pause. It would repeat a call after EINTR, so Ctrl-C gives it ECANCELED. */
+#define ASKFIRST_MAY_PAUSE (ASKFIRST_MARK + 1)

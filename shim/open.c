@@ -30,8 +30,11 @@ static void adopt_terminal(long fd, const char *path, int flags) {
 static int open_file(int dirfd, const char *path, int flags, mode_t mode) {
     for (unsigned long mark = ASKFIRST_MARK;;) {
         long result = shim_call(SYS_openat, dirfd, (long)path, flags, mode, mark);
-        if (mark == ASKFIRST_MARK && (result == -EACCES || result == -EXDEV)) {
-            mark = ASKFIRST_SECOND_TRY;
+        if (mark == ASKFIRST_MARK && result >= 0 && strcmp(path, "/etc/resolv.conf") == 0) {
+            close((int)result); /* The broker has a version without the search list. */
+            mark = ASKFIRST_MAY_PAUSE;
+        } else if (mark == ASKFIRST_MARK && (result == -EACCES || result == -EXDEV)) {
+            mark = ASKFIRST_MAY_PAUSE;
         } else if (result == -ECANCELED) {
             return (int)shim_result(-EINTR);
         } else if (result != -EINTR || may_block(dirfd, path)) {

@@ -5,6 +5,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/xattr.h>
@@ -61,6 +64,34 @@ RETRY(fremovexattr, (int d, const char *n), (d, n))
 RETRY(execve, (const char *p, char *const a[], char *const e[]), (p, a, e))
 RETRY(execv, (const char *p, char *const a[]), (p, a))
 RETRY(execvp, (const char *p, char *const a[]), (p, a))
+RETRY(bind, (int d, __CONST_SOCKADDR_ARG a, socklen_t l), (d, a, l))
+RETRY(listen, (int d, int b), (d, b))
 RETRY(kill, (pid_t p, int s), (p, s))
 RETRY(killpg, (pid_t p, int s), (p, s))
 /* clang-format on */
+
+int flock(int fd, int operation) {
+    int result;
+    while ((result = NEXT(flock)(fd, operation)) < 0 && errno == EINTR && (operation & LOCK_NB))
+        continue;
+    return result;
+}
+
+/* A failed attempt leaves its random name in the template. */
+int mkostemps(char *template, int suffix, int flags) {
+    int result;
+    while ((result = NEXT(mkostemps)(template, suffix, flags)) < 0 && errno == EINTR)
+        memset(template + strlen(template) - suffix - strlen("XXXXXX"), 'X', strlen("XXXXXX"));
+    return result;
+}
+
+int mkostemp(char *template, int flags) {
+    return mkostemps(template, 0, flags);
+}
+
+int mkstemp(char *template) {
+    return mkostemps(template, 0, 0);
+}
+
+int mkostemp64(char *template, int flags) __attribute__((alias("mkostemp")));
+int mkstemp64(char *template) __attribute__((alias("mkstemp")));

@@ -162,3 +162,12 @@ def test_harmless_devices(world, mode):
         assert probe.attempt("open", f"/dev/{name}", os.O_RDONLY, 0) == "ok"
     assert probe.attempt("append", "/dev/null", "x") == "ok"
     assert probe.attempt("append", "/dev/full", "x") == "ENOSPC"
+
+
+def test_lock_ends_with_its_descriptor(world):
+    assert world.python("""if True:
+        import fcntl
+        for _ in range(2000):
+            with open("hello.txt") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        print("done")""", flags=["--seal"]) == "done\n"

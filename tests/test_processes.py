@@ -173,7 +173,7 @@ def under_filter(world, call, action, *command):
 def test_launch_under_another_listener(world):
     result = under_filter(world, "acct", 0x7fc00000, "askfirst", "run", "--", "touch", "ran").finish(125)
     [line] = result.err.splitlines()
-    assert "intercepts" in line and "start askfirst outside" in line
+    assert "seccomp listener" in line and "start askfirst outside" in line
     assert not (world.project / "ran").exists()
 
 

@@ -100,3 +100,26 @@ def test_session_bus_cannot_be_reached(world, wide):
         assert world.spawn("python3", "-c", connect, bus).finish().out == "0\n"
         result = world.run("python3", "-c", connect, bus, flags=wide, status=None)
     assert result.out == "13\n" or "PermissionError" in result.err
+
+
+def test_project_cannot_be_replaced_by_a_symlink(world):
+    probe = world.probe()
+    assert probe.attempt("symlink", world.documents, "link") == "ok"
+    assert probe.attempt("rename", world.project, moved := world.scratch_name("/tmp")) == "ok"
+    assert probe.attempt("symlink", world.documents, world.project) == "EACCES"
+    assert probe.attempt("rename", moved / "link", world.project) == "EACCES"
+    assert probe.attempt("mkdir", world.project, 0o755) == "ok"
+
+
+def test_toolchain_cannot_be_replaced_by_a_symlink(world):
+    (world.home / ".nvm").mkdir()
+    probe = world.probe(flags=["--write", world.home / ".nvm"])
+    assert probe.attempt("rmdir", world.home / ".nvm") == "ok"
+    assert probe.attempt("symlink", world.documents, world.home / ".nvm") == "EACCES"
+    assert probe.attempt("mkdir", world.home / ".nvm", 0o755) == "ok"
+
+
+def test_launch_flag_does_not_follow_a_symlink_in_the_project(world):
+    (world.project / "data").symlink_to(world.key.parent)
+    assert "symlink" in world.run("cat", world.key, flags=["--read", "data"], status=125).err
+    assert world.run("cat", world.key, flags=["--read", world.key.parent]).out == world.key.read_text()

@@ -2,6 +2,7 @@
 
 #include "policy/path.h"
 #include "policy/places.h"
+#include "ui/known.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -57,7 +58,30 @@ char *words_shell(const char *text) {
     return g_strconcat("$'", inner, "'", NULL);
 }
 
+/* "fuse" for "char:10:229" */
+static char *device_name(const char *target) {
+    g_autofree char *path = g_strconcat("/sys/dev/", target, NULL);
+    *strchrnul(path, ':') = strchr(target, ':') ? '/' : '\0';
+    g_autofree char *link = g_file_read_link(path, NULL);
+    return words_target(link ? strrchr(link, '/') + 1 : target);
+}
+
+static char *other_action(Kind kind, const char *target) {
+    const Known *known = known_find(kind, target);
+    g_autofree char *shown = kind == KIND_DEVICE ? device_name(target) : words_target(target);
+    if (known && known->action)
+        return strpbrk(target, "/:@") ? g_strdup_printf("%s (%s)", known->action, shown) : g_strdup(known->action);
+    if (kind == KIND_LISTEN)
+        return g_strconcat("accept connections from the network on ", *target == '*' ? "any port" : "port ",
+                           *target == '*' ? NULL : shown, NULL);
+    if (kind == KIND_NET)
+        return g_strconcat("connect to ", g_str_equal(target, "*") ? "any host" : shown, NULL);
+    return g_strconcat(kind == KIND_SOCKET ? "connect to the socket " : "use the device ", shown, NULL);
+}
+
 char *words_action(Kind kind, const char *target) {
+    if (!kind_is_file(kind))
+        return other_action(kind, target);
     g_autofree char *shown = words_target(target);
     bool folder = path_is_directory(target);
     if (kind == KIND_EXEC)

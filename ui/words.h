@@ -26,3 +26,4 @@ void words_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 #define WORDS_SECRET "This may hold passwords or keys."
 #define WORDS_FULL_CONTROL "This amounts to full control of your account: what is written there will run unconfined."
+#define WORDS_PROXY "This is your proxy: allowing it allows every host that the proxy reaches."

@@ -5,9 +5,11 @@
 #include "daemon/broker/process.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/terminals.h"
+#include "policy/device.h"
 #include "policy/path.h"
 #include "policy/places.h"
 #include "policy/unit.h"
+#include "ui/known.h"
 #include "ui/words.h"
 
 #include <fcntl.h>
@@ -68,7 +70,8 @@ static int access_path(Call *call, Kind kind, const Target *target, bool subtree
     if (target->in_proc)
         return access_proc(kind, path);
 
-    Decision decision = policy_decide(call_policy(call), &(Query){kind, path, subtree, g_get_real_time()});
+    Decision decision = policy_decide(
+        call_policy(call), &(Query){.kind = kind, .target = path, .subtree = subtree, .now = g_get_real_time()});
     if (decision.verdict == VERDICT_DENY)
         return access_deny_by(call, kind, path, decision.rule);
 
@@ -91,12 +94,49 @@ int access_tree(Call *call, const Target *target) {
     return access_path(call, KIND_WRITE, target, true);
 }
 
+int access_place(Call *call, const Target *entry, mode_t type) {
+    g_autoptr(GPtrArray) rules = S_ISLNK(type) || S_ISDIR(type) ? policy_rules(call->broker->setup->policy) : NULL;
+    for (guint i = 0; rules && i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        if (rule->effect == EFFECT_ALLOW && !rule->deliberate &&
+            (S_ISLNK(type) ? path_within : path_below)(rule->target, entry->path))
+            return access_deny(call, KIND_WRITE, entry->path, "protected");
+    }
+    return access_tree(call, entry);
+}
+
+Decision access_decide(Call *call, Kind kind, const char *target) {
+    return policy_decide(call_policy(call), &(Query){.kind = kind, .target = target, .now = g_get_real_time()});
+}
+
+int access_named(Call *call, Kind kind, const char *target, const char *unit) {
+    Decision decision = access_decide(call, kind, target);
+    if (decision.verdict == VERDICT_ALLOW)
+        return call_is_live(call) ? 0 : -ESRCH;
+    if (decision.verdict == VERDICT_DENY) /* libc tries the name services at every lookup, so those are not logged. */
+        return kind == KIND_SOCKET && decision.rule->effect == EFFECT_QUIET
+                   ? -EACCES
+                   : access_deny_by(call, kind, target, decision.rule);
+
+    const Known *known = known_find(kind, unit);
+    need_clear(&call->need);
+    call->need = (Need){.kind = kind,
+                        .target = g_strdup(decision.rule ? target : unit),
+                        .path = g_strdup(target),
+                        .guard = decision.rule ? g_strdup(decision.rule->target) : NULL,
+                        .warning = known ? known->warning : NULL};
+    return CALL_QUESTION;
+}
+
 int access_device(Call *call, const Target *target) {
     const struct stat *st = &target->st;
     if (S_ISCHR(st->st_mode) && (floor_has_device(st->st_rdev) || st->st_rdev == DEVICE_NEW_TERMINAL ||
                                  terminals_owns(call->broker->terminals, st)))
         return 0;
-    return access_deny(call, KIND_DEVICE, target->path, terminals_is_terminal(st) ? "protected" : "rule");
+    if (terminals_is_terminal(st))
+        return access_deny(call, KIND_DEVICE, target->path, "protected");
+    g_autofree char *device = device_target(S_ISBLK(st->st_mode), st->st_rdev);
+    return access_named(call, KIND_DEVICE, device, device);
 }
 
 int access_unless_doomed(int refusal, int fd, int mode) {

@@ -13,6 +13,15 @@ int access_file(Call *call, Kind kind, const Target *target);
 /* To remove, move or replace it, and with it all that lies below. */
 int access_tree(Call *call, const Target *target);
 
+/* To put a file of this type at the entry. A symlink where a rule's path leads would widen the next run. */
+int access_place(Call *call, const Target *entry, mode_t type);
+
+/* The policy's decision on a host, port, socket or device. */
+Decision access_decide(Call *call, Kind kind, const char *target);
+
+/* To use one of those. A prompt is for `unit`. */
+int access_named(Call *call, Kind kind, const char *target, const char *unit);
+
 /* To open a device node. */
 int access_device(Call *call, const Target *target);
 

@@ -20,10 +20,14 @@ typedef struct {
     struct Scratch *scratch;
     struct Terminals *terminals;
     struct Denials *denials;
+    struct Names *names;
+    struct Nameserver *nameserver;
+    struct Owned *owned;
 
     /* Read-locked from judging a path to changing it; write-locked by a rename, which would make that path untrue. */
-    GRWLock names;
-    /* Read-locked to hand over a descriptor; write-locked to stop the process, which would tear the handover. */
+    GRWLock paths;
+    /* Read-locked to hand over a descriptor; write-locked to await that, or to stop the process, which would tear it.
+     */
     GRWLock handover;
     /* Held to wait for children, so that the main thread does not take a ptrace stop that a worker waits for. */
     GMutex children;

@@ -132,17 +132,16 @@ void call_answer(const Call *call, long result) {
 static int add_fd(const Call *call, int fd, unsigned flags, bool close_on_exec) {
     struct seccomp_notif_addfd addition = {
         .id = call->id, .flags = flags, .srcfd = fd, .newfd_flags = close_on_exec ? O_CLOEXEC : 0};
-    g_rw_lock_reader_lock(&call->broker->handover);
-    int r = negative_errno(ioctl(call->broker->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition));
-    g_rw_lock_reader_unlock(&call->broker->handover);
-    return r;
+    return negative_errno(ioctl(call->broker->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition));
 }
 
 long call_answer_fd(const Call *call, int *fd, int flags) {
-    /* A writer must not go on while the broker's copy is open: its exec would get ETXTBSY, and its flock would last. */
+    /* A writer must not go on while the broker's copy is open: its exec would get ETXTBSY. */
     bool at_once = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
+    g_rw_lock_reader_lock(&call->broker->handover);
     int r = add_fd(call, *fd, at_once ? SECCOMP_ADDFD_FLAG_SEND : 0, flags & O_CLOEXEC);
     fd_clear(fd);
+    g_rw_lock_reader_unlock(&call->broker->handover);
     return r >= 0 && at_once ? CALL_ANSWERED : r;
 }
 

@@ -32,7 +32,7 @@ static long ask(Call *call) {
     }
     call->need.by = link_ask(call->broker->link, request_of(call), call->generation, cancellable);
     int interrupted = hold_end(&hold);
-    if (interrupted == -EINTR && call->args[5] == ASKFIRST_SECOND_TRY)
+    if (interrupted == -EINTR && call->args[5] == ASKFIRST_MAY_PAUSE)
         return -ECANCELED;
     return interrupted ?: g_str_equal(call->need.by, "changed") ? CALL_AGAIN : CALL_DENIED;
 }
@@ -60,8 +60,8 @@ void dispatch(Call *call, int number) {
         r = races < MAX_RACES ? handler(call) : -EAGAIN;
         if (r == CALL_QUESTION && races == 0 && places_scratch_root(call->need.path)) {
             /* Another thread may have made this name and not yet claimed it. */
-            g_rw_lock_writer_lock(&call->broker->names);
-            g_rw_lock_writer_unlock(&call->broker->names);
+            g_rw_lock_writer_lock(&call->broker->paths);
+            g_rw_lock_writer_unlock(&call->broker->paths);
             r = CALL_AGAIN;
         } else if (r == CALL_QUESTION && (r = ask(call)) == CALL_AGAIN) {
             races = 0;

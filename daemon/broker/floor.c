@@ -7,6 +7,7 @@
 
 #include <linux/landlock.h>
 #include <linux/openat2.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -77,7 +78,8 @@ static bool overlaps(const char *one, const char *other) {
 }
 
 static bool allows(const Policy *policy, Kind kind, const char *tree, bool wholly) {
-    return policy_decide(policy, &(Query){kind, tree, wholly, g_get_real_time()}).verdict == VERDICT_ALLOW;
+    return policy_decide(policy, &(Query){.kind = kind, .target = tree, .subtree = wholly, .now = g_get_real_time()})
+               .verdict == VERDICT_ALLOW;
 }
 
 /* Nothing can be executed without the floor, so a tree that a run `depends` on stays in it even if it must be sealed.
@@ -116,6 +118,16 @@ Floor *floor_new(const Broker *broker, const Policy *policy, char *const *progra
     for (size_t i = 0; i < G_N_ELEMENTS(devices); i++)
         add_rule(floor, devices[i].path, FS_DEVICE);
     return g_steal_pointer(&floor);
+}
+
+int floor_fence_thread(int directory) {
+    struct landlock_ruleset_attr attributes = {.handled_access_fs = LANDLOCK_ACCESS_FS_MAKE_SOCK};
+    struct landlock_path_beneath_attr rule = {.allowed_access = LANDLOCK_ACCESS_FS_MAKE_SOCK, .parent_fd = directory};
+    AUTO_FD int ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    if (ruleset < 0 || syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0 ||
+        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        return -errno;
+    return negative_errno(syscall(SYS_landlock_restrict_self, ruleset, 0));
 }
 
 int floor_ruleset(const Floor *floor) {

@@ -12,6 +12,9 @@ typedef struct Floor Floor;
 Floor *floor_new(const Broker *broker, const Policy *policy, char *const *programs, char *const *writable,
                  GError **error);
 
+/* Lets the calling thread of the broker make sockets only below `directory`, for the rest of its life. */
+int floor_fence_thread(int directory);
+
 int floor_ruleset(const Floor *floor);
 
 /* The LACKS_* set that selects the run's filter. */

@@ -13,6 +13,9 @@ broker = declare_dependency(
     'launch.c', 'link.c', 'pins.c', 'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'scratch.c',
     'summary.c', 'terminals.c', 'walk.c', 'workers.c',
     'calls/attribute.c', 'calls/entry.c', 'calls/exec.c', 'calls/move.c', 'calls/open.c', 'calls/process.c',
+    'calls/receive.c', 'calls/send.c', 'calls/socket.c',
+    'net/dns.c', 'net/endpoint.c', 'net/hosts.c', 'net/message.c', 'net/names.c', 'net/nameserver.c', 'net/owned.c',
+    'net/route.c',
     filter, dependencies: [client, words]))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.

@@ -7,6 +7,9 @@
 #include "daemon/broker/kernel.h"
 #include "daemon/broker/launch.h"
 #include "daemon/broker/link.h"
+#include "daemon/broker/net/names.h"
+#include "daemon/broker/net/nameserver.h"
+#include "daemon/broker/net/owned.h"
 #include "daemon/broker/pins.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/summary.h"
@@ -15,6 +18,7 @@
 #include "policy/identity.h"
 #include "policy/path.h"
 #include "policy/places.h"
+#include "policy/profile.h"
 #include "policy/tree.h"
 #include "ui/words.h"
 
@@ -41,10 +45,15 @@ static bool allow_flags(Setup *setup, const RunOptions *options, const char *cwd
     for (Kind kind = 0; kind < G_N_ELEMENTS(options->allowed); kind++) {
         g_autofree char *flag = g_strconcat("--", kind_name(kind), NULL);
         for (char **text = options->allowed[kind]; text && *text; text++) {
-            g_autofree char *target = target_parse(kind, *text, cwd, NULL, error);
+            g_autoptr(GPtrArray) trail = g_ptr_array_new_with_free_func(g_free);
+            g_autofree char *target = target_parse(kind, *text, cwd, trail, error);
             if (!target)
                 return false;
-            if (kind_is_file(kind) && access(target, F_OK) < 0)
+            if (profiles_could_redirect(setup->policy, trail))
+                return fail(error,
+                            "%s %s passes through a symlink that a run could have made; if you mean %s, name that",
+                            flag, *text, target);
+            if (target[0] == '/' && access(target, F_OK) < 0)
                 return fail_errno(error, "%s %s", flag, *text);
             setup_allow(setup, kind, target, flag, true);
         }
@@ -130,6 +139,9 @@ static bool confine(Broker *broker, char *temporary, GError **error) {
     link_set_floor(broker->link, trees);
 
     broker->pins = pins_new(policy);
+    broker->names = names_new();
+    broker->nameserver = nameserver_new(broker);
+    broker->owned = owned_new();
     broker->scratch = scratch_new(broker->link);
     broker->denials = denials_new(broker->link);
     broker->own_fds = open("/proc/self/fd", O_PATH | O_CLOEXEC);

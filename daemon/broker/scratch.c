@@ -22,14 +22,19 @@ Scratch *scratch_new(Link *link) {
     return scratch;
 }
 
-/* NULL also where the file system keeps no birth time: the number alone would pass to somebody else's file. */
-static char *identity_of(int directory, const char *name) {
+char *scratch_identity(int directory, const char *name) {
     struct statx st;
     if (statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &st) < 0 ||
         !(st.stx_mask & STATX_BTIME))
         return NULL;
     return g_strdup_printf("%u.%u:%llu:%lld.%u", st.stx_dev_major, st.stx_dev_minor, st.stx_ino, st.stx_btime.tv_sec,
                            st.stx_btime.tv_nsec);
+}
+
+static gint64 birth_of(int directory, const char *name) {
+    struct statx st = {0};
+    statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_BTIME, &st);
+    return st.stx_btime.tv_sec * G_USEC_PER_SEC + st.stx_btime.tv_nsec / 1000;
 }
 
 static void remember(Scratch *scratch, const char *identity) {
@@ -56,10 +61,10 @@ static bool owns(Scratch *scratch, const char *identity) {
 
 /* The user's own programs would trust what they found under these. */
 static bool is_reserved(const char *name) {
-    static const char *const patterns[] = {"tmux-*", "ssh-*",    ".X11-unix", ".X*-lock", ".ICE-unix",  ".XIM-unix",
-                                           "dbus-*", "krb5cc_*", "gpg-*",     "pulse-*",  "runtime-*",  "systemd-*",
-                                           "emacs*", "nvim.*",   "screen*",   "uscreens", ".s.PGSQL.*", "mysql*.sock",
-                                           ".git",   ".envrc",   "askfirst*"};
+    static const char *const patterns[] = {
+        "tmux-*",   "ssh-*",      ".X11-unix",   ".X*-lock",  ".ICE-unix",  ".XIM-unix", "dbus-*", "krb5cc_*",
+        "gpg-*",    "pulse-*",    "runtime-*",   "systemd-*", "emacs????*", "nvim.*",    "screen", "screens",
+        "uscreens", ".s.PGSQL.*", "mysql*.sock", ".git",      ".envrc",     "askfirst*"};
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
         if (g_pattern_match_simple(patterns[i], name))
             return true;
@@ -80,12 +85,15 @@ bool scratch_allows(Scratch *scratch, Kind kind, const Target *target) {
     if (is_top && target->missing)
         return target->missing == -ENOENT && !is_reserved(target->path + strlen(root) + 1);
     g_autofree char *top = path_step(root, target->path);
-    g_autofree char *identity = is_top && target->fd >= 0 ? identity_of(target->fd, "") : identity_of(AT_FDCWD, top);
+    if (!is_top && target->fd >= 0 && target->st.st_nlink == 0 && birth_of(target->fd, "") < birth_of(AT_FDCWD, top))
+        return false; /* It was deleted from an earlier folder of that name. */
+    g_autofree char *identity =
+        is_top && target->fd >= 0 ? scratch_identity(target->fd, "") : scratch_identity(AT_FDCWD, top);
     return identity && owns(scratch, identity);
 }
 
 static void claim(Scratch *scratch, int directory, const char *name) {
-    g_autofree char *identity = identity_of(directory, name);
+    g_autofree char *identity = scratch_identity(directory, name);
     if (identity) {
         remember(scratch, identity);
         link_send(scratch->link, "ClaimScratch", g_variant_new("(s)", identity));

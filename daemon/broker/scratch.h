@@ -7,6 +7,9 @@ typedef struct Scratch Scratch;
 
 Scratch *scratch_new(struct Link *link);
 
+/* Device, inode and birth time. NULL where there is no birth time: the number alone would pass to another's file. */
+char *scratch_identity(int directory, const char *name);
+
 bool scratch_allows(Scratch *scratch, Kind kind, const Target *target);
 
 /* Whether the entry lies directly in one of those directories. */

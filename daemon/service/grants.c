@@ -5,6 +5,7 @@
 #include "daemon/service/runs.h"
 #include "policy/grant.h"
 #include "policy/path.h"
+#include "policy/places.h"
 
 #define COLUMNS "CAST(id AS TEXT) AS id, agent, project, run, kind, target, scope, verdict, created, expires"
 #define CURRENT "(expires IS NULL OR expires > :now)"
@@ -59,11 +60,13 @@ void grants_prune(Service *service) {
 static GVariant *unaffected_runs(const Service *service, const Grant *grant) {
     GVariantBuilder ids = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_STRING_ARRAY);
     bool floor_matters = grant->deny ? grant->kind == KIND_READ : grant->kind == KIND_EXEC;
-    for (guint i = 0; floor_matters && i < service->runs->len; i++) {
+    for (guint i = 0; i < service->runs->len; i++) {
         const Run *run = service->runs->pdata[i];
         if (!grant_is_for(grant, run->agent, run->project, run->id))
             continue;
-        for (char **tree = run->floor; tree && *tree; tree++) {
+        g_autofree char *cache = grant->deny && kind_is_file(grant->kind) ? places_cache(run->agent) : NULL;
+        char *writable[] = {cache, NULL};
+        for (char **tree = floor_matters ? run->floor : writable; tree && *tree; tree++) {
             if (path_within(grant->target, *tree) || (grant->deny && path_within(*tree, grant->target))) {
                 g_variant_builder_add(&ids, "s", run->id);
                 break;

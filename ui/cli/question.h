@@ -4,7 +4,13 @@
 #include "policy/policy.h"
 
 #define QUESTION_OPERANDS "AGENT KIND TARGET"
-#define QUESTION_HELP "KIND is read, write (includes read) or exec (includes read). TARGET is a file or a folder."
+#define QUESTION_HELP                                                                                                  \
+    "KIND and TARGET:\n"                                                                                               \
+    "  read, write, exec  a file or folder; write and exec include read\n"                                             \
+    "  net                HOST, HOST:PORT, *.DOMAIN, an address or a CIDR range\n"                                     \
+    "  listen             a port, 0 for one that the system picks, or *\n"                                             \
+    "  socket             a path, or @NAME\n"                                                                          \
+    "  device             a node, or gpu, camera, microphone, usb, serial or kvm"
 
 typedef struct {
     const char *agent; /* borrowed from the operands */

@@ -48,9 +48,10 @@ static char *reason_for(const Question *question, const Rule *rule, const char *
 
 static void explain(const Question *question, Decision decision, bool json) {
     const Rule *rule = decision.rule;
-    g_autofree char *unit = decision.verdict == VERDICT_ASK
-                                ? unit_for_path(question->target, rule, places_home(), question->project)
-                                : NULL;
+    g_autofree char *unit = decision.verdict != VERDICT_ASK ? NULL
+                            : !kind_is_file(question->kind)
+                                ? g_strdup(question->target)
+                                : unit_for_path(question->target, rule, places_home(), question->project);
     const char *verdict = verdict_name(decision.verdict == VERDICT_ASK && !unit ? VERDICT_DENY : decision.verdict);
     g_autofree char *reason = reason_for(question, rule, unit);
     g_autofree char *shown = words_visible(reason);

@@ -7,6 +7,7 @@
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/xattr.h>
 #include <utime.h>
@@ -57,6 +58,10 @@ long handle_truncate(Call *call) {
     if (r < 0 || !S_ISREG(target.st.st_mode))
         return r ?: S_ISDIR(target.st.st_mode) ? -EISDIR : -EINVAL;
     r = access_unless_doomed(access_file(call, KIND_WRITE, &target), target.fd, W_OK);
+    struct rlimit limit;
+    if (r == 0 && length > target.st.st_size && prlimit(call->tid, RLIMIT_FSIZE, NULL, &limit) == 0 &&
+        (rlim_t)length > limit.rlim_cur)
+        return -EFBIG;
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", target.fd);
     return r ?: negative_errno(truncate(path, length));
 }

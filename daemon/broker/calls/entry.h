@@ -3,8 +3,8 @@
 
 #include "daemon/broker/resolve.h"
 
-/* Whether an entry that is no directory may be made here. The caller holds the `names` lock. */
-int entry_may_create(Call *call, const Target *entry);
+/* Whether an entry that is no directory may be made here. The caller holds the `paths` lock. */
+int entry_may_create(Call *call, const Target *entry, mode_t type);
 
 /* Takes the libc result of making the entry, and returns the call's. */
 int entry_created(const Call *call, const Target *entry, int result);

@@ -6,7 +6,7 @@
 typedef long HandlerFunction(Call *call);
 
 /* open.c */
-HandlerFunction handle_open, handle_openat, handle_creat;
+HandlerFunction handle_open, handle_openat, handle_creat, handle_flock;
 
 /* entry.c */
 HandlerFunction handle_mkdir, handle_mkdirat, handle_mknod, handle_mknodat, handle_symlink, handle_symlinkat,
@@ -26,3 +26,7 @@ HandlerFunction handle_execve, handle_execveat;
 
 /* process.c */
 HandlerFunction handle_process, handle_setpriority, handle_ioprio_set, handle_kill, handle_set_owner, handle_namespace;
+
+/* socket.c, send.c and receive.c */
+HandlerFunction handle_connect, handle_bind, handle_listen, handle_sendto, handle_sendmsg, handle_sendmmsg,
+    handle_recvfrom, handle_recvmsg;

@@ -17,7 +17,7 @@ static int may_use_both(Call *call, const Target *from, const Target *to) {
     int r = access_tree(call, from);
     if (r < 0 && r != CALL_QUESTION)
         return r;
-    int second = access_tree(call, to);
+    int second = access_place(call, to, from->missing ? 0 : from->st.st_mode);
     return second == CALL_QUESTION && r < 0 ? access_tree(call, from) : second ?: r;
 }
 
@@ -26,12 +26,12 @@ static long link_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd, 
         return -EINVAL;
     int how = (flags & AT_SYMLINK_FOLLOW ? RESOLVE_LAST_LINK : 0) | (flags & AT_EMPTY_PATH ? RESOLVE_EMPTY : 0);
     g_auto(Target) from = TARGET_INIT, to = TARGET_INIT;
-    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->names);
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
     int r =
         resolve_object_at(call, old_dirfd, old_path, how, &from) ?: resolve_entry_at(call, new_dirfd, new_path, &to);
     if (r != 0)
         return r;
-    r = entry_may_create(call, &to);
+    r = entry_may_create(call, &to, from.st.st_mode);
     if (r < 0 && !CALL_IS_REFUSED(r))
         return r;
 
@@ -58,6 +58,8 @@ static int may_rename(Call *call, const Target *from, const Target *to, unsigned
     if (from->is_dots || to->is_dots)
         return 0;
     int r = may_use_both(call, from, to);
+    if (r == 0 && (flags & RENAME_EXCHANGE))
+        r = may_use_both(call, to, from);
     if (!CALL_IS_REFUSED(r))
         return r;
     if (!on_one_device(from->directory, to->directory))
@@ -73,7 +75,7 @@ static long rename_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd
     if (flags && renameat2(-1, "", -1, "", flags) < 0 && errno == EINVAL)
         return -EINVAL;
     g_auto(Target) from = TARGET_INIT, to = TARGET_INIT;
-    G_GNUC_UNUSED g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&call->broker->names);
+    G_GNUC_UNUSED g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&call->broker->paths);
     int r = resolve_entry_at(call, old_dirfd, old_path, &from) ?: resolve_entry_at(call, new_dirfd, new_path, &to);
     r = r ?: may_rename(call, &from, &to, flags);
     if (r < 0)

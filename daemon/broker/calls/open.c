@@ -2,11 +2,16 @@
 #include "daemon/broker/access.h"
 #include "daemon/broker/calls/handlers.h"
 #include "daemon/broker/hold.h"
+#include "daemon/broker/net/nameserver.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/terminals.h"
 #include "policy/places.h"
 
 #include <fcntl.h>
+#include <linux/major.h>
+#include <resolv.h>
+#include <string.h>
+#include <sys/mman.h>
 
 enum { MAX_LINKS = 40, TMPFILE_BIT = O_TMPFILE & ~O_DIRECTORY };
 
@@ -41,6 +46,11 @@ static long reopen(void *data) {
     return target_open(open->call, &open->target, flags);
 }
 
+static int open_text(const char *text) {
+    AUTO_FD int fd = memfd_create("askfirst", MFD_CLOEXEC);
+    return fd < 0 || pwrite(fd, text, strlen(text), 0) < 0 ? -errno : fd_steal(&fd);
+}
+
 static int open_existing(Open *open) {
     const Target *target = &open->target;
     mode_t type = target->st.st_mode;
@@ -57,7 +67,9 @@ static int open_existing(Open *open) {
                 : access_file(open->call, writes(open->flags) ? KIND_WRITE : KIND_READ, target);
     if (r < 0)
         return access_unless_doomed(r, target->fd, (reads(open->flags) ? R_OK : 0) | (writes(open->flags) ? W_OK : 0));
-    if (S_ISREG(type) || S_ISDIR(type))
+    if (!writes(open->flags) && g_str_equal(open->path, _PATH_RESCONF))
+        return open_text(NAMESERVER_CONFIGURATION);
+    if (S_ISREG(type) || S_ISDIR(type) || (S_ISCHR(type) && major(target->st.st_rdev) == MEM_MAJOR))
         return (int)reopen(open);
 
     int fd = (int)hold_blocking(open->call, reopen, open);
@@ -71,7 +83,7 @@ static int open_new(Open *open) {
     Call *call = open->call;
     Target *target = &open->target;
     bool exclusive = open->flags & O_EXCL;
-    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->names);
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
 
     int r = resolve_entry(call, open->dirfd, open->path, target);
     for (int links = 0; r == 0; links++) {
@@ -148,4 +160,11 @@ long handle_openat(Call *call) {
 
 long handle_creat(Call *call) {
     return open_at(call, AT_FDCWD, call->args[0], O_CREAT | O_WRONLY | O_TRUNC, call->args[1]);
+}
+
+/* A lock that the caller has dropped by closing its file lasts until the broker has closed its own copy. */
+long handle_flock(Call *call) {
+    g_rw_lock_writer_lock(&call->broker->handover);
+    g_rw_lock_writer_unlock(&call->broker->handover);
+    return CALL_CONTINUE;
 }

@@ -7,6 +7,7 @@
 #include <linux/netlink.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -15,11 +16,11 @@
 const char table_passed[] =
     /* Descriptors that the run already holds */
     "read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close close_range dup dup2 dup3 "
-    "pipe pipe2 sendfile splice tee vmsplice copy_file_range flock fsync fdatasync sync syncfs sync_file_range "
+    "pipe pipe2 sendfile splice tee vmsplice copy_file_range fsync fdatasync sync syncfs sync_file_range "
     "ftruncate fallocate fadvise64 readahead cachestat getdents getdents64 memfd_create memfd_secret eventfd eventfd2 "
     "poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 "
     "io_setup io_destroy io_submit io_cancel io_getevents io_pgetevents "
-    "accept accept4 shutdown getsockname getpeername getsockopt setsockopt recvfrom recvmsg recvmmsg sendmsg sendmmsg "
+    "accept accept4 shutdown getsockname getpeername getsockopt recvmmsg "
     /* Names and metadata, which are not hidden */
     "stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getcwd chdir "
     "fchdir umask getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr name_to_handle_at "
@@ -85,7 +86,7 @@ const char table_passed[] =
     REFUSE(socket, EPROTONOSUPPORT, IS(0, family), BITS(1, 0xf, SOCK_STREAM), ABOVE(2, IPPROTO_TCP))
 
 const Row table_rows[] = {
-    OPEN(open, 1), OPEN(openat, 2), TRAP(creat),
+    OPEN(open, 1), OPEN(openat, 2), TRAP(creat), TRAP(flock, HAS(1, LOCK_NB)),
     TRAP(mkdir), TRAP(mkdirat), TRAP(mknod), TRAP(mknodat), TRAP(symlink), TRAP(symlinkat), TRAP(link), TRAP(linkat),
     TRAP(rename), TRAP(renameat), TRAP(renameat2), TRAP(unlink), TRAP(unlinkat), TRAP(rmdir),
     TRAP(truncate), TRAP(chmod), TRAP(fchmod), TRAP(fchmodat), TRAP(fchmodat2),
@@ -107,7 +108,18 @@ const Row table_rows[] = {
     REFUSE(socket, EPROTONOSUPPORT, IS(0, AF_NETLINK), NONZERO(2)),
     REFUSE(socket, EAFNOSUPPORT, ABOVE(0, AF_NETLINK)),
     ONLY(socketpair, IS(0, AF_UNIX)),
-    REFUSE(connect, EACCES), REFUSE(bind, EACCES), REFUSE(listen, EACCES), REFUSE(sendto, EACCES, NONZERO(4)),
+    TRAP(connect), TRAP(bind), TRAP(listen),
+    TRAP(recvfrom, NONZERO(4)), TRAP(recvmsg, UNMARKED),
+    /* Fast open would connect in passing. The filter cannot see whether a message has an address. */
+    TRAP(sendto, BITS(3, MSG_FASTOPEN, 0), NONZERO(4)), REFUSE(sendto, EOPNOTSUPP, HAS(3, MSG_FASTOPEN)),
+    TRAP(sendmmsg, BITS(3, MSG_FASTOPEN, 0)), REFUSE(sendmmsg, EOPNOTSUPP, HAS(3, MSG_FASTOPEN)),
+    TRAP(sendmsg, BITS(2, MSG_FASTOPEN, 0), UNMARKED), REFUSE(sendmsg, EOPNOTSUPP, HAS(2, MSG_FASTOPEN)),
+    TRAP_IF(LACKS_SEND_FENCE, sendmsg, sendmsg, BITS(2, MSG_FASTOPEN, 0)),
+    REFUSE(setsockopt, ENOPROTOOPT, IS(1, IPPROTO_TCP), IS(2, TCP_FASTOPEN_CONNECT)),
+    /* A source route sends a packet to another host first. */
+    REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IP), IS(2, IP_OPTIONS)),
+    REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR)),
+    REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)),
 
     /* These reach any process of the user. */
     TRAP_AS(prlimit64, process, NONZERO(0)),
