@@ -59,6 +59,7 @@ class Network:
                                  "sh", top, "python3", "-S", "-c", KEEPER, theirs.fileno(), pass_fds=[theirs.fileno()])
         keeper.expect("ready\n")
         world.entrance = ["nsenter", "--preserve-credentials", "--user", "--net", "--mount", "--target", keeper.pid]
+        self._cleanup.callback(setattr, world, "entrance", [])
 
         self.zone = {HOST: [V4], OTHER_HOST: [V4]}
         self.resolver = self._keep(Resolver(self.bound((NAMESERVER, 53), socket.SOCK_DGRAM), self.zone))
