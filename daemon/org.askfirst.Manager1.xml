@@ -44,7 +44,7 @@
       <arg name="unaffected_runs" type="as" direction="out"/>
     </method>
 
-    <!-- id, agent, project, command, pid, started -->
+    <!-- id, agent, project, command, pid, started, withheld (names of variables, separated by spaces) -->
     <method name="ListRuns">
       <arg name="runs" type="aa{sv}" direction="out"/>
     </method>
@@ -88,6 +88,7 @@
     <!--
       kind, target, path, program, guard, warning. The outcome never allows anything: "changed" tells the broker to
       fetch the grants and decide again. The others are "timeout", "nobody", "busy" and "withdrawn".
+      A request of the kind "url" stores no grant, and ends as "approved" or "refused".
     -->
     <method name="Ask">
       <arg name="token" type="t" direction="in"/>

@@ -9,7 +9,7 @@ static const char *const kinds[] = {"read", "write", "exec", "net", "listen", "s
 static const char *const scopes[] = {"once", "run", "project", "always", NULL};
 
 const char *kind_name(Kind kind) {
-    return kinds[kind];
+    return kind == KIND_URL ? "url" : kinds[kind];
 }
 
 const char *scope_name(Scope scope) {

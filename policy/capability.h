@@ -3,7 +3,8 @@
 
 #include "policy/base.h"
 
-typedef enum { KIND_READ, KIND_WRITE, KIND_EXEC, KIND_NET, KIND_LISTEN, KIND_SOCKET, KIND_DEVICE } Kind;
+/* A URL to open in the browser is asked for each time, and is never granted. */
+typedef enum { KIND_READ, KIND_WRITE, KIND_EXEC, KIND_NET, KIND_LISTEN, KIND_SOCKET, KIND_DEVICE, KIND_URL } Kind;
 typedef enum { SCOPE_ONCE, SCOPE_RUN, SCOPE_PROJECT, SCOPE_ALWAYS } Scope;
 
 const char *kind_name(Kind kind);

@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MAX_AGENT_NAME = 64, MAX_BASE_NAME = 48 };
+enum { MAX_AGENT_NAME = 64, MAX_BASE_NAME = 48, DIGEST_LENGTH = 12 };
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._+-"
 
@@ -25,6 +25,12 @@ char *project_find(const char *directory, const char *home) {
             return g_steal_pointer(&ancestor);
     }
     return g_strdup(directory);
+}
+
+char *project_here(void) {
+    g_autofree char *cwd = g_get_current_dir();
+    g_autofree char *directory = path_canonical(cwd, NULL);
+    return project_find(directory, places_home());
 }
 
 static bool project_check(const char *directory, GError **error) {
@@ -90,7 +96,7 @@ static bool is_interpreter(const char *name) {
     return g_strv_contains(interpreters, unversioned);
 }
 
-static bool could_be_planted(const char *program, const char *project) {
+bool program_could_be_planted(const char *program, const char *project) {
     g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(spellings, path_canonical(program, spellings));
     for (guint i = 0; i < spellings->len; i++) {
@@ -104,9 +110,17 @@ static bool could_be_planted(const char *program, const char *project) {
 char *agent_name_default(char *const *argv, const char *program, const char *project) {
     g_autofree char *base = g_path_get_basename(argv[0]);
     g_autofree char *name = g_strcanon(g_strndup(base, MAX_BASE_NAME), NAME_CHARACTERS, '_');
-    if (g_str_equal(name, argv[0]) && !could_be_planted(program, project) && !(argv[1] && is_interpreter(name)))
+    bool is_genuine =
+        g_str_equal(name, base) && !program_could_be_planted(program, project) && !(argv[1] && is_interpreter(name));
+    if (is_genuine && g_str_equal(name, argv[0]))
         return g_steal_pointer(&name);
 
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project ?: program, -1);
-    return g_strdup_printf("%s@%.12s", name, digest);
+    return g_strdup_printf("%s%c%.*s", name, is_genuine && !path_within(program, places_home()) ? '+' : '@',
+                           DIGEST_LENGTH, digest);
+}
+
+char *agent_profile(const char *agent) {
+    const char *plus = strrchr(agent, '+');
+    return plus && strlen(plus + 1) == DIGEST_LENGTH ? g_strndup(agent, plus - agent) : g_strdup(agent);
 }

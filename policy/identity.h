@@ -6,6 +6,9 @@
 /* The project that the canonical `directory` belongs to. NULL for home, its ancestors and the shared /tmp. */
 char *project_find(const char *directory, const char *home);
 
+/* That of the working directory. */
+char *project_here(void);
+
 /* The canonical form of a --project argument. */
 char *project_parse(const char *text, GError **error);
 
@@ -14,5 +17,13 @@ char *project_common_git_dir(const char *project);
 
 bool agent_name_check(const char *name, GError **error);
 
-/* The name for `argv`, whose command was found at the absolute path `program`. `project` may be NULL. */
+/* Whether a run could have put the program at this absolute path. `project` may be NULL. */
+bool program_could_be_planted(const char *program, const char *project);
+
+/*
+ * The name for `argv`, whose command was found at `program`: NAME for a command on PATH, and otherwise one that is
+ * local to the project. That is NAME+HASH for a system path, which still gets NAME's profile, and else NAME@HASH.
+ */
 char *agent_name_default(char *const *argv, const char *program, const char *project);
+
+char *agent_profile(const char *agent);

@@ -155,10 +155,15 @@ char *net_parse(const char *text, GError **error) {
     g_autofree char *host = NULL;
     guint16 port = 0;
     int given = -1;
+    g_autofree char *scheme = NULL;
     if (!strstr(text, "://"))
         host = split(text, &port);
-    else if (g_uri_split_network(text, G_URI_FLAGS_PARSE_RELAXED, NULL, &host, &given, NULL) && given > 0)
-        port = given;
+    else if (g_uri_split_network(text, G_URI_FLAGS_PARSE_RELAXED, &scheme, &host, &given, NULL))
+        port = given > 0                      ? given
+               : g_str_equal(scheme, "https") ? 443
+               : g_str_equal(scheme, "http")  ? 80
+               : g_str_equal(scheme, "ssh")   ? 22
+                                              : 0;
 
     g_autofree char *canonical = host && given != 0 ? host_canonical(host) : NULL;
     if (canonical && !(port && strchr(canonical, '/')))

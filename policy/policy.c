@@ -1,5 +1,6 @@
 #include "policy/policy.h"
 
+#include "policy/guard.h"
 #include "policy/net.h"
 #include "policy/path.h"
 
@@ -7,6 +8,7 @@
 
 struct Policy {
     Policy *below;
+    Guards *guards;
     GPtrArray *rules;
     GHashTable *by_key; /* path or host → GPtrArray of its rules, so that a decision costs one lookup per component */
     GPtrArray *barriers; /* the file rules that protect, deny or ask */
@@ -41,6 +43,7 @@ Policy *policy_ref(Policy *policy) {
 
 static void policy_clear(gpointer data) {
     Policy *policy = data;
+    g_clear_pointer(&policy->guards, guards_free);
     g_ptr_array_unref(policy->barriers);
     g_hash_table_unref(policy->by_key);
     g_ptr_array_unref(policy->rules);
@@ -71,6 +74,16 @@ void policy_add(Policy *policy, const Rule *rule) {
     g_ptr_array_add(same_key, copy);
     if (copy->effect < EFFECT_ALLOW && kind_is_file(copy->kind))
         g_ptr_array_add(policy->barriers, copy);
+}
+
+void policy_set_guards(Policy *policy, Guards *guards) {
+    policy->guards = guards;
+}
+
+const Guards *policy_guards(const Policy *policy) {
+    while (!policy->guards && policy->below)
+        policy = policy->below;
+    return policy->guards;
 }
 
 GPtrArray *policy_rules(const Policy *policy) {
@@ -148,6 +161,34 @@ static bool lifts(const Rule *allow, const Rule *ask, const Query *query) {
     return allow && (target_covers(ask->kind, ask->target, allow->target) || g_str_equal(allow->target, query->target));
 }
 
+/* The guard of one kind that stands in the way inside the tree that `allow` opens, or NULL. */
+static const Rule *guard_of(const Guards *guards, Kind kind, const Rule *allow, const Matches *matches) {
+    const Query *query = matches->query;
+    const Rule *lifter = matches->lifter;
+    const Rule *guard = guards_match(guards, kind, allow, query->target, query);
+    if (guard)
+        return lifter && (g_str_equal(lifter->target, query->target) ||
+                          guards_match(guards, kind, lifter, lifter->target,
+                                       &(Query){.is_directory = kind == KIND_READ && !lifter->is_file}))
+                   ? NULL
+                   : guard;
+    if (!query->spelled || (lifter && g_str_equal(lifter->target, query->target)))
+        return NULL;
+    return guards_match(guards, kind, allow, query->spelled, query);
+}
+
+static const Rule *find_guard(const Policy *policy, const Matches *matches) {
+    const Guards *guards = policy_guards(policy);
+    const Rule *allow = matches->rule[EFFECT_ALLOW];
+    const Query *query = matches->query;
+    if (!guards || !allow || allow->unguarded || !kind_is_file(query->kind))
+        return NULL;
+    bool adds_code = query->kind == KIND_WRITE && !query->adds_nothing && (query->subtree || !query->is_directory);
+    return guard_of(guards, KIND_READ, allow, matches)
+               ?: adds_code ? guard_of(guards, KIND_WRITE, allow, matches)
+                            : NULL;
+}
+
 static Decision decide_one(const Policy *policy, const Query *query) {
     Matches matches = {.query = query};
     (query->target[0] == '/' ? match_path : match_name)(&matches, policy);
@@ -157,10 +198,11 @@ static Decision decide_one(const Policy *policy, const Query *query) {
         return (Decision){VERDICT_DENY, bar};
 
     const Rule *ask = matches.rule[EFFECT_ASK];
-    if (ask && lifts(matches.lifter, ask, query))
-        return (Decision){VERDICT_ALLOW, matches.lifter};
-    if (!ask && matches.rule[EFFECT_ALLOW])
-        return (Decision){VERDICT_ALLOW, matches.rule[EFFECT_ALLOW]};
+    const Rule *allow = ask ? matches.lifter : matches.rule[EFFECT_ALLOW];
+    if (!ask || lifts(allow, ask, query))
+        ask = find_guard(policy, &matches);
+    if (!ask && allow)
+        return (Decision){VERDICT_ALLOW, allow};
     if (matches.rule[EFFECT_QUIET])
         return (Decision){VERDICT_DENY, matches.rule[EFFECT_QUIET]};
     return (Decision){VERDICT_ASK, ask};

@@ -20,6 +20,9 @@ typedef struct {
     gint64 expires;  /* microseconds since the epoch, or 0 */
     bool deliberate; /* the user named this target, so the rule lifts an ask at or above it */
     bool is_file;    /* the target is no directory, so its temp and lock siblings go with it */
+    bool unguarded;  /* an allow in whose tree no guard applies */
+    bool is_git_dir; /* an allow of a git directory, whatever its name */
+    bool warns;      /* an ask that stands for a secret, or for full control */
 } Rule;
 
 typedef struct {
@@ -27,17 +30,22 @@ typedef struct {
     const char *target;
     bool subtree; /* the act moves or replaces all that lies below the target */
     gint64 now;
-    bool any_port; /* the target is a host, and an allow for one of its ports is enough */
+    const char *spelled; /* the path before its symlinks were resolved, if that differs */
+    bool is_directory;
+    bool adds_nothing; /* the act removes the target, or otherwise puts no content there */
+    bool any_port;     /* the target is a host, and an allow for one of its ports is enough */
 } Query;
 
 typedef enum { VERDICT_ALLOW, VERDICT_ASK, VERDICT_DENY } Verdict;
 
 typedef struct {
     Verdict verdict;
-    const Rule *rule; /* owned by the policy; NULL when no rule speaks, and the verdict is to ask */
+    const Rule *rule; /* owned by the policy; NULL when no rule speaks, and the verdict is to ask. A guard's target is a
+                         pattern. */
 } Decision;
 
 typedef struct Policy Policy;
+typedef struct Guards Guards;
 
 /* A policy holds its own rules and those of `below`, which may be NULL. It is not changed once threads share it. */
 Policy *policy_new(Policy *below);
@@ -47,6 +55,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
 
 /* Adds a copy of the rule. */
 void policy_add(Policy *policy, const Rule *rule);
+
+/* Takes the guards, which policies made on top of this one share. */
+void policy_set_guards(Policy *policy, Guards *guards);
+const Guards *policy_guards(const Policy *policy);
 
 /* All rules, in a new array that does not own them. */
 GPtrArray *policy_rules(const Policy *policy);

@@ -1,9 +1,10 @@
 #include "policy/rulefile.h"
 
+#include "policy/tree.h"
+
 #include <fcntl.h>
 #include <ini.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MAX_FILE_SIZE = 256 * 1024 };
 
@@ -17,32 +18,23 @@ typedef struct {
     GError *error;
 } Parser;
 
-static bool read_text(const char *path, char **text, GError **error) {
-    AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct stat st;
-    if (fd < 0 || fstat(fd, &st) < 0)
-        return fail_errno(error, "cannot read %s", path);
-    if (!S_ISREG(st.st_mode))
-        return fail(error, "%s is not a regular file", path);
-    if (st.st_size > MAX_FILE_SIZE)
-        return fail(error, "%s is larger than %d KiB, the limit for a file of rules", path, MAX_FILE_SIZE / 1024);
-
-    *text = g_malloc0(st.st_size + 1);
-    ssize_t size = read(fd, *text, st.st_size);
-    if (size < 0)
-        return fail_errno(error, "cannot read %s", path);
-    const char *bad;
-    if (g_utf8_validate(*text, size, &bad))
-        return true;
-    int line = 1;
-    for (const char *at = *text; at < bad; at++)
-        line += *at == '\n';
-    return fail(error, "%s:%d: this is not UTF-8 text; save the file as UTF-8", path, line);
-}
-
 char *rulefile_read(const char *path, GError **error) {
-    g_autofree char *text = NULL;
-    return read_text(path, &text, error) ? g_steal_pointer(&text) : NULL;
+    g_autoptr(GBytes) bytes = tree_read_file(AT_FDCWD, path, 0, MAX_FILE_SIZE);
+    if (!bytes) {
+        (void)(errno == EINVAL ? fail(error, "%s is not a regular file", path)
+               : errno == EFBIG
+                   ? fail(error, "%s is larger than %d KiB, the limit for a file of rules", path, MAX_FILE_SIZE / 1024)
+                   : fail_errno(error, "cannot read %s", path));
+        return NULL;
+    }
+    const char *text = g_bytes_get_data(bytes, NULL) ?: "", *bad;
+    if (g_utf8_validate(text, (gssize)g_bytes_get_size(bytes), &bad))
+        return g_strdup(text);
+    int line = 1;
+    for (const char *at = text; at < bad; at++)
+        line += *at == '\n';
+    (void)fail(error, "%s:%d: this is not UTF-8 text; save the file as UTF-8", path, line);
+    return NULL;
 }
 
 /*

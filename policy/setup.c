@@ -1,19 +1,27 @@
 #include "policy/setup.h"
 
+#include "policy/guard.h"
 #include "policy/identity.h"
 #include "policy/path.h"
 #include "policy/places.h"
 #include "policy/profile.h"
 #include "policy/protected.h"
+#include "policy/rulefile.h"
+#include "policy/survey.h"
+#include "policy/trust.h"
 
-void setup_allow(Setup *setup, Kind kind, const char *target, const char *origin, bool deliberate) {
+#include <fcntl.h>
+
+void setup_allow(Setup *setup, Kind kind, const char *target, const char *origin, AllowStyle style) {
     Rule rule = {
         .effect = EFFECT_ALLOW,
         .kind = kind,
         .target = (char *)target,
         .origin = (char *)origin,
-        .deliberate = deliberate,
+        .deliberate = style == ALLOW_DELIBERATE,
         .is_file = kind_is_file(kind) && !path_is_directory(target),
+        .unguarded = style == ALLOW_UNGUARDED,
+        .is_git_dir = style == ALLOW_GIT_DIR,
     };
     policy_add(setup->policy, &rule);
     if (kind == KIND_READ || kind == KIND_WRITE) {
@@ -22,35 +30,98 @@ void setup_allow(Setup *setup, Kind kind, const char *target, const char *origin
     }
 }
 
-Setup *setup_new(const char *agent, const char *project, GError **error) {
+static bool load_project_file(Setup *setup, Profiles *profiles, GError **error) {
+    g_autofree char *path = trust_file(setup->project);
+    if (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
+        return true;
+    /* Unlike other guarded names it may not be removed, which would lift its denials. */
+    policy_add(setup->policy,
+               &(Rule){.effect = EFFECT_ASK, .kind = KIND_WRITE, .target = path, .origin = "the project's own file"});
+    g_autofree char *text = rulefile_read(path, error);
+    return text && profiles_load_project(profiles, path, text, trust_holds(setup->project, text), error);
+}
+
+static bool load_rules(Setup *setup, char *const *names, GError **error) {
+    Guards *guards = guards_new();
+    policy_set_guards(setup->policy, guards);
+    g_autoptr(Profiles) profiles = profiles_new(setup, guards);
+    g_autofree char *own = agent_profile(setup->agent);
+    if (!profiles_load(profiles, "base", error) || (profiles_exists(own) && !profiles_load(profiles, own, error)))
+        return false;
+    for (; names && *names; names++)
+        if (!profiles_load(profiles, *names, error))
+            return false;
+    if (setup->project && !load_project_file(setup, profiles, error))
+        return false;
+    profiles_apply(profiles);
+    return true;
+}
+
+/* A worktree's repository is as writable as the worktree. */
+static void allow_git_dir(Setup *setup) {
+    setup->git_dir = project_common_git_dir(setup->project);
+    Decision project = policy_decide(setup->policy, &(Query){.kind = KIND_WRITE, .target = setup->project});
+    if (setup->git_dir)
+        setup_allow(setup, project.verdict == VERDICT_ALLOW ? KIND_WRITE : KIND_READ, setup->git_dir,
+                    "the worktree's git directory", ALLOW_GIT_DIR);
+    else
+        setup->git_dir = g_build_filename(setup->project, ".git", NULL);
+}
+
+Setup *setup_new(const char *agent, const char *project, char *const *profiles, GError **error) {
     g_autoptr(Setup) setup = g_new0(Setup, 1);
     setup->agent = g_strdup(agent);
     setup->project = g_strdup(project);
     setup->policy = policy_new(NULL);
+    setup->variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    setup->cache = places_cache(agent);
+    setup->caches = g_ptr_array_new_with_free_func(g_free);
+    setup->notes = g_ptr_array_new_with_free_func(g_free);
 
     protected_add_defaults(setup->policy);
-    if (project) {
-        g_autofree char *common = project_common_git_dir(project);
-        setup_allow(setup, KIND_WRITE, project, "the project", false);
-        if (common)
-            setup_allow(setup, KIND_WRITE, common, "the worktree's git directory", false);
-    }
-
-    g_autoptr(Profiles) profiles = profiles_new(project);
-    if (!profiles_load(profiles, "base", error))
+    setup_allow(setup, KIND_WRITE, setup->cache, "the agent's package caches", ALLOW_UNGUARDED);
+    if (project)
+        setup_allow(setup, KIND_WRITE, project, "the project", ALLOW_PLAIN);
+    if (!load_rules(setup, profiles, error))
         return NULL;
-    setup->caches = profiles_caches(profiles);
-    setup->cache = places_cache(agent);
-    setup_allow(setup, KIND_WRITE, setup->cache, "the agent's package caches", false);
-    profiles_apply(profiles, setup->policy);
+    if (project)
+        allow_git_dir(setup);
     return g_steal_pointer(&setup);
+}
+
+void setup_survey(Setup *setup) {
+    g_autoptr(GPtrArray) rules = policy_rules(setup->policy);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        bool is_readable = rule->effect == EFFECT_ALLOW && (rule->kind == KIND_READ || rule->kind == KIND_EXEC);
+        /* A tree that holds home is never in the floor, and far too large. */
+        if (is_readable && !rule->unguarded && !rule->is_git_dir && !path_within(places_home(), rule->target) &&
+            g_hash_table_add(seen, rule->target) && !survey_tree(setup->policy, rule->target))
+            setup->has_secrets = true;
+    }
+    if (setup->project)
+        survey_git(setup->policy, setup->project, setup->git_dir);
+}
+
+const char *setup_keeps_variable(const Setup *setup, const char *name) {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, setup->variables);
+    for (gpointer pattern, origin; g_hash_table_iter_next(&each, &pattern, &origin);)
+        if (g_pattern_match_simple(pattern, name))
+            return origin;
+    return NULL;
 }
 
 void setup_free(Setup *setup) {
     g_free(setup->agent);
     g_free(setup->project);
-    g_free(setup->cache);
-    g_clear_pointer(&setup->caches, g_ptr_array_unref);
+    g_free(setup->git_dir);
     policy_unref(setup->policy);
+    g_hash_table_unref(setup->variables);
+    g_free(setup->cache);
+    g_ptr_array_unref(setup->caches);
+    g_free(setup->sandbox_flag);
+    g_ptr_array_unref(setup->notes);
     g_free(setup);
 }

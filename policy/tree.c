@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-enum { MAX_DEPTH = 512 };
+enum { MAX_DEPTH = 512, ENTRIES_SIZE = 16384 };
 
 static bool remove_below(int directory, const char *name, int depth) {
     if (unlinkat(directory, name, AT_REMOVEDIR) == 0 || errno == ENOENT)
@@ -28,4 +28,56 @@ static bool remove_below(int directory, const char *name, int depth) {
 
 bool tree_remove(int directory, const char *name) {
     return remove_below(directory, name, 0);
+}
+
+typedef struct {
+    TreeFunc visit;
+    void *data;
+    GString *path;
+} Walk;
+
+static bool walk_below(Walk *walk, int directory, const char *name, int depth) {
+    AUTO_FD int fd = openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat st;
+    if (fd < 0) /* What another user keeps closed, a run cannot open either. */
+        return errno == ENOENT || (errno == EACCES && fstatat(directory, name, &st, 0) == 0 && st.st_uid != geteuid() &&
+                                   faccessat(directory, name, X_OK, AT_EACCESS) < 0);
+    g_autofree char *buffer = g_malloc(ENTRIES_SIZE);
+    size_t length = walk->path->len;
+    ssize_t size = -1;
+    while (depth < MAX_DEPTH && (size = getdents64(fd, buffer, ENTRIES_SIZE)) > 0) {
+        for (const struct dirent64 *entry = (void *)buffer; (char *)entry < buffer + size;
+             entry = (void *)((char *)entry + entry->d_reclen)) {
+            const char *child = entry->d_name;
+            if (child[0] == '.' && (!child[1] || (child[1] == '.' && !child[2])))
+                continue;
+            unsigned type = entry->d_type;
+            if (type == DT_UNKNOWN && fstatat(fd, child, &st, AT_SYMLINK_NOFOLLOW) == 0)
+                type = IFTODT(st.st_mode);
+            g_string_append(g_string_append_c(g_string_truncate(walk->path, length), '/'), child);
+            TreeStep step = walk->visit(walk->path->str, child, type, walk->data);
+            if (step == TREE_STOP || (step == TREE_ENTER && type == DT_DIR && !walk_below(walk, fd, child, depth + 1)))
+                return false;
+        }
+    }
+    return size == 0;
+}
+
+bool tree_walk(int directory, const char *name, TreeFunc visit, void *data) {
+    g_autoptr(GString) path = g_string_new("");
+    return walk_below(&(Walk){visit, data, path}, directory, name, 0);
+}
+
+GBytes *tree_read_file(int directory, const char *name, int flags, size_t limit) {
+    AUTO_FD int fd = openat(directory, name, flags | O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct stat st;
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return NULL;
+    if (!S_ISREG(st.st_mode) || (size_t)st.st_size > limit) {
+        errno = S_ISREG(st.st_mode) ? EFBIG : EINVAL;
+        return NULL;
+    }
+    g_autofree char *text = g_malloc0(st.st_size + 1);
+    ssize_t size = read(fd, text, st.st_size);
+    return size < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&text), size);
 }

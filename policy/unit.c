@@ -43,6 +43,8 @@ static char *file_unit(const char *path, const char *home, const char *project) 
 }
 
 char *unit_for_path(const char *path, const Rule *rule, const char *home, const char *project) {
+    if (rule && rule->target[0] != '/') /* a guard */
+        return g_strdup(path);
     if (rule) /* A secret is asked for as one file; any other rule as a whole. */
         return g_strdup(rule->kind == KIND_READ && path_below(path, rule->target) ? path : rule->target);
     if (is_too_broad(path, home, project))

@@ -74,6 +74,12 @@ static char *other_action(Kind kind, const char *target) {
     if (kind == KIND_LISTEN)
         return g_strconcat("accept connections from the network on ", *target == '*' ? "any port" : "port ",
                            *target == '*' ? NULL : shown, NULL);
+    if (kind == KIND_URL) {
+        g_autofree char *host = NULL;
+        g_uri_split_network(target, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL, &host, NULL, NULL);
+        g_autofree char *place = words_target(host ?: target);
+        return g_strdup_printf("open a page of %s in your browser", place);
+    }
     if (kind == KIND_NET)
         return g_strconcat("connect to ", g_str_equal(target, "*") ? "any host" : shown, NULL);
     return g_strconcat(kind == KIND_SOCKET ? "connect to the socket " : "use the device ", shown, NULL);

@@ -28,9 +28,9 @@ int access_deny_by(Call *call, Kind kind, const char *target, const Rule *rule) 
 }
 
 static const char *warning_for(Kind kind, const char *unit, const Rule *rule) {
-    if (rule)
+    if (rule && rule->warns)
         return rule->kind == KIND_READ ? WORDS_SECRET : WORDS_FULL_CONTROL;
-    return kind == KIND_WRITE && unit_is_on_search_path(unit, g_getenv("PATH")) ? WORDS_FULL_CONTROL : NULL;
+    return kind == KIND_WRITE && !rule && unit_is_on_search_path(unit, g_getenv("PATH")) ? WORDS_FULL_CONTROL : NULL;
 }
 
 static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rule) {
@@ -43,7 +43,7 @@ static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rul
     call->need = (Need){.kind = kind,
                         .target = unit,
                         .path = g_strdup(path),
-                        .guard = rule ? g_strdup(rule->target) : NULL,
+                        .guard = rule ? g_strdup(rule->target[0] == '/' ? rule->target : unit) : NULL,
                         .warning = warning_for(kind, unit, rule)};
     return CALL_QUESTION;
 }
@@ -62,7 +62,9 @@ static bool is_free(const Broker *broker, Kind kind, const Target *target) {
     return kind == KIND_READ && S_ISDIR(target->st.st_mode) && path_within(target->path, "/dev");
 }
 
-static int access_path(Call *call, Kind kind, const Target *target, bool subtree) {
+static int access_path(Call *call, const Target *target, Query query) {
+    Kind kind = query.kind;
+    bool subtree = query.subtree;
     const Broker *broker = call->broker;
     const char *path = target->path, *project = broker->setup->project;
     if (target->anonymous)
@@ -70,8 +72,10 @@ static int access_path(Call *call, Kind kind, const Target *target, bool subtree
     if (target->in_proc)
         return access_proc(kind, path);
 
-    Decision decision = policy_decide(
-        call_policy(call), &(Query){.kind = kind, .target = path, .subtree = subtree, .now = g_get_real_time()});
+    query.target = path;
+    query.spelled = target->spelled;
+    query.now = g_get_real_time();
+    Decision decision = policy_decide(call_policy(call), &query);
     if (decision.verdict == VERDICT_DENY)
         return access_deny_by(call, kind, path, decision.rule);
 
@@ -86,23 +90,37 @@ static int access_path(Call *call, Kind kind, const Target *target, bool subtree
     return kind == KIND_READ || call_is_live(call) ? 0 : -ESRCH;
 }
 
+static bool is_directory(const Target *target) {
+    return !target->missing && S_ISDIR(target->st.st_mode);
+}
+
 int access_file(Call *call, Kind kind, const Target *target) {
-    return access_path(call, kind, target, false);
+    return access_path(call, target, (Query){.kind = kind, .is_directory = is_directory(target)});
 }
 
 int access_tree(Call *call, const Target *target) {
-    return access_path(call, KIND_WRITE, target, true);
+    return access_path(call, target,
+                       (Query){.kind = KIND_WRITE, .subtree = true, .is_directory = is_directory(target)});
+}
+
+int access_new_directory(Call *call, const Target *entry) {
+    return access_path(call, entry, (Query){.kind = KIND_WRITE, .is_directory = true});
+}
+
+int access_harmless(Call *call, const Target *target) {
+    return access_path(
+        call, target,
+        (Query){.kind = KIND_WRITE, .subtree = true, .is_directory = is_directory(target), .adds_nothing = true});
 }
 
 int access_place(Call *call, const Target *entry, mode_t type) {
     g_autoptr(GPtrArray) rules = S_ISLNK(type) || S_ISDIR(type) ? policy_rules(call->broker->setup->policy) : NULL;
     for (guint i = 0; rules && i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        if (rule->effect == EFFECT_ALLOW && !rule->deliberate &&
-            (S_ISLNK(type) ? path_within : path_below)(rule->target, entry->path))
+        if (rule->effect == EFFECT_ALLOW && (S_ISLNK(type) ? path_within : path_below)(rule->target, entry->path))
             return access_deny(call, KIND_WRITE, entry->path, "protected");
     }
-    return access_tree(call, entry);
+    return access_path(call, entry, (Query){.kind = KIND_WRITE, .subtree = true, .is_directory = S_ISDIR(type)});
 }
 
 Decision access_decide(Call *call, Kind kind, const char *target) {

@@ -10,8 +10,13 @@
 /* To read, write or execute the target as a file, or to create it. */
 int access_file(Call *call, Kind kind, const Target *target);
 
-/* To remove, move or replace it, and with it all that lies below. */
+int access_new_directory(Call *call, const Target *entry);
+
+/* To move or link it, and with it all that lies below. */
 int access_tree(Call *call, const Target *target);
+
+/* To remove it, or change it in another way that cannot make it run code. Write guards do not apply. */
+int access_harmless(Call *call, const Target *target);
 
 /* To put a file of this type at the entry. A symlink where a rule's path leads would widen the next run. */
 int access_place(Call *call, const Target *entry, mode_t type);

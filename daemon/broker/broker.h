@@ -10,6 +10,7 @@ typedef struct {
     const RunOptions *options;
     char *id;
     Setup *setup;
+    char *withheld; /* the names of the secret variables that the run did not get */
     int abi;
     int listener;
     int own_fds; /* /proc/self/fd, through which a pinned object is named and reopened */
@@ -23,6 +24,7 @@ typedef struct {
     struct Names *names;
     struct Nameserver *nameserver;
     struct Owned *owned;
+    struct Pointers *pointers;
 
     /* Read-locked from judging a path to changing it; write-locked by a rename, which would make that path untrue. */
     GRWLock paths;

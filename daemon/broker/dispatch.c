@@ -3,6 +3,7 @@
 #include "daemon/broker/denials.h"
 #include "daemon/broker/hold.h"
 #include "daemon/broker/link.h"
+#include "daemon/broker/pointers.h"
 #include "policy/places.h"
 #include "shim/mark.h"
 #include "ui/words.h"
@@ -21,7 +22,7 @@ static GVariant *request_of(const Call *call) {
     return g_variant_builder_end(&fields);
 }
 
-static long ask(Call *call) {
+long dispatch_ask(Call *call) {
     g_autoptr(GCancellable) cancellable = g_cancellable_new();
     Hold hold;
     if (!call_is_live(call) || hold_was_interrupted(call))
@@ -54,6 +55,7 @@ static void record_denial(const Call *call) {
 
 void dispatch(Call *call, int number) {
     Handler handler = (size_t)number < filter_handler_count ? filter_handlers[number] : NULL;
+    pointers_settle(call->broker);
     long r = handler ? CALL_AGAIN : -ENOSYS;
     for (int races = 0; r == CALL_AGAIN; races++) {
         g_clear_pointer(&call->policy, policy_unref);
@@ -63,7 +65,7 @@ void dispatch(Call *call, int number) {
             g_rw_lock_writer_lock(&call->broker->paths);
             g_rw_lock_writer_unlock(&call->broker->paths);
             r = CALL_AGAIN;
-        } else if (r == CALL_QUESTION && (r = ask(call)) == CALL_AGAIN) {
+        } else if (r == CALL_QUESTION && (r = dispatch_ask(call)) == CALL_AGAIN) {
             races = 0;
         }
     }

@@ -4,3 +4,6 @@
 #include "daemon/broker/call.h"
 
 void dispatch(Call *call, int number);
+
+/* Puts the call's need to the user. CALL_AGAIN: the grants changed. CALL_DENIED: the need's `by` has the outcome. */
+long dispatch_ask(Call *call);

@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-static bool is_kept(const Broker *broker, const char *name) {
-    GStrv kept = broker->options->kept_variables;
-    return kept && g_strv_contains((const char *const *)kept, name);
-}
-
 /* It comes last, so that the user's own preloads see a call first. */
 static GStrv add_shim(GStrv environment) {
     g_autofree char *shim = places_helper("libaskfirst-shim.so");
@@ -26,22 +21,38 @@ static GStrv add_caches(GStrv environment, const Broker *broker) {
         g_auto(GStrv) parts = g_strsplit(setup->caches->pdata[i], "=", 2);
         g_autofree char *folder = g_ascii_strdown(parts[0], -1);
         g_autofree char *value = g_strconcat(parts[1] ?: "", setup->cache, "/", folder, NULL);
-        environment = g_environ_setenv(environment, parts[0], value, !is_kept(broker, parts[0]));
+        environment = g_environ_setenv(environment, parts[0], value, !setup_keeps_variable(setup, parts[0]));
     }
     return environment;
 }
 
-GStrv environment_for_run(const Broker *broker, const char *temporary) {
+static GStrv add_browser(GStrv environment) {
+    g_autofree char *directory = places_helper("bin");
+    g_autofree char *opener = places_helper("bin/xdg-open");
+    g_autofree char *path = g_strconcat(directory, ":", g_getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin", NULL);
+    environment = g_environ_setenv(environment, "PATH", path, TRUE);
+    /* A program that brings its own xdg-open heeds BROWSER only on an unknown desktop. */
+    environment = g_environ_setenv(environment, "XDG_CURRENT_DESKTOP", "X-Generic", TRUE);
+    return g_environ_setenv(environment, "BROWSER", opener, TRUE);
+}
+
+GStrv environment_for_run(Broker *broker, const char *temporary) {
+    static const char *const useless[] = {"DBUS_SESSION_BUS_ADDRESS", "LOCALDOMAIN", "RES_OPTIONS", NULL};
     g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
+    GString *withheld = g_string_new("");
     for (char **variable = environ; *variable; variable++) {
         const char *equals = strchrnul(*variable, '=');
         g_autofree char *name = g_strndup(*variable, equals - *variable);
-        if (is_kept(broker, name) ||
-            !(secrets_in_variable(name, equals) || g_str_equal(name, "DBUS_SESSION_BUS_ADDRESS")))
+        if (secrets_in_variable(name, equals) && !setup_keeps_variable(broker->setup, name))
+            g_string_append_printf(withheld, withheld->len ? " %s" : "%s", name);
+        else if (!g_strv_contains(useless, name))
             g_strv_builder_add(passed, *variable);
     }
-    GStrv environment = add_caches(add_shim(g_strv_builder_end(passed)), broker);
+    broker->withheld = g_string_free(withheld, FALSE);
+
+    GStrv environment = add_browser(add_caches(add_shim(g_strv_builder_end(passed)), broker));
     environment = g_environ_setenv(environment, "TMPDIR", temporary, TRUE);
     environment = g_environ_setenv(environment, "TMUX_TMPDIR", temporary, TRUE);
+    environment = g_environ_setenv(environment, "ASKFIRST_WITHHELD", broker->withheld, TRUE);
     return g_environ_setenv(environment, "ASKFIRST_RUN", broker->id, TRUE);
 }

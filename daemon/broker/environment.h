@@ -3,5 +3,5 @@
 
 #include "daemon/broker/broker.h"
 
-/* The broker's own, without secrets, and with the shim and the private temporary directory. */
-GStrv environment_for_run(const Broker *broker, const char *temporary);
+/* The broker's own, without secrets, and pointed at what askfirst provides. It sets the broker's `withheld`. */
+GStrv environment_for_run(Broker *broker, const char *temporary);

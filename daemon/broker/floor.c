@@ -4,6 +4,7 @@
 #include "daemon/broker/kernel.h"
 #include "policy/path.h"
 #include "policy/places.h"
+#include "policy/survey.h"
 
 #include <linux/landlock.h>
 #include <linux/openat2.h>
@@ -98,7 +99,7 @@ Floor *floor_new(const Broker *broker, const Policy *policy, char *const *progra
     if (!create_ruleset(floor, broker->abi, error))
         return NULL;
     floor->trees = g_array_new(FALSE, FALSE, sizeof(Tree));
-    if (broker->options->seal)
+    if (broker->options->seal || broker->setup->has_secrets)
         floor->lacks |= LACKS_READ_FENCE;
 
     g_autoptr(GPtrArray) rules = policy_rules(broker->setup->policy);
@@ -111,7 +112,8 @@ Floor *floor_new(const Broker *broker, const Policy *policy, char *const *progra
                      is_system || g_strcmp0(rule->target, broker->setup->project) == 0);
     }
     for (; *programs; programs++)
-        add_readable(floor, policy, *programs, KIND_EXEC, false);
+        if (survey_is_clean(policy, *programs))
+            add_readable(floor, policy, *programs, KIND_EXEC, false);
     for (; *writable; writable++)
         if (allows(policy, KIND_WRITE, *writable, true))
             add_rule(floor, *writable, FS_WRITE);
@@ -149,6 +151,15 @@ bool floor_reads(const Floor *floor, const char *path) {
     for (guint i = 0; i < floor->trees->len; i++)
         if (path_within(path, g_array_index(floor->trees, Tree, i).path))
             return true;
+    return false;
+}
+
+bool floor_writes(const Floor *floor, const char *path) {
+    for (guint i = 0; i < floor->trees->len; i++) {
+        const Tree *tree = &g_array_index(floor->trees, Tree, i);
+        if (tree->rights == FS_WRITE && path_within(path, tree->path))
+            return true;
+    }
     return false;
 }
 

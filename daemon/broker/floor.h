@@ -24,6 +24,7 @@ unsigned floor_lacks(const Floor *floor);
 const char **floor_open_trees(const Floor *floor);
 
 bool floor_reads(const Floor *floor, const char *path);
+bool floor_writes(const Floor *floor, const char *path);
 bool floor_executes(const Floor *floor, const char *path);
 
 /* Whether moving `path` would move a writable tree, whose rule would follow it. */

@@ -11,9 +11,9 @@ broker = declare_dependency(
   link_with: static_library('broker',
     'access.c', 'call.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'hold.c', 'job.c', 'kernel.c',
     'launch.c', 'link.c', 'pins.c', 'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'scratch.c',
-    'summary.c', 'terminals.c', 'walk.c', 'workers.c',
+    'contents.c', 'git.c', 'pointers.c', 'summary.c', 'terminals.c', 'walk.c', 'workers.c',
     'calls/attribute.c', 'calls/entry.c', 'calls/exec.c', 'calls/move.c', 'calls/open.c', 'calls/process.c',
-    'calls/receive.c', 'calls/send.c', 'calls/socket.c',
+    'calls/browser.c', 'calls/receive.c', 'calls/send.c', 'calls/socket.c',
     'net/dns.c', 'net/endpoint.c', 'net/hosts.c', 'net/message.c', 'net/names.c', 'net/nameserver.c', 'net/owned.c',
     'net/route.c',
     filter, dependencies: [client, words]))
@@ -22,3 +22,6 @@ broker = declare_dependency(
 executable('askfirst-launch', 'launcher/launcher.c',
   include_directories: root, link_args: ['-static-pie', '-s'], override_options: ['b_sanitize=none'],
   install: true, install_dir: helper_dir)
+
+executable('xdg-open', 'opener/opener.c',
+  include_directories: root, override_options: ['b_sanitize=none'], install: true, install_dir: helper_dir / 'bin')

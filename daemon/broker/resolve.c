@@ -16,6 +16,7 @@ void target_clear(Target *target) {
     fd_clear(&target->directory);
     g_free(target->name);
     g_free(target->path);
+    g_free(target->spelled);
     *target = (Target)TARGET_INIT;
 }
 
@@ -71,11 +72,17 @@ static int resolve_from(Call *call, int base, const char *path, int flags, Targe
         return r < 0 ? r : describe(call, target);
 
     target->fd = pin(base, path, flags, RESOLVE_NO_MAGICLINKS);
-    if (target->fd >= 0 && describe(call, target) == 0 && !target->in_proc)
-        return 0;
-    target_clear(target);
-    r = target->fd = walk(call, base, path, flags, &target->held);
-    return r < 0 ? r : describe(call, target);
+    if (target->fd < 0 || describe(call, target) < 0 || target->in_proc) {
+        target_clear(target);
+        target->fd = walk(call, base, path, flags, &target->held);
+        if ((r = target->fd < 0 ? target->fd : describe(call, target)) < 0)
+            return r;
+    }
+    char start[PATH_MAX] = "/";
+    if (path[0] == '/' ||
+        (readlinkat(call->broker->own_fds, fd_name(base).text, start, sizeof start - 1) > 0 && start[0] == '/'))
+        target->spelled = g_canonicalize_filename(path, start);
+    return 0;
 }
 
 static int take_base(Call *call, int dirfd, const char *path, int *base) {
@@ -122,6 +129,7 @@ static int entry_from(Call *call, int *base, const char *path, Target *target) {
     target->directory = fd_steal(&parent.fd);
     target->name = g_strdup(path + start);
     target->path = g_strconcat(parent.path[1] ? parent.path : "", "/", bare, NULL);
+    target->spelled = parent.spelled ? g_build_filename(parent.spelled, bare, NULL) : NULL;
     target->in_proc = parent.in_proc;
     target->is_dots = !bare[0] || g_str_equal(bare, ".") || g_str_equal(bare, "..");
     target->missing =
@@ -143,8 +151,12 @@ int resolve_entry_link(Call *call, Target *target) {
     if (target->in_proc || !walk_may_follow(target->directory, &target->st))
         return target->in_proc ? -ENOENT : -EACCES;
     AUTO_FD int base = fd_steal(&target->directory);
+    g_autofree char *spelled = g_strdup(target->spelled ?: target->path);
     target_clear(target);
-    return entry_from(call, &base, text, target);
+    int r = entry_from(call, &base, text, target);
+    g_free(target->spelled);
+    target->spelled = g_steal_pointer(&spelled);
+    return r;
 }
 
 int resolve_object_at(Call *call, int dirfd, guint64 address, int flags, Target *target) {

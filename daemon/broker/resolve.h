@@ -3,6 +3,7 @@
 
 #include "daemon/broker/call.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     int directory; /* an entry's parent; -1 for an object */
     char *name;    /* of an entry, with any trailing slashes, for the kernel to judge */
     char *path;    /* canonical; for a pipe, socket or memfd, the kernel's label */
+    char *spelled; /* the same before symlinks were followed, or NULL if none were */
     struct stat st;
     int missing;    /* 0, or why an entry has no `st`, as a negative errno */
     int held;       /* the flags of the caller's descriptor that the path named, or O_PATH */

@@ -11,6 +11,7 @@
 #include "daemon/broker/net/nameserver.h"
 #include "daemon/broker/net/owned.h"
 #include "daemon/broker/pins.h"
+#include "daemon/broker/pointers.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/summary.h"
 #include "daemon/broker/terminals.h"
@@ -42,6 +43,8 @@ static int say_cannot_execute(const char *command, int cause) {
 }
 
 static bool allow_flags(Setup *setup, const RunOptions *options, const char *cwd, GError **error) {
+    for (char **name = options->kept_variables; name && *name; name++)
+        g_hash_table_insert(setup->variables, g_strdup(*name), g_strdup("--env"));
     for (Kind kind = 0; kind < G_N_ELEMENTS(options->allowed); kind++) {
         g_autofree char *flag = g_strconcat("--", kind_name(kind), NULL);
         for (char **text = options->allowed[kind]; text && *text; text++) {
@@ -55,7 +58,7 @@ static bool allow_flags(Setup *setup, const RunOptions *options, const char *cwd
                             flag, *text, target);
             if (target[0] == '/' && access(target, F_OK) < 0)
                 return fail_errno(error, "%s %s", flag, *text);
-            setup_allow(setup, kind, target, flag, true);
+            setup_allow(setup, kind, target, flag, ALLOW_DELIBERATE);
         }
     }
     return true;
@@ -65,21 +68,23 @@ static bool gather_rules(Broker *broker, const char *program, GError **error) {
     const RunOptions *options = broker->options;
     g_autofree char *spelled_cwd = g_get_current_dir();
     g_autofree char *cwd = path_canonical(spelled_cwd, NULL);
-    g_autofree char *project =
-        options->project ? project_parse(options->project, error) : project_find(cwd, places_home());
+    g_autofree char *project = options->project ? project_parse(options->project, error) : project_here();
     if (options->project && !project)
         return false;
     g_autofree char *agent =
         options->agent ? g_strdup(options->agent) : agent_name_default(options->argv, program, project);
-    if (!agent_name_check(agent, error) || !(broker->setup = setup_new(agent, project, error)) ||
+    if (!agent_name_check(agent, error) || !(broker->setup = setup_new(agent, project, options->profiles, error)) ||
         !allow_flags(broker->setup, options, cwd, error))
         return false;
 
     g_autofree char *command = path_canonical(program, NULL);
     g_autofree char *helpers = places_helper(NULL);
     if (!path_is_directory(command))
-        setup_allow(broker->setup, KIND_EXEC, command, "the command", false);
-    setup_allow(broker->setup, KIND_EXEC, helpers, "askfirst's helpers", false);
+        setup_allow(broker->setup, KIND_EXEC, command, "the command", ALLOW_PLAIN);
+    setup_allow(broker->setup, KIND_EXEC, helpers, "askfirst's helpers", ALLOW_UNGUARDED);
+    setup_survey(broker->setup);
+    for (guint i = 0; i < broker->setup->notes->len; i++)
+        words_say("%s", (const char *)broker->setup->notes->pdata[i]);
     if (!project)
         words_say("%s is not a project, so this run asks for every file; start it in a project's folder, or give "
                   "--project",
@@ -97,6 +102,7 @@ static GVariant *describe_run(const Broker *broker) {
     field_bytes(&fields, "command", command);
     field_number(&fields, "started", g_get_real_time());
     field_text(&fields, "bus", bus);
+    field_text(&fields, "withheld", broker->withheld[0] ? broker->withheld : NULL);
     field_number(&fields, "timeout", broker->options->timeout);
     return g_variant_builder_end(&fields);
 }
@@ -108,7 +114,7 @@ static char *make_temporary(Setup *setup, GError **error) {
         return NULL;
     }
     char *path = path_canonical(name, NULL);
-    setup_allow(setup, KIND_WRITE, path, "the run's temporary folder", false);
+    setup_allow(setup, KIND_WRITE, path, "the run's temporary folder", ALLOW_UNGUARDED);
     return path;
 }
 
@@ -139,6 +145,7 @@ static bool confine(Broker *broker, char *temporary, GError **error) {
     link_set_floor(broker->link, trees);
 
     broker->pins = pins_new(policy);
+    broker->pointers = pointers_new();
     broker->names = names_new();
     broker->nameserver = nameserver_new(broker);
     broker->owned = owned_new();
@@ -163,6 +170,7 @@ static int supervise(Broker *broker, const Inheritance *inheritance, const char 
     release_fds(fds);
 
     int status = job_wait(broker, child.pid);
+    pointers_settle(broker);
     denials_flush(broker->denials);
     link_flush(broker->link);
     summary_print(broker);

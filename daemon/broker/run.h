@@ -7,8 +7,9 @@ enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 }
 
 typedef struct {
     char **argv;
-    char *agent, *project, *profile; /* each NULL for the default */
-    GStrv allowed[KIND_DEVICE + 1];  /* by kind, as typed */
+    char *agent, *project; /* each NULL for the default */
+    GStrv profiles;
+    GStrv allowed[KIND_DEVICE + 1]; /* by kind, as typed */
     GStrv kept_variables;
     GArray *kept_fds; /* of int */
     gboolean seal, no_ask;

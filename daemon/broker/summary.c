@@ -4,6 +4,7 @@
 #include "ui/words.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { MAX_LISTED = 20 };
 
@@ -43,6 +44,19 @@ static void print_denials(const Broker *broker) {
         fprintf(stderr, "  and %u more; see askfirst log\n", groups - MAX_LISTED);
 }
 
+static void explain_namespaces(const Broker *broker) {
+    const char *flag = broker->setup->sandbox_flag;
+    g_autofree char *command = g_strjoinv(" ", broker->options->argv);
+    if (!flag)
+        words_say("a program was refused a namespace: another sandbox or a container cannot start inside a run");
+    else if (!strstr(command, flag))
+        words_say("%s's own sandbox cannot start inside a run; switch it off with %s", broker->setup->agent, flag);
+}
+
 void summary_print(const Broker *broker) {
     print_denials(broker);
+    if (denials_all(broker->denials)->len && broker->withheld[0])
+        words_say("these variables were withheld; pass one on with --env NAME: %s", broker->withheld);
+    if (broker->wanted_namespace)
+        explain_namespaces(broker);
 }

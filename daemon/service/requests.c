@@ -94,8 +94,26 @@ static void on_abandoned(gpointer data) {
     show_more(run);
 }
 
-static bool request_answer(const Request *request, const char *verdict, Scope scope, const char *by, GError **error) {
+static void expect_rejoin(Request *request) {
+    if (!request->waiters->len && !request->rejoin)
+        request->rejoin = g_timeout_add_once(REJOIN_MS, on_abandoned, request);
+}
+
+/* One yes opens one page: the other calls that wait for the same URL are refused. */
+static bool answer_url(Request *request, const char *verdict, const char *by) {
+    Run *run = request->run;
+    bool allowed = g_str_equal(verdict, "allow");
+    if (allowed && request->waiters->len)
+        release_waiter(request, 0, "approved");
+    request_end(request, "refused", allowed ? "allow" : "deny", by);
+    show_more(run);
+    return true;
+}
+
+static bool request_answer(Request *request, const char *verdict, Scope scope, const char *by, GError **error) {
     const Run *run = request->run;
+    if (request->kind == KIND_URL)
+        return answer_url(request, verdict, by);
     if (scope == SCOPE_PROJECT && !run->project)
         return fail(error, "run %s has no project; use --scope run or --scope always", run->id);
 
@@ -196,8 +214,9 @@ bool requests_on_ask(const Message *message, GError **error) {
     g_autoptr(GVariant) asked = NULL;
     g_variant_get(message->arguments, "(tu@a{sv})", &token, &generation, &asked);
     const char *target = field_get(asked, "target"), *path = field_get(asked, "path");
-    Kind kind;
-    if (!kind_parse(field_get(asked, "kind") ?: "", &kind, error))
+    const char *name = field_get(asked, "kind") ?: "";
+    Kind kind = KIND_URL;
+    if (!g_str_equal(name, kind_name(KIND_URL)) && !kind_parse(name, &kind, error))
         return false;
     if (!target || !path)
         return fail(error, "a request needs a target and a path");
@@ -225,8 +244,7 @@ bool requests_on_withdraw(const Message *message, GError **error G_GNUC_UNUSED) 
         for (guint j = request->waiters->len; j-- > 0;)
             if (((Waiter *)request->waiters->pdata[j])->token == token)
                 release_waiter(request, j, "withdrawn");
-        if (!request->waiters->len && !request->rejoin)
-            request->rejoin = g_timeout_add_once(REJOIN_MS, on_abandoned, request);
+        expect_rejoin(request);
     }
     return message_reply(message, "()");
 }
@@ -236,8 +254,13 @@ static void request_settle(Request *request, const Grant *grant, const char *by)
     if (!(grant->deny ? kind_includes(kind, grant->kind) : kind_includes(grant->kind, kind)))
         return;
     bool named = g_str_equal(grant->target, request->target);
-    if (!grant->deny && !named && request->guard && !target_covers(kind, request->guard, grant->target))
+    if (!grant->deny && !named && request->guard && !target_covers(kind, request->guard, grant->target)) {
+        /* Only the broker knows whether this lifts the guard. If not, its calls come back before the prompt goes. */
+        while (target_covers(kind, grant->target, request->target) && request->waiters->len)
+            release_waiter(request, 0, "changed");
+        expect_rejoin(request);
         return;
+    }
 
     /* A grant narrower than the request may still be all that some of its calls need. */
     guint waiting = request->waiters->len;

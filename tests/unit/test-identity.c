@@ -86,7 +86,7 @@ static void test_local_names(void) {
     make_link("~/app/bin", "/usr/bin");
     static const char *const cases[][4] = {
         {"./claude", NULL, "~/app/claude", "claude@"},
-        {"/usr/bin/claude", NULL, "/usr/bin/claude", "claude@"},
+        {"/usr/bin/claude", NULL, "/usr/bin/claude", "claude+"},
         {"claude", NULL, "~/app/node_modules/.bin/claude", "claude@"},
         {"claude", NULL, "~/app/bin/claude", "claude@"},
         {"claude", NULL, "/var/tmp/bin/claude", "claude@"},

@@ -11,6 +11,7 @@ int command_grant(int argc, char **argv);
 int command_grants(int argc, char **argv);
 int command_revoke(int argc, char **argv);
 int command_why(int argc, char **argv);
+int command_trust(int argc, char **argv);
 
 int command_log(int argc, char **argv);
 int command_ps(int argc, char **argv);

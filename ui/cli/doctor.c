@@ -51,7 +51,7 @@ static void check_landlock_abi(Report *report) {
 }
 
 static bool probe_profiles(GError **error) {
-    g_autoptr(Setup) setup = setup_new("doctor", NULL, error);
+    g_autoptr(Setup) setup = setup_new("doctor", NULL, NULL, error);
     return setup != NULL;
 }
 

@@ -21,6 +21,7 @@ static const Command commands[] = {
     {"grants", command_grants, "List the grants"},
     {"revoke", command_revoke, "Take a grant back"},
     {"why", command_why, "Show a verdict, and the rule or grant that gives it"},
+    {"trust", command_trust, "Accept what a project's .askfirst allows"},
     {"log", command_log, "List what was asked and decided"},
     {"ps", command_ps, "List the live runs"},
     {"stop", command_stop, "End a live run"},

@@ -2,6 +2,7 @@
 
 #include "policy/grant.h"
 #include "policy/identity.h"
+#include "policy/path.h"
 #include "policy/setup.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/usage.h"
@@ -9,6 +10,7 @@
 void question_clear(Question *question) {
     g_free(question->target);
     g_free(question->project);
+    g_strfreev(question->profiles);
 }
 
 int question_parse(Question *question, char **operands, const char *project) {
@@ -25,12 +27,13 @@ int question_parse(Question *question, char **operands, const char *project) {
 }
 
 Policy *question_decide(const Question *question, Decision *decision, GError **error) {
-    g_autoptr(Setup) setup = setup_new(question->agent, question->project, error);
+    g_autoptr(Setup) setup = setup_new(question->agent, question->project, question->profiles, error);
     g_autoptr(GVariant) grants =
         setup ? manager_list("ListGrants", g_variant_new("(s)", question->agent), error) : NULL;
     if (!grants)
         return NULL;
 
+    setup_survey(setup);
     g_autoptr(Policy) policy = policy_new(setup->policy);
     for (gsize i = 0; i < g_variant_n_children(grants); i++) {
         g_autoptr(GVariant) fields = g_variant_get_child_value(grants, i);
@@ -40,7 +43,9 @@ Policy *question_decide(const Question *question, Decision *decision, GError **e
         if (grant_is_for(&grant, question->agent, question->project, NULL))
             grant_add_to_policy(&grant, policy);
     }
-    *decision =
-        policy_decide(policy, &(Query){.kind = question->kind, .target = question->target, .now = g_get_real_time()});
+    *decision = policy_decide(policy, &(Query){.kind = question->kind,
+                                               .target = question->target,
+                                               .now = g_get_real_time(),
+                                               .is_directory = path_is_directory(question->target)});
     return g_steal_pointer(&policy);
 }

@@ -16,7 +16,8 @@ typedef struct {
     const char *agent; /* borrowed from the operands */
     Kind kind;
     char *target;
-    char *project; /* NULL: none */
+    char *project;  /* NULL: none */
+    GStrv profiles; /* besides the agent's own; may be NULL */
 } Question;
 
 void question_clear(Question *question);

@@ -8,9 +8,6 @@
 
 enum { MAX_TIMEOUT_SECONDS = 7 * 24 * 3600 };
 
-#define OPTION_LIST(name, variable, placeholder, help)                                                                 \
-    { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, variable, help, placeholder }
-
 static bool parse_timeout(const char *text, gint64 *timeout, GError **error) {
     char *end;
     double seconds = g_ascii_strtod(text, &end);
@@ -36,6 +33,7 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
     const GOptionEntry entries[] = {
         OPTION_VALUE("agent", &options->agent, "NAME", "Whose grants apply (default: the command's name)"),
         OPTION_VALUE("project", &options->project, "DIR", "The project (default: the nearest folder with a .git)"),
+        OPTION_LIST("profile", &options->profiles, "NAME", "Also apply this profile, such as read-only"),
         OPTION_LIST("read", &options->allowed[KIND_READ], "PATH", "Also allow reading this"),
         OPTION_LIST("write", &options->allowed[KIND_WRITE], "PATH", "Also allow changing this"),
         OPTION_LIST("net", &options->allowed[KIND_NET], "HOST[:PORT]", "Also allow connecting to this"),

@@ -11,6 +11,7 @@ static const Column columns[] = {
     {.key = "started", .heading = "STARTED", .is_time = true},
     {.key = "project", .heading = "PROJECT"},
     {.key = "command", .heading = "COMMAND"},
+    {.key = "withheld"},
     {0},
 };
 

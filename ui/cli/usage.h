@@ -16,6 +16,8 @@ typedef struct {
 /* Options that take a value leave its bytes as they are, whatever the locale. */
 #define OPTION_VALUE(name, variable, placeholder, help)                                                                \
     { name, 0, 0, G_OPTION_ARG_FILENAME, variable, help, placeholder }
+#define OPTION_LIST(name, variable, placeholder, help)                                                                 \
+    { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, variable, help, placeholder }
 #define OPTION_FLAG(name, variable, help)                                                                              \
     { name, 0, 0, G_OPTION_ARG_NONE, variable, help, NULL }
 #define OPTION_JSON(variable) OPTION_FLAG("json", variable, "Print one JSON object a line")

@@ -2,6 +2,8 @@
 #include "policy/identity.h"
 #include "policy/path.h"
 #include "policy/places.h"
+#include "policy/secrets.h"
+#include "policy/setup.h"
 #include "policy/unit.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
@@ -46,23 +48,25 @@ static char *reason_for(const Question *question, const Rule *rule, const char *
                            is_scratch ? ", unless the agent itself creates or created it" : "");
 }
 
+static void print_verdict(Verdict verdict, const char *reason, GVariantBuilder *fields, bool json) {
+    g_autofree char *shown = words_visible(reason);
+    field_text(fields, "verdict", verdict_name(verdict));
+    field_text(fields, "reason", shown);
+    g_autoptr(GVariant) records = g_variant_ref_sink(g_variant_new_parsed("[%*]", g_variant_builder_end(fields)));
+    if (json)
+        listing_print(columns, true, records);
+    else
+        printf("%s: %s\n", verdict_name(verdict), shown);
+}
+
 static void explain(const Question *question, Decision decision, bool json) {
     const Rule *rule = decision.rule;
     g_autofree char *unit = decision.verdict != VERDICT_ASK ? NULL
                             : !kind_is_file(question->kind)
                                 ? g_strdup(question->target)
                                 : unit_for_path(question->target, rule, places_home(), question->project);
-    const char *verdict = verdict_name(decision.verdict == VERDICT_ASK && !unit ? VERDICT_DENY : decision.verdict);
     g_autofree char *reason = reason_for(question, rule, unit);
-    g_autofree char *shown = words_visible(reason);
-    if (!json) {
-        printf("%s: %s\n", verdict, shown);
-        return;
-    }
-
-    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
-    field_text(&fields, "verdict", verdict);
-    field_text(&fields, "reason", shown);
+    g_auto(GVariantBuilder) fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "agent", question->agent);
     field_bytes(&fields, "project", question->project);
     field_text(&fields, "kind", kind_name(question->kind));
@@ -73,35 +77,60 @@ static void explain(const Question *question, Decision decision, bool json) {
         field_text(&fields, "rule_kind", kind_name(rule->kind));
         field_bytes(&fields, "rule_target", rule->target);
     }
-    g_autoptr(GVariant) records = g_variant_ref_sink(g_variant_new_parsed("[%*]", g_variant_builder_end(&fields)));
-    listing_print(columns, true, records);
+    print_verdict(decision.verdict == VERDICT_ASK && !unit ? VERDICT_DENY : decision.verdict, reason, &fields, json);
+}
+
+static bool explain_variable(char **operands, const char *named, GStrv profiles, bool json, GError **error) {
+    const char *name = operands[2];
+    g_autofree char *project = named ? project_parse(named, error) : project_here();
+    g_autoptr(Setup) setup = (project || !named) && agent_name_check(operands[0], error)
+                                 ? setup_new(operands[0], project, profiles, error)
+                                 : NULL;
+    if (!setup)
+        return false;
+    const char *origin = setup_keeps_variable(setup, name);
+    bool withheld = !origin && secrets_in_variable(name, g_getenv(name) ?: "");
+    g_autofree char *reason = origin ? g_strdup_printf("%s passes %s on", origin, name)
+                              : withheld
+                                  ? g_strdup_printf("%s looks like a secret; pass it on with --env %s", name, name)
+                                  : g_strdup_printf("%s does not look like a secret", name);
+    g_auto(GVariantBuilder) fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&fields, "agent", setup->agent);
+    field_bytes(&fields, "project", project);
+    field_text(&fields, "kind", "env");
+    field_bytes(&fields, "target", name);
+    field_bytes(&fields, "origin", origin);
+    print_verdict(withheld ? VERDICT_DENY : VERDICT_ALLOW, reason, &fields, json);
+    return true;
 }
 
 int command_why(int argc, char **argv) {
     g_autofree char *project = NULL;
+    g_auto(Question) question = {0};
     gboolean json = FALSE;
     const GOptionEntry options[] = {
         OPTION_VALUE("project", &project, "DIR", "In this project, not that of the working directory"),
+        OPTION_LIST("profile", &question.profiles, "NAME", "With this profile too"),
         OPTION_JSON(&json),
         {0},
     };
     const Usage usage = {QUESTION_OPERANDS,
-                         "Shows the verdict that a new run would get, and the rule or grant behind it.\n" QUESTION_HELP,
+                         "Shows the verdict that a new run would get, and the rule or grant behind it.\n" QUESTION_HELP
+                         "\n  env                the name of a variable",
                          options};
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
     if (!operands)
         return report_usage(error);
 
-    g_auto(Question) question = {0};
+    if (g_ascii_strcasecmp(operands[1], "env") == 0)
+        return explain_variable(operands, project, question.profiles, json, &error) ? EXIT_SUCCESS
+                                                                                    : report_failure(error);
     int status = question_parse(&question, operands, project);
     if (status != EXIT_SUCCESS)
         return status;
-    if (!project) {
-        g_autofree char *cwd = g_get_current_dir();
-        g_autofree char *directory = path_canonical(cwd, NULL);
-        question.project = project_find(directory, places_home());
-    }
+    if (!project)
+        question.project = project_here();
 
     Decision decision;
     g_autoptr(Policy) policy = question_decide(&question, &decision, &error);

@@ -59,7 +59,8 @@ int main(int argc, char **argv) {
     notify_notification_set_timeout(notification, NOTIFY_EXPIRES_NEVER);
     add_button(notification, argv[1], "deny", "Deny", POPUP_DENY);
     add_button(notification, argv[1], "allow", "Allow", POPUP_ALLOW);
-    add_button(notification, argv[1], "remember", argv[4], POPUP_REMEMBER);
+    if (argv[4][0])
+        add_button(notification, argv[1], "remember", argv[4], POPUP_REMEMBER);
     g_signal_connect_swapped(notification, "closed", G_CALLBACK(g_main_loop_quit), loop);
     if (!notify_notification_show(notification, NULL))
         return NOTIFIER_EXIT_BASE + POPUP_UNAVAILABLE;

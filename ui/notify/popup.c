@@ -11,10 +11,16 @@ struct Popup {
     void *data;
 };
 
+static bool is_url(GVariant *request) {
+    return g_str_equal(field_get(request, "kind"), kind_name(KIND_URL));
+}
+
 static char *body_of(GVariant *request) {
     const char *warning = field_get(request, "warning"), *project = field_get(request, "project");
     g_autofree char *program = words_target(field_get(request, "program") ?: "unknown");
     g_autofree char *place = project ? words_target(project) : g_strdup("none");
+    g_autofree char *url = is_url(request) ? words_target(field_get(request, "target")) : NULL;
+    warning = url ?: warning;
     return g_strdup_printf("%s%sProgram: %s\nProject: %s\nOr type: askfirst allow %s", warning ?: "",
                            warning ? "\n" : "", program, place, field_get(request, "id"));
 }
@@ -44,9 +50,12 @@ Popup *popup_open(const char *bus, GVariant *request, PopupFunc done, void *data
     g_subprocess_launcher_setenv(launcher, "DBUS_SESSION_BUS_ADDRESS", bus, TRUE);
 
     Popup *popup = g_memdup2(&(Popup){.done = done, .data = data}, sizeof(Popup));
-    popup->process = g_subprocess_launcher_spawn(
-        launcher, NULL, program, field_get(request, "id"), field_get(request, "summary"), body,
-        field_get(request, "project") ? "Always in This Project" : "Always Allow", NULL);
+    popup->process = g_subprocess_launcher_spawn(launcher, NULL, program, field_get(request, "id"),
+                                                 field_get(request, "summary"), body,
+                                                 is_url(request)                 ? ""
+                                                 : field_get(request, "project") ? "Always in This Project"
+                                                                                 : "Always Allow",
+                                                 NULL);
     if (popup->process)
         g_subprocess_wait_async(popup->process, NULL, on_exited, popup);
     else

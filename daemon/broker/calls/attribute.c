@@ -1,6 +1,7 @@
 /* The calls that change a file without opening it for writing. Landlock covers none of them but truncate. */
 #include "daemon/broker/access.h"
 #include "daemon/broker/calls/handlers.h"
+#include "daemon/broker/git.h"
 #include "daemon/broker/terminals.h"
 
 #include <fcntl.h>
@@ -39,7 +40,8 @@ static int may_change(Call *call, const Target *target) {
         return 0;
     if (terminals_is_terminal(&target->st))
         return access_deny(call, KIND_WRITE, target->path, "protected");
-    int r = access_file(call, KIND_WRITE, target);
+    /* git init changes the mode of its configuration, to see whether that works. */
+    int r = git_is_config(call, target->path) ? access_harmless(call, target) : access_file(call, KIND_WRITE, target);
     return is_own || access_unless_doomed(r, target->fd, W_OK) == r ? r : -EPERM;
 }
 

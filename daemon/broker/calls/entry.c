@@ -30,7 +30,7 @@ static long make_directory(Call *call, int dirfd, guint64 path, mode_t mode) {
     int r = resolve_entry_at(call, dirfd, path, &entry) ?: vacancy(&entry);
     /* ~/.cache and the like are too broad to ask for, and an empty one gives nothing away. */
     if (r == 0 && !places_is_container(entry.path, places_home()))
-        r = access_unless_doomed(access_file(call, KIND_WRITE, &entry), entry.directory, W_OK);
+        r = access_unless_doomed(access_new_directory(call, &entry), entry.directory, W_OK);
     return r ?: call_adopt_umask(call) ?: entry_created(call, &entry, mkdirat(entry.directory, entry.name, mode));
 }
 
@@ -81,7 +81,7 @@ long handle_symlinkat(Call *call) {
 static int may_remove(Call *call, const Target *entry, bool as_directory) {
     if (entry->is_dots || entry->missing)
         return entry->is_dots ? 0 : entry->missing;
-    int r = access_tree(call, entry);
+    int r = access_harmless(call, entry);
     if (CALL_IS_REFUSED(r) && S_ISDIR(entry->st.st_mode) != as_directory)
         return as_directory ? -ENOTDIR : -EISDIR;
     return access_unless_doomed(r, entry->directory, W_OK);

@@ -30,3 +30,6 @@ HandlerFunction handle_process, handle_setpriority, handle_ioprio_set, handle_ki
 /* socket.c, send.c and receive.c */
 HandlerFunction handle_connect, handle_bind, handle_listen, handle_sendto, handle_sendmsg, handle_sendmmsg,
     handle_recvfrom, handle_recvmsg;
+
+/* browser.c */
+HandlerFunction handle_open_url;

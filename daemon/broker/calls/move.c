@@ -2,7 +2,11 @@
 #include "daemon/broker/access.h"
 #include "daemon/broker/calls/entry.h"
 #include "daemon/broker/calls/handlers.h"
+#include "daemon/broker/contents.h"
+#include "daemon/broker/floor.h"
+#include "daemon/broker/git.h"
 #include "daemon/broker/scratch.h"
+#include "policy/tree.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -54,12 +58,28 @@ long handle_linkat(Call *call) {
     return link_at(call, (int)call->args[0], call->args[1], (int)call->args[2], call->args[3], (int)call->args[4]);
 }
 
+static int may_move(Call *call, const Target *from, const Target *to) {
+    int r = may_use_both(call, from, to);
+    return r ?: !from->missing && S_ISDIR(from->st.st_mode) ? contents_may_move(call, from, from->path, to->path) : 0;
+}
+
+/* Where the floor lets a run create files, it can add one behind the check. So that is made again, out of its reach. */
+static int confirm_move(Call *call, const Target *from, const Target *to, unsigned flags) {
+    const Floor *floor = call->broker->floor;
+    if (!S_ISDIR(from->st.st_mode) || !floor_writes(floor, from->path) || floor_writes(floor, to->path))
+        return 0;
+    int r = contents_may_move(call, to, from->path, to->path);
+    if (r < 0 && renameat2(to->directory, to->name, from->directory, from->name, flags & RENAME_EXCHANGE) < 0)
+        tree_remove(to->directory, to->name);
+    return r;
+}
+
 static int may_rename(Call *call, const Target *from, const Target *to, unsigned flags) {
     if (from->is_dots || to->is_dots)
         return 0;
-    int r = may_use_both(call, from, to);
+    int r = may_move(call, from, to);
     if (r == 0 && (flags & RENAME_EXCHANGE))
-        r = may_use_both(call, to, from);
+        r = may_move(call, to, from);
     if (!CALL_IS_REFUSED(r))
         return r;
     if (!on_one_device(from->directory, to->directory))
@@ -77,7 +97,11 @@ static long rename_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd
     g_auto(Target) from = TARGET_INIT, to = TARGET_INIT;
     G_GNUC_UNUSED g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&call->broker->paths);
     int r = resolve_entry_at(call, old_dirfd, old_path, &from) ?: resolve_entry_at(call, new_dirfd, new_path, &to);
-    r = r ?: may_rename(call, &from, &to, flags);
+    if (r != 0)
+        return r;
+    r = may_rename(call, &from, &to, flags);
+    if (r == CALL_QUESTION && !flags)
+        return git_replace_config(call, &from, &to);
     if (r < 0)
         return r;
 
@@ -90,8 +114,9 @@ static long rename_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd
     r = entry_created(
         call, &to,
         renameat2(from.directory, from.name, to.directory, to.name, flags | (must_be_new ? RENAME_NOREPLACE : 0)));
+    r = r ?: confirm_move(call, &from, &to, flags);
     if (r == 0 && (flags & RENAME_EXCHANGE))
-        entry_created(call, &from, 0);
+        r = entry_created(call, &from, 0) ?: confirm_move(call, &to, &from, flags);
     return r == -EEXIST && must_be_new ? CALL_AGAIN : r;
 }
 

@@ -3,6 +3,7 @@
 #include "daemon/broker/calls/handlers.h"
 #include "daemon/broker/hold.h"
 #include "daemon/broker/net/nameserver.h"
+#include "daemon/broker/pointers.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/terminals.h"
 #include "policy/places.h"
@@ -65,6 +66,8 @@ static int open_existing(Open *open) {
             : S_ISCHR(type) || S_ISBLK(type)
                 ? access_device(open->call, target)
                 : access_file(open->call, writes(open->flags) ? KIND_WRITE : KIND_READ, target);
+    if (r == CALL_QUESTION && pointers_expects(open->call, target, open->flags))
+        return (r = (int)reopen(open)) < 0 ? r : pointers_stand_in(open->call, target, r);
     if (r < 0)
         return access_unless_doomed(r, target->fd, (reads(open->flags) ? R_OK : 0) | (writes(open->flags) ? W_OK : 0));
     if (!writes(open->flags) && g_str_equal(open->path, _PATH_RESCONF))
@@ -100,8 +103,12 @@ static int open_new(Open *open) {
     if (r < 0 || target->missing != -ENOENT)
         return r ?: target->missing;
 
-    r = access_unless_doomed(access_file(call, KIND_WRITE, target), target->directory, W_OK) ?: call_adopt_umask(call);
+    r = access_unless_doomed(access_file(call, KIND_WRITE, target), target->directory, W_OK);
+    bool is_pointer = r == CALL_QUESTION && pointers_expects(call, target, open->flags);
+    r = r < 0 && !is_pointer ? r : call_adopt_umask(call);
     r = r ?: negative_errno(openat(target->directory, target->name, open->flags | O_EXCL | O_CLOEXEC, open->mode));
+    if (r >= 0 && is_pointer)
+        return pointers_stand_in(call, target, r);
     if (r >= 0)
         scratch_claim(call->broker->scratch, target);
     return r == -EEXIST && !exclusive ? CALL_AGAIN : r;

@@ -1,5 +1,6 @@
 #include "daemon/broker/filter/table.h"
 
+#include "daemon/broker/opener/request.h"
 #include "shim/mark.h"
 
 #include <errno.h>
@@ -117,7 +118,7 @@ const Row table_rows[] = {
     TRAP_IF(LACKS_SEND_FENCE, sendmsg, sendmsg, BITS(2, MSG_FASTOPEN, 0)),
     REFUSE(setsockopt, ENOPROTOOPT, IS(1, IPPROTO_TCP), IS(2, TCP_FASTOPEN_CONNECT)),
     /* A source route sends a packet to another host first. */
-    REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IP), IS(2, IP_OPTIONS)),
+    REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IP), IS(2, IP_OPTIONS), NONZERO(4)),
     REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR)),
     REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)),
 
@@ -144,6 +145,7 @@ const Row table_rows[] = {
     REFUSE(seccomp, EBUSY, IS(0, SECCOMP_SET_MODE_FILTER), HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)),
     /* Success, with no effect: the broker could not read an undumpable caller's arguments. */
     REFUSE(prctl, 0, IS(0, PR_SET_DUMPABLE), IS(1, 0)),
+    TRAP_AS(prctl, open_url, IS(0, OPENER_PRCTL)),
     {.action = ROW_END},
 };
 /* clang-format on */

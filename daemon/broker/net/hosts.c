@@ -48,8 +48,11 @@ static int may_reach_address(Call *call, const Socket *socket, const Address *ad
     for (size_t i = aliases.count; i-- > 0;) {
         if (!vouches(&aliases, i, address))
             continue;
-        if (may_reach_name(call, name = aliases.name[i], port) == 0)
-            return 0;
+        g_autofree char *named = net_target(name = aliases.name[i], port);
+        Decision by_name = access_decide(call, KIND_NET, named);
+        if (by_name.verdict == VERDICT_ALLOW &&
+            (by_name.rule->target[0] != '*' || by_name.rule->target[1] == '.' || !address_is_local(address)))
+            return may_reach(call, named, name);
     }
     if (!address_is_loopback(address))
         return name ? may_reach_name(call, name, port) : may_reach(call, target, target);

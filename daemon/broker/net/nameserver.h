@@ -7,7 +7,7 @@
 #include "daemon/broker/net/endpoint.h"
 
 /* What a run reads as /etc/resolv.conf. With a search list, a prompt would name a host that nobody asked for. */
-#define NAMESERVER_CONFIGURATION "nameserver 127.0.0.1\noptions ndots:0\n"
+#define NAMESERVER_CONFIGURATION "nameserver 127.0.0.1\n"
 
 typedef struct Nameserver Nameserver;
 

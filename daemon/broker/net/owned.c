@@ -34,7 +34,8 @@ static gpointer socket_key(const Socket *socket) {
 void owned_add(Owned *owned, const Socket *socket, bool any_port) {
     gpointer key = socket_key(socket);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&owned->lock);
-    if (key && g_hash_table_size(owned->sockets) < MAX_OWNED && !g_hash_table_contains(owned->sockets, key))
+    if (key && g_hash_table_size(owned->sockets) < MAX_OWNED &&
+        !(any_port && g_hash_table_contains(owned->sockets, key)))
         g_hash_table_insert(owned->sockets, key, GINT_TO_POINTER(any_port));
 }
 
@@ -115,7 +116,7 @@ Owner owned_file(Owned *owned, int pin) {
 }
 
 /* A name with a newline can forge lines here, but cannot hide the line of another's socket. */
-Owner owned_abstract(Owned *owned, const char *name) {
+Owner owned_abstract(Owned *owned, int type, const char *name) {
     enum { FLAGS = 3, TYPE, INODE = 6, FIELDS };
     g_autofree char *table = NULL;
     if (strchr(name, '\n') || !g_file_get_contents("/proc/net/unix", &table, NULL, NULL))
@@ -127,7 +128,8 @@ Owner owned_abstract(Owned *owned, const char *name) {
             field[i] = strtoull(line, &line, i == INODE ? 10 : 16);
             line += *line != '\0';
         }
-        if (g_str_equal(line, name) && ((field[FLAGS] & UNIX_LISTENING) || field[TYPE] == SOCK_DGRAM))
+        if (g_str_equal(line, name) && field[TYPE] == (gsize)type &&
+            ((field[FLAGS] & UNIX_LISTENING) || type == SOCK_DGRAM))
             owner = owner_of(owned, field[INODE]);
     }
     return owner;

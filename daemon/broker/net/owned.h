@@ -19,4 +19,4 @@ void owned_add_file(Owned *owned, int directory, const char *name);
 /* Who would be reached at this moment. Where the kernel does not say, it is somebody else. */
 Owner owned_port(Owned *owned, int type, const Address *address, guint16 port);
 Owner owned_file(Owned *owned, int pin);
-Owner owned_abstract(Owned *owned, const char *name);
+Owner owned_abstract(Owned *owned, int type, const char *name);

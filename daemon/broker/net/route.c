@@ -44,14 +44,14 @@ static int route_to_file(Call *call, const char *path, Route *route) {
     return r;
 }
 
-static int route_locally(Call *call, const Endpoint *asked, Route *route) {
+static int route_locally(Call *call, const Socket *socket, const Endpoint *asked, Route *route) {
     if (asked->any.sa_family != AF_UNIX || asked->length <= PATH_OFFSET || asked->length > sizeof asked->local)
         return -EINVAL;
     g_autofree char *name = route_abstract_name(asked);
     if (!name)
         return route_to_file(call, asked->bytes + PATH_OFFSET, route);
     int r = access_named(call, KIND_SOCKET, name, name);
-    return r == CALL_QUESTION ? unless_owned(r, owned_abstract(call->broker->owned, name)) : r;
+    return r == CALL_QUESTION ? unless_owned(r, owned_abstract(call->broker->owned, socket->type, name)) : r;
 }
 
 int route_find(Call *call, const Socket *socket, const Endpoint *asked, RouteUse use, Route *route) {
@@ -62,7 +62,7 @@ int route_find(Call *call, const Socket *socket, const Endpoint *asked, RouteUse
     if (use == ROUTE_SEND && (socket->type == SOCK_STREAM || socket->type == SOCK_SEQPACKET))
         return 0; /* The kernel ignores or refuses the address. */
     if (socket->domain == AF_UNIX)
-        return route_locally(call, asked, route);
+        return route_locally(call, socket, asked, route);
     if (!socket_is_internet(socket))
         return -EACCES; /* A socket of a kind that the run could not have made was handed to it. */
 

@@ -1,0 +1,54 @@
+#include "daemon/broker/git.h"
+
+#include "daemon/broker/access.h"
+#include "policy/gitconfig.h"
+#include "policy/path.h"
+#include "policy/tree.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_CONFIG_SIZE = 1024 * 1024 };
+
+bool git_is_config(Call *call, const char *path) {
+    const char *own = call->broker->setup->git_dir;
+    return (g_str_has_suffix(path, "/config") || g_str_has_suffix(path, "/config.worktree")) &&
+           (strstr(path, ".git/") || (own && path_below(path, own))) && !strstr(path, "/hooks/");
+}
+
+/* The run may still hold the lock file open. So what takes the guarded name is a copy of the bytes that were checked.
+ */
+static int install_copy(const Target *from, const Target *to, GBytes *content) {
+    size_t size;
+    const void *bytes = g_bytes_get_data(content, &size);
+    if (unlinkat(from->directory, from->name, 0) < 0)
+        return -errno;
+    g_autofree char *name = g_strdup_printf("askfirst-%08x", g_random_int()); /* a name that is guarded too */
+    AUTO_FD int copy = openat(to->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (copy < 0)
+        return -errno;
+    errno = ENOSPC;
+    if (write(copy, bytes, size) == (ssize_t)size && fchmod(copy, from->st.st_mode & ACCESSPERMS) == 0 &&
+        renameat(to->directory, name, to->directory, to->name) == 0)
+        return 0;
+    int r = -errno;
+    unlinkat(to->directory, name, 0);
+    return r;
+}
+
+int git_replace_config(Call *call, const Target *from, const Target *to) {
+    g_autofree char *lock = g_strconcat(to->path, ".lock", NULL);
+    if (!git_is_config(call, to->path) || !g_str_equal(from->path, lock))
+        return CALL_QUESTION;
+    int r = access_harmless(call, from) ?: access_harmless(call, to);
+    if (r < 0)
+        return r;
+    g_autoptr(GBytes) after = tree_read_file(from->directory, from->name, O_NOFOLLOW, MAX_CONFIG_SIZE);
+    g_autoptr(GBytes) before =
+        to->missing ? g_bytes_new("", 0) : tree_read_file(to->directory, to->name, O_NOFOLLOW, MAX_CONFIG_SIZE);
+    g_autofree char *directory = g_path_get_dirname(to->path);
+    if (!before || !after || !gitconfig_change_is_inert(policy_guards(call_policy(call)), directory, before, after))
+        return CALL_QUESTION;
+    return install_copy(from, to, after);
+}
