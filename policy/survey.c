@@ -75,7 +75,7 @@ static TreeStep visit(const char *relative, const char *name, unsigned type, voi
 
 static bool survey(const Policy *policy, Policy *extended, const char *tree) {
     Survey state = {policy, extended, policy_guards(policy), tree, 0, true};
-    return !path_is_directory(tree) || (tree_walk(AT_FDCWD, tree, visit, &state) && state.is_clean);
+    return !path_is_directory(tree) || (tree_walk(AT_FDCWD, tree, false, visit, &state) && state.is_clean);
 }
 
 bool survey_tree(Policy *policy, const char *tree) {

@@ -34,14 +34,30 @@ typedef struct {
     TreeFunc visit;
     void *data;
     GString *path;
+    bool insist;
 } Walk;
+
+static bool walk_entries(Walk *walk, int fd, int depth);
 
 static bool walk_below(Walk *walk, int directory, const char *name, int depth) {
     AUTO_FD int fd = openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat st;
-    if (fd < 0) /* What another user keeps closed, a run cannot open either. */
-        return errno == ENOENT || (errno == EACCES && fstatat(directory, name, &st, 0) == 0 && st.st_uid != geteuid() &&
-                                   faccessat(directory, name, X_OK, AT_EACCESS) < 0);
+    if (fd >= 0 && (!walk->insist || (fstat(fd, &st) == 0 && (st.st_mode & S_IXUSR))))
+        return walk_entries(walk, fd, depth);
+    if (fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(st.st_mode))
+        return errno == ENOENT;
+    if (st.st_uid != geteuid()) /* What another user keeps closed, a run cannot open either. */
+        return faccessat(directory, name, X_OK, AT_EACCESS) < 0;
+    if (!walk->insist || fchmodat(directory, name, st.st_mode | S_IRUSR | S_IXUSR, AT_SYMLINK_NOFOLLOW) < 0)
+        return false;
+    AUTO_FD int opened = openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    bool whole = opened >= 0 && walk_entries(walk, opened, depth);
+    fchmodat(directory, name, st.st_mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
+    return whole;
+}
+
+static bool walk_entries(Walk *walk, int fd, int depth) {
+    struct stat st;
     g_autofree char *buffer = g_malloc(ENTRIES_SIZE);
     size_t length = walk->path->len;
     ssize_t size = -1;
@@ -63,9 +79,9 @@ static bool walk_below(Walk *walk, int directory, const char *name, int depth) {
     return size == 0;
 }
 
-bool tree_walk(int directory, const char *name, TreeFunc visit, void *data) {
+bool tree_walk(int directory, const char *name, bool insist, TreeFunc visit, void *data) {
     g_autoptr(GString) path = g_string_new("");
-    return walk_below(&(Walk){visit, data, path}, directory, name, 0);
+    return walk_below(&(Walk){visit, data, path, insist}, directory, name, 0);
 }
 
 GBytes *tree_read_file(int directory, const char *name, int flags, size_t limit) {

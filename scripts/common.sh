@@ -48,3 +48,38 @@ quietly() {
     local output
     output=$("$@" 2>&1 < /dev/null) || die "failed: $*"$'\n'"$output"
 }
+
+# Builds askfirst and installs it in $stage, a folder that goes at exit.
+build_stage() {
+    if [ "$EUID" -eq 0 ]; then
+        # Outside the shared temporary folders and the trees that every run may read, whose rules would hide mistakes.
+        stage=$(mktemp -d /var/lib/askfirst-test.XXXXXX)
+    else
+        stage=$(mktemp -d)
+    fi
+    trap 'rm -rf "$stage"' EXIT
+    chmod 755 "$stage"
+
+    step "Building"
+    quietly meson setup "$stage/build" "$top" --prefix "$stage/prefix"
+    quietly meson install -C "$stage/build"
+}
+
+# Runs a command in $stage, beside a copy of the tests. Under root it runs as askfirst-test, who is made if need be.
+as_tester() {
+    # A copy, since the test user may be unable to read the clone.
+    mkdir "$stage/home"
+    cp -R "$top/tests" "$stage/tests"
+    local user switch=()
+    if [ "$EUID" -eq 0 ]; then
+        user=askfirst-test
+        id $user > /dev/null 2>&1 || useradd --system --user-group --home-dir /nonexistent --shell /bin/sh $user
+        # The prefix too: a run must be kept from changing askfirst even where its user could.
+        chown -R $user: "$stage/home" "$stage/tests" "$stage/prefix"
+        switch=(setpriv --reuid "$user" --regid "$(id -g $user)" --init-groups)
+    fi
+    cd "$stage" || return
+    # A background job inherits an ignored SIGINT, which would fail the tests of Ctrl-C.
+    "${switch[@]}" env -i --default-signal HOME="$stage/home" PATH=/usr/bin:/bin LANG=C.UTF-8 TERM="${TERM:-dumb}" \
+        ASKFIRST_PREFIX="$stage/prefix" "$@"
+}

@@ -54,7 +54,7 @@ static bool passes_guard(const Guards *guards, const char *path) {
 int contents_may_move(Call *call, const Target *source, const char *from, const char *to) {
     const Guards *guards = policy_guards(call_policy(call));
     Move move = {call, {from, to}, NULL, passes_guard(guards, from) || passes_guard(guards, to), 0};
-    bool whole = tree_walk(source->directory, strrchr(source->path, '/') + 1, visit, &move);
+    bool whole = tree_walk(source->directory, strrchr(source->path, '/') + 1, true, visit, &move);
     g_free(move.interesting);
     return whole ? 0 : move.result ?: -EACCES; /* A folder that cannot be read may hold anything. */
 }

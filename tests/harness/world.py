@@ -69,6 +69,7 @@ class World:
         self.runtime = self.root / "run"
         self.state = self.home / ".local/state/askfirst"
         self.bin = self.home / ".local/bin"
+        self.config = self.home / ".config/askfirst"
         self.documents = self.home / "Documents"
         self.env = {
             "HOME": str(self.home),
@@ -199,7 +200,15 @@ class World:
         [grant] = self.listing("grant", agent, kind, target, *flags)
         return grant["id"]
 
+    def why(self, kind, target, *flags, agent=AGENT, **options):
+        [answer] = self.listing("why", agent, kind, target, *flags, **options)
+        return answer
+
     # Requests
+
+    def unasked(self):
+        """The kinds and targets that finished runs would have asked for, but for --no-ask."""
+        return {(entry["kind"], entry["target"]) for entry in self.listing("log") if entry.get("by") == "no-ask"}
 
     def pending(self):
         return self.listing("pending")
