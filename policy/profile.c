@@ -88,16 +88,27 @@ static bool read_rule(Reading *reading, Effect effect, const RuleLine *line, GEr
     return true;
 }
 
+static bool read_default(Setup *setup, const char *text, GError **error) {
+    size_t length = strspn(text, LETTERS "_");
+    if (!length || text[length] != '=')
+        return fail(error, "write set = NAME=VALUE");
+    g_autofree char *name = g_strndup(text, length);
+    setup->defaults = g_environ_setenv(setup->defaults, name, text + length + 1, FALSE);
+    return true;
+}
+
 static bool read_header(Reading *reading, const RuleLine *line, GError **error) {
     Setup *setup = reading->profiles->setup;
     if (g_str_equal(line->key, "include"))
         return profiles_load(reading->profiles, line->value, error);
+    if (g_str_equal(line->key, "set"))
+        return read_default(setup, line->value, error);
     if (g_str_equal(line->key, "sandbox-flag")) {
         setup->sandbox_flag = setup->sandbox_flag ?: g_strdup(line->value);
         return true;
     }
     if (!g_str_equal(line->key, "replace"))
-        return fail(error, "unknown key '%s'; use include, replace or sandbox-flag", line->key);
+        return fail(error, "unknown key '%s'; use include, replace, set or sandbox-flag", line->key);
     reading->replaces = g_ascii_strcasecmp(line->value, "true") == 0;
     return reading->replaces || g_ascii_strcasecmp(line->value, "false") == 0 || fail(error, "use true or false");
 }

@@ -121,6 +121,7 @@ void setup_free(Setup *setup) {
     g_hash_table_unref(setup->variables);
     g_free(setup->cache);
     g_ptr_array_unref(setup->caches);
+    g_strfreev(setup->defaults);
     g_free(setup->sandbox_flag);
     g_ptr_array_unref(setup->notes);
     g_free(setup);

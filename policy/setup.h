@@ -11,6 +11,7 @@ typedef struct {
     GHashTable *variables; /* patterns of the secret variables that are passed on → their origin */
     char *cache;           /* the agent's own folder for package caches */
     GPtrArray *caches;     /* NAME, or NAME=PREFIX, of the variables that point a tool there */
+    GStrv defaults;        /* NAME=VALUE, of the variables that a run gets unless the user has set them */
     char *sandbox_flag;    /* what switches the agent's own sandbox off, or NULL */
     GPtrArray *notes;      /* for the user: rules that do not apply, and why */
     bool has_secrets;      /* set by setup_survey() */

@@ -26,6 +26,14 @@ static GStrv add_caches(GStrv environment, const Broker *broker) {
     return environment;
 }
 
+static GStrv add_defaults(GStrv environment, const Setup *setup) {
+    for (char **variable = setup->defaults; variable && *variable; variable++) {
+        g_auto(GStrv) parts = g_strsplit(*variable, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], FALSE);
+    }
+    return environment;
+}
+
 static GStrv add_browser(GStrv environment) {
     g_autofree char *directory = places_helper("bin");
     g_autofree char *opener = places_helper("bin/xdg-open");
@@ -50,7 +58,8 @@ GStrv environment_for_run(Broker *broker, const char *temporary) {
     }
     broker->withheld = g_string_free(withheld, FALSE);
 
-    GStrv environment = add_browser(add_caches(add_shim(g_strv_builder_end(passed)), broker));
+    GStrv environment = add_defaults(g_strv_builder_end(passed), broker->setup);
+    environment = add_browser(add_caches(add_shim(environment), broker));
     environment = g_environ_setenv(environment, "TMPDIR", temporary, TRUE);
     environment = g_environ_setenv(environment, "TMUX_TMPDIR", temporary, TRUE);
     environment = g_environ_setenv(environment, "ASKFIRST_WITHHELD", broker->withheld, TRUE);
