@@ -26,6 +26,7 @@ configure_file(output: 'config.h', configuration: config)
 
 subdir('policy')
 subdir('ui')
+subdir('daemon/undo')
 subdir('daemon')
 subdir('daemon/broker')
 subdir('shim')

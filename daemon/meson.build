@@ -12,6 +12,6 @@ endforeach
 executable('askfirstd',
   'service/audit.c', 'service/grants.c', 'service/main.c', 'service/requests.c', 'service/runs.c',
   'service/scratch.c', 'service/server.c', 'service/store.c', interface, popup_source,
-  dependencies: [client, words, dependency('sqlite3', version: '>= 3.35')], install: true, install_dir: helper_dir)
+  dependencies: [client, undo, words, dependency('sqlite3', version: '>= 3.35')], install: true, install_dir: helper_dir)
 
 install_data('org.askfirst.Manager1.xml', install_dir: get_option('datadir') / 'dbus-1/interfaces')

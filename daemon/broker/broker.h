@@ -25,6 +25,7 @@ typedef struct {
     struct Nameserver *nameserver;
     struct Owned *owned;
     struct Pointers *pointers;
+    struct Recorder *recorder;
 
     /* Read-locked from judging a path to changing it; write-locked by a rename, which would make that path untrue. */
     GRWLock paths;

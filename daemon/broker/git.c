@@ -1,6 +1,7 @@
 #include "daemon/broker/git.h"
 
 #include "daemon/broker/access.h"
+#include "daemon/broker/saving.h"
 #include "policy/gitconfig.h"
 #include "policy/path.h"
 #include "policy/tree.h"
@@ -50,5 +51,7 @@ int git_replace_config(Call *call, const Target *from, const Target *to) {
     g_autofree char *directory = g_path_get_dirname(to->path);
     if (!before || !after || !gitconfig_change_is_inert(policy_guards(call_policy(call)), directory, before, after))
         return CALL_QUESTION;
-    return install_copy(from, to, after);
+    saving_before(call, from, LOSES_NAME);
+    saving_before(call, to, LOSES_NAME);
+    return saving_after(call, to, install_copy(from, to, after));
 }

@@ -16,6 +16,7 @@
 #include "daemon/broker/summary.h"
 #include "daemon/broker/terminals.h"
 #include "daemon/broker/workers.h"
+#include "daemon/undo/recorder.h"
 #include "policy/identity.h"
 #include "policy/path.h"
 #include "policy/places.h"
@@ -145,6 +146,7 @@ static bool confine(Broker *broker, char *temporary, GError **error) {
     link_set_floor(broker->link, trees);
 
     broker->pins = pins_new(policy);
+    broker->recorder = recorder_new(broker->id, broker->setup->agent, broker->setup->project, NULL);
     broker->pointers = pointers_new();
     broker->names = names_new();
     broker->nameserver = nameserver_new(broker);
@@ -171,9 +173,11 @@ static int supervise(Broker *broker, const Inheritance *inheritance, const char 
 
     int status = job_wait(broker, child.pid);
     pointers_settle(broker);
+    const char *first_unsaved;
+    guint unsaved = recorder_finish(broker->recorder, &first_unsaved);
     denials_flush(broker->denials);
     link_flush(broker->link);
-    summary_print(broker);
+    summary_print(broker, unsaved, first_unsaved);
     int cause = launch_exec_error(&child);
     return cause ? W_EXITCODE(say_cannot_execute(command, cause), 0) : status;
 }

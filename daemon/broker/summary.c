@@ -53,7 +53,12 @@ static void explain_namespaces(const Broker *broker) {
         words_say("%s's own sandbox cannot start inside a run; switch it off with %s", broker->setup->agent, flag);
 }
 
-void summary_print(const Broker *broker) {
+void summary_print(const Broker *broker, guint unsaved, const char *first_unsaved) {
+    if (unsaved == 1)
+        words_say("%s could not be saved, so undo cannot bring it back", first_unsaved);
+    else if (unsaved)
+        words_say("%s and %u more could not be saved, so undo cannot bring them back; see askfirst changes %s",
+                  first_unsaved, unsaved - 1, broker->id);
     print_denials(broker);
     if (denials_all(broker->denials)->len && broker->withheld[0])
         words_say("these variables were withheld; pass one on with --env NAME: %s", broker->withheld);

@@ -3,4 +3,5 @@
 
 #include "daemon/broker/broker.h"
 
-void summary_print(const Broker *broker);
+/* `unsaved` counts the changes that undo cannot take back. */
+void summary_print(const Broker *broker, guint unsaved, const char *first_unsaved);

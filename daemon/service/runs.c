@@ -3,6 +3,7 @@
 #include "daemon/service/audit.h"
 #include "daemon/service/grants.h"
 #include "daemon/service/requests.h"
+#include "daemon/undo/seal.h"
 #include "policy/identity.h"
 
 #include <signal.h>
@@ -59,6 +60,7 @@ bool runs_on_register(const Message *message, GError **error) {
 void runs_end(Run *run) {
     requests_end_run(run);
     grants_end_run(run);
+    seal_in_background(run->id);
     audit_add(run->service, "end", run, NULL, NULL);
 
     g_ptr_array_remove(run->service->runs, run);

@@ -14,6 +14,8 @@ int command_why(int argc, char **argv);
 int command_trust(int argc, char **argv);
 
 int command_log(int argc, char **argv);
+int command_changes(int argc, char **argv);
+int command_undo(int argc, char **argv);
 int command_ps(int argc, char **argv);
 int command_stop(int argc, char **argv);
 int command_doctor(int argc, char **argv);

@@ -23,6 +23,8 @@ static const Command commands[] = {
     {"why", command_why, "Show a verdict, and the rule or grant that gives it"},
     {"trust", command_trust, "Accept what a project's .askfirst allows"},
     {"log", command_log, "List what was asked and decided"},
+    {"changes", command_changes, "List what a run changed"},
+    {"undo", command_undo, "Take back what a run changed"},
     {"ps", command_ps, "List the live runs"},
     {"stop", command_stop, "End a live run"},
     {"doctor", command_doctor, "Check what this kernel and desktop provide"},

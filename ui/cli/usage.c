@@ -2,10 +2,12 @@
 
 #include "ui/words.h"
 
+#include <string.h>
+
 static bool count_check(const Usage *usage, char **operands, GError **error) {
     g_auto(GStrv) names = g_strsplit(usage->operands ?: "", " ", -1);
     guint given = g_strv_length(operands), most = g_strv_length(names);
-    if (given > most)
+    if (given > most && !(most && strstr(names[most - 1], "…")))
         return fail(error, "unexpected argument '%s'", operands[most]);
     if (given < most && names[given][0] != '[')
         return fail(error, "%s is missing", names[given]);

@@ -2,6 +2,7 @@
 #include "daemon/broker/access.h"
 #include "daemon/broker/calls/handlers.h"
 #include "daemon/broker/git.h"
+#include "daemon/broker/saving.h"
 #include "daemon/broker/terminals.h"
 
 #include <fcntl.h>
@@ -49,6 +50,8 @@ static int may_change(Call *call, const Target *target) {
 static int prepare(Call *call, Place place, Target *target, char **path) {
     int r = locate(call, place, target) ?: may_change(call, target);
     if (r == 0)
+        saving_before(call, target, LOSES_NOTHING);
+    if (r == 0)
         *path = g_strdup_printf("/proc/self/fd/%d", target->fd);
     return r;
 }
@@ -64,6 +67,8 @@ long handle_truncate(Call *call) {
     if (r == 0 && length > target.st.st_size && prlimit(call->tid, RLIMIT_FSIZE, NULL, &limit) == 0 &&
         (rlim_t)length > limit.rlim_cur)
         return -EFBIG;
+    if (r == 0)
+        saving_before(call, &target, LOSES_CONTENT);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", target.fd);
     return r ?: negative_errno(truncate(path, length));
 }

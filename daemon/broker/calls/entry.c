@@ -3,6 +3,7 @@
 
 #include "daemon/broker/access.h"
 #include "daemon/broker/calls/handlers.h"
+#include "daemon/broker/saving.h"
 #include "daemon/broker/scratch.h"
 #include "policy/places.h"
 
@@ -14,7 +15,10 @@ static int vacancy(const Target *entry) {
 
 int entry_may_create(Call *call, const Target *entry, mode_t type) {
     int r = vacancy(entry) ?: g_str_has_suffix(entry->name, "/") ? -ENOENT : 0;
-    return r ?: access_unless_doomed(access_place(call, entry, type), entry->directory, W_OK);
+    r = r ?: access_unless_doomed(access_place(call, entry, type), entry->directory, W_OK);
+    if (r == 0)
+        saving_before(call, entry, LOSES_NOTHING);
+    return r;
 }
 
 int entry_created(const Call *call, const Target *entry, int result) {
@@ -31,6 +35,8 @@ static long make_directory(Call *call, int dirfd, guint64 path, mode_t mode) {
     /* ~/.cache and the like are too broad to ask for, and an empty one gives nothing away. */
     if (r == 0 && !places_is_container(entry.path, places_home()))
         r = access_unless_doomed(access_new_directory(call, &entry), entry.directory, W_OK);
+    if (r == 0)
+        saving_before(call, &entry, LOSES_NOTHING);
     return r ?: call_adopt_umask(call) ?: entry_created(call, &entry, mkdirat(entry.directory, entry.name, mode));
 }
 
@@ -93,7 +99,10 @@ static long remove_entry(Call *call, int dirfd, guint64 path, int flags) {
     g_auto(Target) entry = TARGET_INIT;
     G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
     int r = resolve_entry_at(call, dirfd, path, &entry) ?: may_remove(call, &entry, flags);
-    return r ?: negative_errno(unlinkat(entry.directory, entry.name, flags));
+    if (r != 0)
+        return r;
+    saving_before(call, &entry, LOSES_NAME);
+    return saving_after(call, &entry, negative_errno(unlinkat(entry.directory, entry.name, flags)));
 }
 
 long handle_unlink(Call *call) {

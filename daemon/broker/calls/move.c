@@ -5,6 +5,7 @@
 #include "daemon/broker/contents.h"
 #include "daemon/broker/floor.h"
 #include "daemon/broker/git.h"
+#include "daemon/broker/saving.h"
 #include "daemon/broker/scratch.h"
 #include "policy/tree.h"
 
@@ -44,6 +45,8 @@ static long link_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd, 
         return -EXDEV;
     if (CALL_IS_REFUSED(r) && (S_ISDIR(from.st.st_mode) || from.st.st_uid != geteuid()))
         return -EPERM;
+    if (r == 0)
+        saving_before_move(call, &from, &to);
     return r
                ?: entry_created(
                       call, &to,
@@ -91,6 +94,28 @@ static int may_rename(Call *call, const Target *from, const Target *to, unsigned
     return access_unless_doomed(access_unless_doomed(r, from->directory, W_OK), to->directory, W_OK);
 }
 
+static TreeStep stop_at_once(const char *relative G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
+                             unsigned type G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {
+    return TREE_STOP;
+}
+
+static void save_both(Call *call, const Target *from, const Target *to, unsigned flags) {
+    bool is_same = !to->missing && from->st.st_dev == to->st.st_dev && from->st.st_ino == to->st.st_ino;
+    if (from->missing || from->is_dots || to->is_dots || is_same || (!to->missing && (flags & RENAME_NOREPLACE)) ||
+        !on_one_device(from->directory, to->directory))
+        return;
+    saving_before_move(call, from, to);
+    if (flags & RENAME_EXCHANGE) {
+        saving_before_move(call, to, from);
+        saving_before_arrival(call, to, from);
+    } else {
+        saving_before(call, to, LOSES_NAME);
+    }
+    /* A rename onto a folder that holds something fails, and those paths are not free. */
+    if ((flags & RENAME_EXCHANGE) || to->missing || tree_walk(to->directory, to->name, true, stop_at_once, NULL))
+        saving_before_arrival(call, from, to);
+}
+
 static long rename_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd, guint64 new_path, unsigned flags) {
     if (flags && renameat2(-1, "", -1, "", flags) < 0 && errno == EINVAL)
         return -EINVAL;
@@ -111,10 +136,11 @@ static long rename_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd
     bool must_be_new = to.missing == -ENOENT && scratch_is_top(to.path) && !(flags & RENAME_NOREPLACE);
     if (must_be_new && (flags & RENAME_EXCHANGE))
         return -ENOENT;
+    save_both(call, &from, &to, flags);
     r = entry_created(
         call, &to,
         renameat2(from.directory, from.name, to.directory, to.name, flags | (must_be_new ? RENAME_NOREPLACE : 0)));
-    r = r ?: confirm_move(call, &from, &to, flags);
+    r = saving_after(call, &to, r) ?: confirm_move(call, &from, &to, flags);
     if (r == 0 && (flags & RENAME_EXCHANGE))
         r = entry_created(call, &from, 0) ?: confirm_move(call, &to, &from, flags);
     return r == -EEXIST && must_be_new ? CALL_AGAIN : r;

@@ -4,6 +4,7 @@
 #include "daemon/broker/hold.h"
 #include "daemon/broker/net/nameserver.h"
 #include "daemon/broker/pointers.h"
+#include "daemon/broker/saving.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/terminals.h"
 #include "policy/places.h"
@@ -42,6 +43,8 @@ static bool is_held(const Open *open) {
 static long reopen(void *data) {
     const Open *open = data;
     int flags = open->flags & ~(O_NOFOLLOW | O_CREAT);
+    if (writes(flags) && S_ISREG(open->target.st.st_mode) && !is_held(open))
+        saving_before(open->call, &open->target, LOSES_CONTENT);
     if (S_ISCHR(open->target.st.st_mode) && open->target.st.st_rdev == DEVICE_OWN_TERMINAL)
         return terminals_open_controlling(open->call->broker->terminals, open->call, flags);
     return target_open(open->call, &open->target, flags);
@@ -106,6 +109,8 @@ static int open_new(Open *open) {
     r = access_unless_doomed(access_file(call, KIND_WRITE, target), target->directory, W_OK);
     bool is_pointer = r == CALL_QUESTION && pointers_expects(call, target, open->flags);
     r = r < 0 && !is_pointer ? r : call_adopt_umask(call);
+    if (r == 0)
+        saving_before(call, target, LOSES_NOTHING);
     r = r ?: negative_errno(openat(target->directory, target->name, open->flags | O_EXCL | O_CLOEXEC, open->mode));
     if (r >= 0 && is_pointer)
         return pointers_stand_in(call, target, r);

@@ -1,0 +1,240 @@
+"""changes and undo."""
+import os
+import random
+import re
+import signal
+
+import pytest
+
+from harness import put, snapshot, wait_for
+
+# Makes seeded random changes below the working directory; many of them fail, which is part of the test.
+CHURN = """if True:
+    import contextlib, ctypes, os, random, shutil, sys, tempfile
+    pick = random.Random(int(sys.argv[1]))
+    def name():
+        return "/".join(pick.choices("abc", k=pick.randint(1, 3)))
+    def write(mode):
+        with open(name(), mode) as file:
+            file.write(str(pick.random())[:pick.randint(0, 9)])
+    def away_and_back():
+        there = tempfile.mkdtemp() + "/x"
+        os.rename(name(), there)
+        if os.path.isfile(there):
+            open(there, "a").write("away")
+        os.rename(there, name())
+    def write_after_unlink():
+        fd = os.open(path := name(), os.O_PATH | os.O_NOFOLLOW)
+        os.unlink(path)
+        open(f"/proc/self/fd/{fd}", "w").write("late")
+    acts = [lambda: write("w"), lambda: write("w"), lambda: write("a"), lambda: os.mkdir(name()),
+            lambda: os.mkdir(name()), lambda: os.unlink(name()), lambda: os.rmdir(name()),
+            lambda: os.rename(name(), name()), lambda: os.rename(name(), name()), lambda: os.link(name(), name()),
+            lambda: os.symlink(name(), name()), lambda: os.truncate(name(), 2), lambda: os.utime(name(), (5, 5)),
+            lambda: os.chmod(name(), pick.choice([0o755, 0o700, 0o755, 0o500, 0o644, 0o200])),
+            lambda: ctypes.CDLL(None).renameat2(-100, name().encode(), -100, name().encode(), 2),
+            lambda: pick.random() < 0.3 and shutil.rmtree(name()), away_and_back, write_after_unlink]
+    for _ in range(int(sys.argv[2])):
+        with contextlib.suppress(OSError):
+            pick.choice(acts)()"""
+
+
+def plant(top, seed):
+    pick = random.Random(seed)
+    for name in (f"{a}/{b}/{c}"[:pick.choice([3, 5, 5])] for a in "abc" for b in "abc" for c in "ab"):
+        try:
+            put(top / name, name * pick.randint(0, 3), pick.choice([0o644, 0o755, 0o600]))
+        except OSError:
+            pass
+    (top / "link").symlink_to("a")
+    return top
+
+
+def picture(top):
+    """A snapshot that leaves the modes alone, and ignores link counts and folders' times."""
+    modes = {}
+
+    def open_up(path):
+        modes[str(path.relative_to(top))] = mode = path.lstat().st_mode
+        if not path.is_symlink():
+            path.chmod(mode | 0o500)
+            for child in path.iterdir() if path.is_dir() else []:
+                open_up(child)
+    open_up(top)
+    found = {name: (modes[name], facts[3:], None if facts[0][0] in "dl" else facts[2])
+             for name, facts in snapshot(top).items()}
+    for name, mode in reversed(modes.items()):
+        if not (top / name).is_symlink():
+            (top / name).chmod(mode)
+    return found
+
+
+def undo_id(result):
+    return re.search(r"askfirst undo (\w+)", result.out)[1]
+
+
+def changed(world, *arguments):
+    return {(entry["change"], entry["name"]) for entry in world.listing("changes", *arguments)}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ASKFIRST_TEST_SEEDS", 24))))
+def test_random_changes_come_back_and_go_again(world, seed):
+    top = plant(world.project / "tree", seed)
+    before = picture(top)
+    world.python(CHURN, seed, 40 + 60 * (seed % 4), cwd=top)
+    after = picture(top)
+    assert after != before
+
+    undone = world.askfirst("undo")
+    assert picture(top) == before
+    world.askfirst("undo", undo_id(undone))
+    assert picture(top) == after
+
+
+def test_changes_are_listed(world):
+    for name in "edit", "gone", "old", "same", "dir/a", "mode":
+        put(world.project / name, f"{name}\n")
+    world.sh("echo new >> edit; rm gone; mv old new; : >> same; mv dir folder; chmod +x mode; echo made > made;"
+             "echo x > passing; rm passing; echo lib > ../lib/hello.txt", flags=["--write", world.sibling])
+    assert changed(world) == {("changed", "edit"), ("deleted", "gone"), ("renamed", "new"), ("renamed", "folder/"),
+                              ("changed", "mode"), ("created", "made"), ("changed", str(world.sibling / "hello.txt"))}
+    diff = world.askfirst("changes", "--diff").out
+    assert "--- a/edit\n+++ b/edit\n@@ -1 +1,2 @@\n edit\n+new\n" in diff
+    assert "-gone\n" in diff and "+made\n" in diff
+
+    world.askfirst("undo")
+    assert (world.sibling / "hello.txt").read_text() == "hello\n"
+
+
+def test_dry_run_and_single_paths(world):
+    put(world.project / "deep/down/file", "old")
+    world.sh("rm -r deep; echo new > hello.txt")
+    assert "hello.txt" in world.askfirst("undo", "--dry-run").out
+    assert not (world.project / "deep").exists()
+
+    world.askfirst("undo", "deep/down/file")
+    assert (world.project / "deep/down/file").read_text() == "old"
+    assert (world.project / "hello.txt").read_text() == "new\n"
+    assert "did not change" in world.askfirst("undo", "other", status=1).err
+    world.askfirst("undo")
+    assert (world.project / "hello.txt").read_text() == "hello\n"
+
+
+def test_later_work_is_left_and_named(world):
+    put(world.project / "other", "old")
+    world.sh("echo run > hello.txt; echo run > other; mkdir new; echo run > new/a")
+    put(world.project / "hello.txt", "mine")
+    put(world.project / "new/mine", "mine")
+    assert "hello.txt" in world.askfirst("undo", status=1).out
+    assert [(world.project / name).read_text() for name in ("hello.txt", "other", "new/mine")] == ["mine", "old", "mine"]
+    assert not (world.project / "new/a").exists()
+
+    world.askfirst("undo", "--force", "hello.txt")
+    assert (world.project / "hello.txt").read_text() == "hello\n"
+
+
+def test_runs_are_undone_one_after_the_other(world):
+    runs = [world.sh(f"echo {text} > hello.txt; echo $ASKFIRST_RUN").strip() for text in ("one", "two")]
+    world.askfirst("undo", runs[0], status=1)
+    for run in reversed(runs):
+        world.askfirst("undo", run)
+    assert (world.project / "hello.txt").read_text() == "hello\n"
+
+
+def test_whole_project_comes_back(world):
+    world.host("git add .; git commit -qm one; echo ignored > .gitignore; echo x > ignored")
+    before = picture(world.project)
+    run = world.sh('echo $ASKFIRST_RUN; rm -rf "$PWD"').strip()
+    assert not world.project.exists()
+    world.askfirst("undo", run, cwd=world.home)
+    assert picture(world.project) == before
+    world.host("git fsck --strict")
+
+
+@pytest.mark.parametrize("later, log", [("git status", "one\n"), ("git commit --allow-empty -m three", "three\ntwo\none\n"),
+                                        ("git branch kept", "one\n")])
+def test_repository_stays_sound(world, later, log):
+    world.host("git add .; git commit -qm one")
+    world.sh("echo two > hello.txt; git commit -qam two; git gc -q --prune=now")
+    world.host(later)
+    world.askfirst("undo", status=None)
+    assert (world.project / "hello.txt").read_text() == "hello\n"
+    assert world.host("git fsck --strict >&2; git log --format=%s") == log
+
+
+def test_symlink_does_not_send_a_restore_outside(world):
+    put(world.project / "folder/taxes.txt", "the project's")
+    world.sh("rm -r folder; ln -s ~/Documents folder")
+    before = snapshot(world.documents)
+    world.askfirst("undo", "folder/taxes.txt")
+    assert (world.project / "folder/taxes.txt").read_text() == "the project's"
+
+    world.sh("rm folder/taxes.txt")
+    world.host("rmdir folder; ln -s ~/Documents folder")
+    world.askfirst("undo", "--force", status=1)
+    assert snapshot(world.documents) == before
+
+
+@pytest.mark.parametrize("kills_daemon", [False, True])
+@pytest.mark.parametrize("progress", [1, 150])
+def test_killed_broker_loses_nothing(world, progress, kills_daemon):
+    for number in range(400):
+        put(world.project / f"tree/{number}", str(number))
+    before = picture(world.project / "tree")
+    run = world.start("sh", "-c", "for n in $(seq 0 399); do echo new > tree/$n; rm tree/$n; echo did $n; done; sleep 60")
+    run.expect(f"did {progress}\n")
+    if kills_daemon:
+        run.signal(signal.SIGSTOP)
+        world.stop_daemon(signal.SIGKILL)
+    run.signal(signal.SIGKILL)
+    run.finish(-signal.SIGKILL)
+    world.askfirst("undo")
+    assert picture(world.project / "tree") == before
+
+
+def test_killed_undo_can_be_run_again(world):
+    for number in range(3000):
+        put(world.project / f"tree/{number:04}", str(number))
+    before = picture(world.project / "tree")
+    world.sh("rm -r tree")
+    undo = world.spawn(world.program, "undo")
+    wait_for((world.project / "tree/0010").exists, "the undo to begin")
+    undo.signal(signal.SIGKILL)
+    undo.finish(None)
+    world.askfirst("undo")
+    assert picture(world.project / "tree") == before
+
+
+def test_file_that_is_too_large_is_reported(world):
+    put(world.project / "large", "x" * 300_000)
+    result = world.run("sh", "-c", "echo new > large; echo new > hello.txt", env={"ASKFIRST_UNDO_MB": "1"})
+    assert "large" in result.err and "could not be saved" in result.err
+    assert re.search(r"large +not saved", world.askfirst("changes").out)
+    assert re.search(r"large +not saved", world.askfirst("undo", status=1).out)
+    assert [(world.project / name).read_text() for name in ("large", "hello.txt")] == ["new\n", "hello\n"]
+
+
+def test_live_run_is_listed_but_not_undone(world):
+    run = world.start("sh", "-c", "echo new > hello.txt; echo done; cat")
+    run.expect("done\n")
+    assert changed(world) == {("changed", "hello.txt")}
+    assert "still going" in world.askfirst("undo", status=1).err
+    run.finish()
+    world.askfirst("undo")
+
+
+def test_saved_data_is_out_of_reach(world):
+    world.sh("rm hello.txt")
+    [blob] = world.state.glob("undo/*/1")
+    assert world.probe(flags=["--write", world.home]).cat(blob) == "EACCES"
+    assert blob.read_text() == "hello\n"
+
+
+def test_old_data_is_pruned(world):
+    first = world.sh("echo one > hello.txt; echo $ASKFIRST_RUN").strip()
+    label = world.state / "undo" / first / "run"
+    label.write_text(re.sub(r"\d{16}", "1000000000000000", label.read_text()))
+    world.stop_daemon()
+    world.sh("echo two > hello.txt")
+    wait_for(lambda: not label.parent.exists(), "the old run to go")
+    assert changed(world) == {("changed", "hello.txt")}
