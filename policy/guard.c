@@ -95,7 +95,8 @@ static const char *after_name(const char *rest) {
 }
 
 static bool is_hook_or_config(const char *rest) {
-    return g_str_equal(rest, "config") || (path_within(rest, "hooks") && !g_str_has_suffix(rest, ".sample"));
+    static const char *const settings[] = {"config", "config.worktree", "commondir", NULL};
+    return g_strv_contains(settings, rest) || (path_within(rest, "hooks") && !g_str_has_suffix(rest, ".sample"));
 }
 
 /* A submodule's name has any number of parts, so there is no telling where its git directory starts. */

@@ -19,6 +19,7 @@ typedef struct {
     const Query *query;
     const Rule *rule[EFFECT_QUIET + 1];
     const Rule *lifter; /* the most specific deliberate allow */
+    const Rule *warner; /* the most specific ask that warns */
 } Matches;
 
 static void rule_free(gpointer data) {
@@ -120,6 +121,8 @@ static void matches_offer(Matches *matches, const Rule *rule) {
         matches->rule[rule->effect] = rule;
     if (rule->effect == EFFECT_ALLOW && rule->deliberate && !matches->lifter)
         matches->lifter = rule;
+    if (rule->effect == EFFECT_ASK && rule->warns && !matches->warner)
+        matches->warner = rule;
 }
 
 static void match_at(Matches *matches, const Policy *policy, const char *path, bool files_only) {
@@ -222,6 +225,12 @@ Decision policy_decide(const Policy *policy, const Query *query) {
         }
     }
     return worst;
+}
+
+const Rule *policy_warner(const Policy *policy, const Query *query) {
+    Matches matches = {.query = query};
+    match_path(&matches, policy);
+    return matches.warner ?: find_guard(policy, &matches);
 }
 
 const char *verdict_name(Verdict verdict) {

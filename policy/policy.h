@@ -65,4 +65,7 @@ GPtrArray *policy_rules(const Policy *policy);
 
 Decision policy_decide(const Policy *policy, const Query *query);
 
+/* The ask or guard that warns about a file, even if a plainer ask gave the verdict; or NULL. */
+const Rule *policy_warner(const Policy *policy, const Query *query);
+
 const char *verdict_name(Verdict verdict);

@@ -46,6 +46,15 @@ static void protect_session_bus(Policy *policy) {
     }
 }
 
+/* Dotfile managers make each profile a symlink into a repository, which may be a run's project. */
+static void protect_linked_profiles(Policy *policy) {
+    g_autofree char *directory = places_config_dir();
+    g_autoptr(GDir) profiles = g_dir_open(directory, 0, NULL);
+    for (const char *name; profiles && (name = g_dir_read_name(profiles));)
+        if (g_str_has_suffix(name, ".ini"))
+            protect_taken(policy, KIND_WRITE, g_build_filename(directory, name, NULL), PROTECTED_OWN_FILES);
+}
+
 void protected_add_defaults(Policy *policy) {
     /* The usual places count even where this environment names others: another session may use them. */
     protect_taken(policy, KIND_READ, places_state_dir(), PROTECTED_OWN_FILES);
@@ -53,6 +62,7 @@ void protected_add_defaults(Policy *policy) {
     protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".local/state/askfirst", NULL),
                   PROTECTED_OWN_FILES);
     protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".config/askfirst", NULL), PROTECTED_OWN_FILES);
+    protect_linked_profiles(policy);
 
     g_autofree char *usual_runtime = g_strdup_printf("/run/user/%u", getuid());
     const char *runtime = g_getenv("XDG_RUNTIME_DIR");

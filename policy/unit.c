@@ -45,8 +45,10 @@ static char *file_unit(const char *path, const char *home, const char *project) 
 char *unit_for_path(const char *path, const Rule *rule, const char *home, const char *project) {
     if (rule && rule->target[0] != '/') /* a guard */
         return g_strdup(path);
-    if (rule) /* A secret is asked for as one file; any other rule as a whole. */
-        return g_strdup(rule->kind == KIND_READ && path_below(path, rule->target) ? path : rule->target);
+    if (rule && rule->kind == KIND_READ && path_below(path, rule->target) && !is_too_broad(path, home, project))
+        return g_strdup(path); /* A secret is asked for as one file; any other rule as a whole. */
+    if (rule && !is_too_broad(rule->target, home, project))
+        return g_strdup(rule->target);
     if (is_too_broad(path, home, project))
         return NULL;
 

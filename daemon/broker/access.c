@@ -27,10 +27,12 @@ int access_deny_by(Call *call, Kind kind, const char *target, const Rule *rule) 
     return r;
 }
 
-static const char *warning_for(Kind kind, const char *unit, const Rule *rule) {
-    if (rule && rule->warns)
+static const char *warning_for(Call *call, Kind kind, const char *unit, const Rule *rule) {
+    if (rule && !rule->warns) /* A project's [ask] needs no trust, so it must not hide a warning. */
+        rule = policy_warner(call_policy(call), &(Query){.kind = kind, .target = unit});
+    if (rule)
         return rule->kind == KIND_READ ? WORDS_SECRET : WORDS_FULL_CONTROL;
-    return kind == KIND_WRITE && !rule && unit_is_on_search_path(unit, g_getenv("PATH")) ? WORDS_FULL_CONTROL : NULL;
+    return kind == KIND_WRITE && unit_is_on_search_path(unit, g_getenv("PATH")) ? WORDS_FULL_CONTROL : NULL;
 }
 
 static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rule) {
@@ -44,7 +46,7 @@ static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rul
                         .target = unit,
                         .path = g_strdup(path),
                         .guard = rule ? g_strdup(rule->target[0] == '/' ? rule->target : unit) : NULL,
-                        .warning = warning_for(kind, unit, rule)};
+                        .warning = warning_for(call, kind, unit, rule)};
     return CALL_QUESTION;
 }
 
