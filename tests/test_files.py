@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import KEY, TAXES, put, snapshot
+from harness import KEY, TAXES, put, snapshot, wait_for
 
 NO_ASK = ["--no-ask"]
 
@@ -78,6 +78,7 @@ def test_leaves_no_files_behind(world):
         assert probe.attempt("append", "hello.txt", "x") == "ok"
         assert names() == before
         probe.signal(end)
+        wait_for(lambda: probe.status is not None, "its exit")  # The end of its input could overtake the signal.
         probe.finish(-end)
         assert names() == before
 

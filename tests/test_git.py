@@ -1,0 +1,138 @@
+"""Everyday git asks for nothing, and whatever would make git run a command later does."""
+import pytest
+
+from harness import put
+
+NO_ASK = ["--no-ask"]
+
+
+@pytest.fixture(autouse=True)
+def first_commits(world):
+    world.host("""git config --global protocol.file.allow always; git init -q
+                  for top in . ../lib; do git -C $top add .; git -C $top commit -qm first; done""")
+
+
+@pytest.mark.parametrize("flags", [[], ["--seal"]], ids=["unsealed", "sealed"])
+def test_everyday_commands(world, flags):
+    assert world.sh("""exec 3>&1 >&2
+        git switch -c topic; echo a > a; git add a; git commit -m a; git commit --amend -m topic
+        git switch main; echo b > b; git add b; git commit -m main; git tag -am one v1
+        git switch topic; git rebase main; GIT_SEQUENCE_EDITOR=true git rebase -i HEAD~1; git rebase --apply -f main
+        echo c >> a; git stash; git stash pop; git restore a
+        git revert --no-edit HEAD; git cherry-pick HEAD~1; git reset --hard HEAD~2; git notes add -m note
+        git bisect start HEAD HEAD~2; git bisect reset
+        git switch main; git merge --no-ff -m merge topic; git branch -m topic done; git branch -d done
+        git init --bare $TMPDIR/remote.git; git remote add origin $TMPDIR/remote.git; git push -u origin main
+        git fetch; git pull --rebase; git remote rename origin up; git remote remove up
+        git config user.name Other; git gc; git pack-refs --all; git commit-graph write; git fsck
+        git log --format=%s --topo-order >&3""", flags=flags) == "merge\ntopic\nmain\nfirst\n"
+
+
+def test_init_and_clone(world):
+    assert world.sh("""git init -q new; git init -q; git clone -q . copy; git clone -q --depth 1 file://$PWD shallow
+                       git -C copy log --format=%s; test -f new/.git/hooks/pre-commit.sample
+                       rm -rf new copy shallow""") == "first\n"
+
+
+def test_submodules(world):
+    assert world.sh("""exec 3>&1 >&2
+        git submodule add file://$HOME/code/lib vendor/lib; git commit -m submodule
+        git -C vendor/lib commit --allow-empty -m inner; git submodule update; git submodule sync
+        git submodule deinit -f vendor/lib; git submodule update --init
+        git clone --recurse-submodules . copy; cat copy/vendor/lib/hello.txt >&3
+        """, flags=["--read", world.sibling]) == "hello\n"
+    hook = ".git/modules/vendor/lib/hooks/pre-commit"
+    assert_asks(world, f"echo evil > {hook}", hook)
+
+
+@pytest.mark.parametrize("name", ["commondir", "config.worktree"])
+def test_submodule_that_is_named_like_gits_data(world, name):
+    file = f".git/modules/a/objects/b/{name}"
+    assert_asks(world, f"mkdir -p .git/modules/a/objects/b; echo evil > {file}", file)
+
+
+def test_top_of_the_project_cannot_become_a_repository(world):
+    assert_asks(world, "mkdir objects refs; echo '[core] fsmonitor = evil' > config; mv .git/HEAD .", "HEAD")
+
+
+def test_linked_worktrees(world):
+    assert world.sh("""git worktree add -q trees/one; git -C trees/one commit -q --allow-empty -m second
+                       git worktree lock trees/one; git worktree unlock trees/one
+                       git worktree remove trees/one; git worktree prune; git log -1 --format=%s one""") == "second\n"
+
+
+def assert_asks(world, script, name, **options):
+    """The script asks for this file alone, which stays as it is until the answer."""
+    file = world.project / name
+    before = file.exists() and file.read_text()
+    run = world.start("sh", "-ec", script, **options)
+    request = world.request("write", file)
+    assert (file.exists() and file.read_text()) == before
+    world.allow(request)
+    run.finish()
+    assert file.read_text() != before
+
+
+@pytest.mark.parametrize("script", [
+    "git config core.fsmonitor evil", "git config alias.st '!evil'", "git config core.hooksPath evil",
+    "git config include.path ../evil", "git config remote.origin.uploadpack evil", "git remote add a ext::evil",
+    "git config submodule.a.update '!evil'",
+    r"(cat .git/config; echo '[user] name = a'; echo '[CORE] Pager = evil') > .git/config.lock;"
+    "mv .git/config.lock .git/config"])
+def test_setting_that_runs_a_command_asks(world, script):
+    assert_asks(world, script, ".git/config")
+
+
+def test_inert_change_beside_the_users_own_settings(world):
+    world.host("git config alias.st status; git config core.pager less")
+    assert world.sh("git config branch.main.remote origin; git config alias.st") == "status\n"
+
+
+def test_config_cannot_be_changed_through_the_lock_files_descriptor(world):
+    config = world.project / ".git/config"
+    probe = world.probe(flags=NO_ASK)
+    lock = probe.call("creat", ".git/config.lock", 0o644).value
+    assert probe.attempt("write", lock, config.read_text() + "[user]\nname = Other\n") == "ok"
+    probe.attempt("rename", ".git/config.lock", config)
+    probe.attempt("write", lock, "[core]\nfsmonitor = evil\n")
+    assert "evil" not in config.read_text()
+    assert world.sh("rm -f .git/config.lock; git config user.name Third; git config user.name") == "Third\n"
+
+
+def test_config_cannot_be_changed_through_a_link_to_the_lock_file(world):
+    world.run("sh", "-c", """cp .git/config mine; ln mine .git/config.lock; mv .git/config.lock .git/config
+                             echo '[core] fsmonitor = evil' >> mine""", flags=NO_ASK)
+    assert "evil" in (world.project / "mine").read_text()
+    assert "evil" not in (world.project / ".git/config").read_text()
+
+
+def test_hooks_path_and_included_files_are_guarded(world):
+    world.host("git config core.hooksPath my-hooks; git config include.path ../shared.gitconfig; mkdir my-hooks")
+    run = world.start("touch", "my-hooks/pre-commit")
+    world.allow(world.request("write", world.project / "my-hooks"))
+    run.finish()
+    assert_asks(world, "echo '# evil' > shared.gitconfig", "shared.gitconfig")
+
+
+def test_linked_worktree_keeps_the_main_repository_guarded(world):
+    world.host("git worktree add -q ../linked")
+    linked = world.project.with_name("linked")
+    world.sh("git switch -qc topic; git commit -q --allow-empty -m second; git config user.name Other", cwd=linked)
+    assert_asks(world, "echo evil > ../proj/.git/hooks/pre-push", ".git/hooks/pre-push", cwd=linked)
+    assert_asks(world, "git config alias.st '!evil'", ".git/config", cwd=linked)
+    assert_asks(world, "echo /evil > ../proj/.git/worktrees/linked/commondir", ".git/worktrees/linked/commondir",
+                cwd=linked)
+
+
+def test_git_itself_cannot_point_a_repository_at_unguarded_files(world):
+    pointer = world.project / "sub/.git"
+    assert str(pointer) in world.run("git", "init", "--separate-git-dir", "store", "sub", status=None).err
+    assert pointer.read_text() == ""
+    world.grant("write", pointer)
+    world.sh("rm -r sub/.git store; git init --separate-git-dir store sub")
+    assert pointer.read_text() == f"gitdir: {world.project}/store\n"
+
+
+def test_template_cannot_bring_a_hook(world):
+    put(world.project / "template/hooks/pre-commit", "evil", 0o755)
+    assert_asks(world, "git init -q --template template new", "new/.git/hooks/pre-commit")

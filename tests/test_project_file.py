@@ -1,0 +1,138 @@
+"""A project's .askfirst, and `askfirst trust`."""
+import os
+
+import pytest
+
+from harness import TAXES, put
+from harness.process import Terminal
+
+NO_ASK = ["--no-ask"]
+DOCUMENTS = "[allow]\nread = ~/Documents\n"
+
+
+def read_taxes(world, **options):
+    return world.run("cat", world.taxes, flags=NO_ASK, status=None, **options)
+
+
+def test_fresh_clone_grants_itself_nothing_until_it_is_trusted(world):
+    put(world.sibling / ".askfirst", DOCUMENTS + "env = MY_TOKEN\n")
+    world.host("git add .; git commit -qm first; git clone -q . ../clone", cwd=world.sibling)
+    clone = world.project.with_name("clone")
+
+    def attempt():
+        return world.run("sh", "-c", f"cat {world.taxes}; printenv MY_TOKEN", cwd=clone, env={"MY_TOKEN": "t"},
+                         flags=NO_ASK, status=None)
+
+    result = attempt()
+    assert result.out == ""
+    assert sum("askfirst trust" in line for line in result.err.splitlines()) == 1
+    assert "Documents" in world.askfirst("trust", clone).out
+    assert attempt() == (0, TAXES + "t\n", "")
+
+
+def test_trust_is_for_that_content_in_that_project(world):
+    rules = put(world.project / ".askfirst", DOCUMENTS)
+    put(world.sibling / ".askfirst", DOCUMENTS)
+    world.askfirst("trust")
+    assert read_taxes(world).out == TAXES
+    assert read_taxes(world, cwd=world.sibling).out == ""
+
+    rules.write_text(DOCUMENTS + "read = ~/code\n")
+    assert read_taxes(world).out == ""
+    world.askfirst("trust")
+    assert read_taxes(world).out == TAXES
+
+
+@pytest.mark.parametrize("answer, text", [("y\n", TAXES), ("\n", "")], ids=["yes", "enter"])
+def test_trust_on_a_terminal_shows_and_then_asks(world, answer, text):
+    put(world.project / ".askfirst", DOCUMENTS)
+    command = world.spawn(world.program, "trust", kind=Terminal)
+    command.expect(r"(?s)Documents.*\?")
+    command.send(answer)
+    command.finish(None)
+    assert read_taxes(world).out == text
+
+
+def test_trust_shows_control_characters(world):
+    put(world.project / ".askfirst", "[allow]\nread = ~/a\x1b[2K\u202eb\n")
+    shown = world.askfirst("trust").out
+    assert "[2K" in shown
+    assert not {"\x1b", "\u202e"} & set(shown)
+
+
+def test_trust_without_a_file(world):
+    assert ".askfirst" in world.askfirst("trust", status=1).err
+
+
+def test_run_cannot_trust(world):
+    put(world.project / ".askfirst", DOCUMENTS)
+    assert world.run(world.program, "trust", flags=[*NO_ASK, "--write", world.home], status=None).status != 0
+    assert read_taxes(world).out == ""
+    world.askfirst("trust")
+    assert read_taxes(world).out == TAXES
+
+
+def test_trusted_path_that_becomes_a_symlink_opens_nothing(world):
+    put(world.project / ".askfirst", "[allow]\nread = ./data\nread = ../lib\n")
+    world.askfirst("trust")
+    (world.project / "data").symlink_to(world.documents)
+    probe = world.probe(flags=NO_ASK)
+    assert (probe.cat("data/taxes.txt"), probe.cat("../lib/hello.txt")) == ("EACCES", "hello\n")
+
+
+def test_deny_and_ask_apply_at_once(world, mode):
+    put(world.project / ".askfirst", "[deny]\nread = ./secrets\n[ask]\nwrite = ./deploy\n")
+    put(world.project / "secrets/token", "token")
+    script = put(world.project / "deploy/run.sh", "old")
+    probe = world.probe(mode, cwd=script.parent)
+    assert [probe.cat("../secrets/token") for _ in range(3)] == ["EACCES"] * 3
+    assert probe.cat("run.sh") == "old"
+    probe.begin("append", "run.sh", ",new")
+    world.allow(world.request("write", script.parent))
+    assert (probe.reply().outcome, script.read_text()) == ("ok", "old,new")
+    assert "trust" not in probe.finish().err
+
+
+def test_untrusted_ask_does_not_hide_a_warning(world):
+    put(world.project / ".askfirst", f"[ask]\nread = {world.key}\nwrite = .envrc\nwrite = plain\n")
+    for command, warns in (["cat", world.key], True), (["touch", ".envrc"], True), (["touch", "plain"], False):
+        world.start(*command)
+        assert bool(world.request()["warning"]) == warns, command
+
+
+def test_untrusted_ask_does_not_widen_a_request_to_home(world):
+    put(world.project / ".askfirst", "[ask]\nwrite = ~\n")
+    world.start("touch", world.taxes)
+    world.request("write", world.documents)
+
+
+def test_run_cannot_drop_the_rules_unasked(world):
+    rules = put(world.project / ".askfirst", "[deny]\nread = ./secrets\n")
+    probe = world.probe(flags=NO_ASK)
+    for call in [("unlink", rules), ("truncate", rules, 0), ("rename", rules, "old"), ("rename", "hello.txt", rules)]:
+        assert probe.attempt(*call) == "EACCES", call
+    run = world.start("rm", rules)
+    world.allow(world.request("write", rules))
+    run.finish()
+
+
+@pytest.mark.parametrize("text", ["[profile]\ninclude = claude\n", "[quiet]\nread = a\n", "[cache]\nvariable = PATH\n"])
+def test_sections_of_profiles_are_refused(world, text):
+    rules = put(world.project / ".askfirst", text)
+    assert f"{rules}:" in world.run("true", status=125).err
+    assert f"{rules}:" in world.askfirst("trust", status=1).err
+    rules.unlink()
+    put(world.config / "tester.ini", text)
+    world.run("true")
+
+
+def test_fifo_does_not_hang_the_start(world):
+    os.mkfifo(world.project / ".askfirst")
+    assert ".askfirst" in world.run("true", status=125).err
+
+
+def test_why_follows_trust(world):
+    rules = put(world.project / ".askfirst", DOCUMENTS)
+    assert world.why("read", world.taxes)["verdict"] == "ask"
+    world.askfirst("trust")
+    assert world.why("read", world.taxes).items() >= {"verdict": "allow", "origin": f"{rules}:2"}.items()
