@@ -53,11 +53,18 @@ static bool save_present(const Restoring *restoring, Step *step, int directory, 
     bool exists = fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
     if (change->moved_from && g_hash_table_contains(restoring->borrowed, blob_key(change->moved_from)))
         loss = LOSES_NOTHING;
-    if (exists && S_ISDIR(step->now.mode))
-        fchmodat(directory, name, step->now.mode & ALLPERMS, AT_SYMLINK_NOFOLLOW); /* It may have been opened up. */
     bool saved = recorder_save(restoring->recorder, change->path, directory, name, exists ? &st : NULL, loss);
     errno = EDQUOT;
     return saved || failed(step);
+}
+
+/* All are noted before any is touched, since mending one name of a file shows at its others. */
+static void note_present(const Restoring *restoring, Step *step) {
+    const char *path = step->change->path;
+    int directory = reach_parent(restoring->changes->reach, path, false);
+    if (S_ISDIR(step->now.mode)) /* It may have been opened up. */
+        fchmodat(directory, reach_name(path), step->now.mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
+    save_present(restoring, step, directory, LOSES_NOTHING);
 }
 
 /* Anything but a directory is replaced by a rename instead. */
@@ -163,6 +170,9 @@ void restore(const Changes *changes, GArray *steps, Recorder *recorder) {
     for (Step *step = first; step < end; step++)
         if (step->fate == FATE_RESTORE)
             g_hash_table_insert(by_change, (gpointer)step->change, step);
+    for (Step *step = first; step < end; step++)
+        if (step->fate == FATE_RESTORE)
+            note_present(&restoring, step);
     for (Step *step = first; step < end; step++)
         if (step->fate == FATE_RESTORE)
             secure_content(&restoring, step);
