@@ -11,7 +11,10 @@
 -->
 <node>
   <interface name="org.askfirst.Manager1">
-    <!-- id, run, agent, project, kind, target, path, program, summary, warning, created, expires -->
+    <!--
+      id, run, agent, project, kind, target, path, program, summary, warning, created, expires, wider (ay, a target that
+      may be offered as well), parents (aay, the programs above the one that asks, nearest first)
+    -->
     <method name="ListPending">
       <arg name="requests" type="aa{sv}" direction="out"/>
     </method>
@@ -66,7 +69,8 @@
   <!-- Between a broker and the daemon of one release. A connection is one run, and the run ends with it. -->
   <interface name="org.askfirst.Broker1">
     <!--
-      id, agent, project, command, started, bus (the session bus's address), timeout (x, microseconds).
+      id, agent, project, command, started, bus (the session bus's address), timeout (x, microseconds), display
+      (aay, the NAME=VALUE or unset NAME of each variable that a window needs; left out where there is no display).
       Returns the daemon's state directory and its other directories, for the broker to protect.
     -->
     <method name="Register">

@@ -4,21 +4,28 @@
 #include "daemon/broker/hold.h"
 #include "daemon/broker/link.h"
 #include "daemon/broker/pointers.h"
+#include "daemon/broker/process.h"
 #include "policy/places.h"
 #include "shim/mark.h"
+#include "ui/choices.h"
 #include "ui/words.h"
 
 enum { MAX_RACES = 1000 };
 
 static GVariant *request_of(const Call *call) {
     g_autofree char *program = call_program(call);
+    g_auto(GStrv) parents = process_parents(call->tid);
+    g_autofree char *wider =
+        call->need.guard ? NULL : choices_wider(call->need.kind, call->need.target, call->broker->setup->project);
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "kind", kind_name(call->need.kind));
     field_bytes(&fields, "target", call->need.target);
     field_bytes(&fields, "path", call->need.path);
     field_bytes(&fields, "guard", call->need.guard);
     field_text(&fields, "warning", call->need.warning);
+    field_bytes(&fields, "wider", wider);
     field_bytes(&fields, "program", program);
+    g_variant_builder_add(&fields, "{sv}", "parents", g_variant_new("^aay", parents));
     return g_variant_builder_end(&fields);
 }
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 4096, WALK_ATTEMPTS = 4 };
+enum { MAX_DEPTH = 4096, WALK_ATTEMPTS = 4, MAX_PARENTS = 16 };
 
 static int read_entry(pid_t tid, const char *name, char *text, size_t size) {
     char path[64];
@@ -77,6 +77,21 @@ int process_is_member(pid_t tid) {
         }
     }
     return 0;
+}
+
+GStrv process_parents(pid_t tid) {
+    g_autoptr(GStrvBuilder) programs = g_strv_builder_new();
+    ProcessStatus status = {.parent = tid};
+    for (int depth = 0; depth < MAX_PARENTS; depth++) {
+        if (process_status(status.parent, &status) < 0 || status.parent == getpid())
+            break;
+        g_autofree char *link = g_strdup_printf("/proc/%d/exe", status.parent);
+        g_autofree char *program = g_file_read_link(link, NULL);
+        if (!program)
+            break;
+        g_strv_builder_add(programs, program);
+    }
+    return g_strv_builder_end(programs);
 }
 
 int process_signal_members(pid_t group, int signal) {

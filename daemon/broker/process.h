@@ -19,6 +19,9 @@ dev_t process_terminal(pid_t tid);
 /* 1 for a process or thread of the run, 0 for any other, or -ESRCH. */
 int process_is_member(pid_t tid);
 
+/* The programs of a thread's nearest ancestors in the run, its parent first. */
+GStrv process_parents(pid_t tid);
+
 /* Signals the run's live processes, in one process group or (0) in all. Returns how many there were. */
 int process_signal_members(pid_t group, int signal);
 

@@ -93,6 +93,21 @@ static bool gather_rules(Broker *broker, const char *program, GError **error) {
     return true;
 }
 
+/* The daemon may date from an earlier session, so a dialog gets these from the run. A bare name means unset. */
+static void describe_display(GVariantBuilder *fields) {
+    static const char *const names[] = {"DISPLAY",     "WAYLAND_DISPLAY",     "XAUTHORITY",        "XDG_RUNTIME_DIR",
+                                        "GDK_BACKEND", "XDG_CURRENT_DESKTOP", "AT_SPI_BUS_ADDRESS"};
+    if (!g_getenv("DISPLAY") && !g_getenv("WAYLAND_DISPLAY"))
+        return;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *variable = g_strjoin("=", names[i], g_getenv(names[i]), NULL);
+        g_strv_builder_add(builder, variable);
+    }
+    g_auto(GStrv) variables = g_strv_builder_end(builder);
+    g_variant_builder_add(fields, "{sv}", "display", g_variant_new("^aay", variables));
+}
+
 static GVariant *describe_run(const Broker *broker) {
     g_autofree char *command = g_strjoinv(" ", broker->options->argv);
     g_autofree char *bus = places_session_bus();
@@ -103,6 +118,7 @@ static GVariant *describe_run(const Broker *broker) {
     field_bytes(&fields, "command", command);
     field_number(&fields, "started", g_get_real_time());
     field_text(&fields, "bus", bus);
+    describe_display(&fields);
     field_text(&fields, "withheld", broker->withheld[0] ? broker->withheld : NULL);
     field_number(&fields, "timeout", broker->options->timeout);
     return g_variant_builder_end(&fields);

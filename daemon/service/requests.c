@@ -149,10 +149,10 @@ static void on_popup_done(PopupResult result, void *data) {
 
 static void show_more(Run *run) {
     guint on_screen = 0;
-    for (guint i = 0; run->bus && i < run->requests->len && on_screen < MAX_SHOWN; i++) {
+    for (guint i = 0; popup_is_possible(run->info) && i < run->requests->len && on_screen < MAX_SHOWN; i++) {
         Request *request = run->requests->pdata[i];
         if (!request->shown)
-            request->popup = popup_open(run->bus, request->fields, on_popup_done, request);
+            request->popup = popup_open(run->info, request->fields, on_popup_done, request);
         request->shown = true;
         on_screen += request->popup != NULL;
     }
@@ -203,7 +203,7 @@ static const char *refusal(const Run *run, Kind kind, const char *target) {
     const Lapse *lapse = g_hash_table_lookup(run->lapsed, key);
     if (lapse && lapse->until > g_get_monotonic_time())
         return lapse->outcome;
-    if (!run->bus && !run->timeout)
+    if (!popup_is_possible(run->info) && !run->timeout)
         return "nobody";
     return run->requests->len >= MAX_REQUESTS ? "busy" : NULL;
 }

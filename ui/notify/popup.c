@@ -43,11 +43,15 @@ static void on_exited(GObject *process, GAsyncResult *result, gpointer popup) {
     finish(popup);
 }
 
-Popup *popup_open(const char *bus, GVariant *request, PopupFunc done, void *data) {
+bool popup_is_possible(GVariant *run) {
+    return field_get(run, "bus") != NULL;
+}
+
+Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data) {
     g_autofree char *program = places_helper("askfirst-notify");
     g_autofree char *body = body_of(request);
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE);
-    g_subprocess_launcher_setenv(launcher, "DBUS_SESSION_BUS_ADDRESS", bus, TRUE);
+    g_subprocess_launcher_setenv(launcher, "DBUS_SESSION_BUS_ADDRESS", field_get(run, "bus"), TRUE);
 
     Popup *popup = g_memdup2(&(Popup){.done = done, .data = data}, sizeof(Popup));
     popup->process = g_subprocess_launcher_spawn(launcher, NULL, program, field_get(request, "id"),

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "policy/base.h"
 
 typedef enum {
     POPUP_ALLOW,    /* for this run */
@@ -17,8 +17,11 @@ typedef enum {
 typedef struct Popup Popup;
 typedef void (*PopupFunc)(PopupResult result, void *data);
 
-/* Shows the a{sv} `request` on the given bus. `done` is called once, from the main loop; the popup is gone by then. */
-Popup *popup_open(const char *bus, GVariant *request, PopupFunc done, void *data);
+/* Whether the a{sv} `run`, as it was registered, names a desktop. */
+bool popup_is_possible(GVariant *run);
+
+/* Shows the a{sv} `request` there. `done` is called once, from the main loop; the popup is gone by then. */
+Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data);
 
 /* Takes it off the screen. `done` is not called. */
 void popup_close(Popup *popup);
