@@ -77,12 +77,21 @@ static bool unquote(char *value, GError **error) {
     return true;
 }
 
+/* Text that was pasted from a web page may have no-break spaces around it. */
+static char *strip_value(char *value) {
+    while (g_str_has_prefix(g_strchug(value), "\u00a0"))
+        value[0] = value[1] = ' ';
+    while (g_str_has_suffix(g_strchomp(value), "\u00a0"))
+        value[strlen(value) - 2] = '\0';
+    return value;
+}
+
 static int on_key(void *data, const char *section, const char *key, const char *unused G_GNUC_UNUSED) {
     Parser *parser = data;
     g_autofree char *origin = g_strdup_printf("%s:%d", parser->path, parser->number);
     g_autofree char *lower_section = g_strstrip(g_ascii_strdown(section, -1));
     g_autofree char *lower_key = g_ascii_strdown(key, -1);
-    g_autofree char *value = g_strstrip(g_strdup(parser->value));
+    g_autofree char *value = strip_value(g_strdup(parser->value));
     RuleLine line = {lower_section, lower_key, value, origin};
     if (!unquote(value, &parser->error) || !parser->func(&line, parser->data, &parser->error))
         g_prefix_error(&parser->error, "%s: ", origin);

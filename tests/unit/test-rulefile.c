@@ -43,6 +43,7 @@ static void assert_value(const char *written, const char *value) {
 static void test_values(void) {
     assert_value("~/My Files/É", "~/My Files/É");
     assert_value("a=b:443", "a=b:443");
+    assert_value("\u00a0 \u00a0a\u00a0b\u00a0 ", "a\u00a0b");
     assert_value("a#b;c", "a#b;c");
     assert_value("a # comment", "a");
     assert_value("a ; comment", "a");
