@@ -54,6 +54,16 @@ void profiles_free(Profiles *profiles) {
     g_free(profiles);
 }
 
+/* In /tmp and /run, programs name their folders after the user. */
+static char *expand_user(const char *text) {
+    GString *expanded = g_string_new(text);
+    g_autofree char *uid = g_strdup_printf("%u", getuid());
+    g_string_replace(expanded, "$UID", uid, 0);
+    if (strstr(text, "$USER"))
+        g_string_replace(expanded, "$USER", g_get_user_name(), 0);
+    return g_string_free(expanded, FALSE);
+}
+
 static bool read_rule(Reading *reading, Effect effect, const RuleLine *line, GError **error) {
     Setup *setup = reading->profiles->setup;
     bool is_shipped = reading->source == SOURCE_SHIPPED,
@@ -72,10 +82,11 @@ static bool read_rule(Reading *reading, Effect effect, const RuleLine *line, GEr
     g_autoptr(GPtrArray) trail = g_ptr_array_new_with_free_func(g_free);
     if (!kind_parse(line->key, &rule.kind, error))
         return false;
-    g_autofree char *target = target_parse(rule.kind, line->value, setup->project ?: places_home(), trail, error);
+    g_autofree char *text = is_shipped ? expand_user(line->value) : g_strdup(line->value);
+    g_autofree char *target = target_parse(rule.kind, text, setup->project ?: places_home(), trail, error);
     if (!target || !counts)
         return target != NULL;
-    if (target[0] == '/' && strpbrk(line->value, "*?$") && access(target, F_OK) < 0)
+    if (target[0] == '/' && strpbrk(text, "*?$") && access(target, F_OK) < 0)
         return fail(error, "a path takes no wildcards or variables; name the file or its folder, with ~ for home");
 
     rule.origin = g_strdup(line->origin);

@@ -1,4 +1,5 @@
 """What the shipped profiles open and keep closed. scripts/check-agents tries them with real agents."""
+import os
 import shlex
 
 import pytest
@@ -49,6 +50,12 @@ def test_toolchains_in_home_run_and_cannot_be_changed(world):
     assert world.sh("; ".join(map(str, tools))) == "ran\n" * len(tools)
     probe = world.probe(flags=NO_ASK)
     assert {probe.attempt("append", tool, "x") for tool in tools} == {"EACCES"}
+
+
+def test_folders_that_are_named_after_the_user(world):
+    for kind, path in ("socket", f"/tmp/tmux-{os.getuid()}/default"), ("write", f"/tmp/cc-socks-{os.getuid()}"):
+        assert [world.why(kind, path, agent=name)["verdict"] for name in ("claude", "other")] == ["deny", "ask"]
+    assert "java.ini" in world.why("write", f"/tmp/hsperfdata_{world.host('id -un').strip()}")["origin"]
 
 
 def test_read_only(world, mode):
