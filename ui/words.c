@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <termios.h>
 
 enum { KEPT_HEAD = 60, KEPT_TAIL = 60 };
 
@@ -115,5 +116,7 @@ void words_say(const char *format, ...) {
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *shown = words_visible(message);
-    fprintf(stderr, "askfirst: %s\n", shown);
+    struct termios modes;
+    bool is_raw = tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST);
+    fprintf(stderr, "askfirst: %s%s", shown, is_raw ? "\r\n" : "\n");
 }

@@ -10,7 +10,8 @@ typedef struct {
     const RunOptions *options;
     char *id;
     Setup *setup;
-    char *withheld; /* the names of the secret variables that the run did not get */
+    char *withheld;    /* the names of the secret variables that the run did not get */
+    GArray *inherited; /* the descriptors that the command gets */
     int abi;
     int listener;
     int own_fds; /* /proc/self/fd, through which a pinned object is named and reopened */
@@ -26,6 +27,7 @@ typedef struct {
     struct Owned *owned;
     struct Pointers *pointers;
     struct Recorder *recorder;
+    struct Relay *relay; /* NULL unless the run has a terminal of its own */
 
     /* Read-locked from judging a path to changing it; write-locked by a rename, which would make that path untrue. */
     GRWLock paths;

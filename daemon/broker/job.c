@@ -1,6 +1,7 @@
 #include "daemon/broker/job.h"
 
 #include "daemon/broker/process.h"
+#include "daemon/broker/tty/leader.h"
 
 #include <glib-unix.h>
 #include <stdlib.h>
@@ -20,12 +21,16 @@ static struct {
     bool done;
 } job;
 
-static void take_default_action(int number) {
+/* With `whole_job`, the rest of the broker's pipeline or script gets the signal too. */
+static void take_default_action(int number, bool whole_job) {
     sigset_t one;
     sigemptyset(&one);
     sigaddset(&one, number);
     signal(number, SIG_DFL);
-    raise(number);
+    if (whole_job)
+        kill(0, number);
+    else
+        raise(number);
     pthread_sigmask(SIG_UNBLOCK, &one, NULL);
     pthread_sigmask(SIG_BLOCK, &one, NULL);
 }
@@ -34,8 +39,16 @@ static void take_default_action(int number) {
 static void stop_with_command(int number) {
     if (number == SIGSTOP && !process_terminal(getpid()))
         return;
-    G_GNUC_UNUSED g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&job.broker->handover);
-    take_default_action(number);
+    Relay *relay = job.broker->relay;
+    if (relay)
+        relay_release(relay);
+    g_rw_lock_writer_lock(&job.broker->handover);
+    take_default_action(number, relay && number == SIGTSTP); /* Ctrl-Z went to the run's terminal alone. */
+    g_rw_lock_writer_unlock(&job.broker->handover);
+    if (relay) {
+        relay_resume(relay);
+        killpg(job.command, SIGCONT);
+    }
 }
 
 static gboolean sweep(gpointer unused G_GNUC_UNUSED) {
@@ -77,6 +90,7 @@ static void reap(void) {
 }
 
 static gboolean on_signal(int fd, GIOCondition condition G_GNUC_UNUSED, gpointer unused G_GNUC_UNUSED) {
+    Relay *relay = job.broker->relay;
     struct signalfd_siginfo info;
     if (read(fd, &info, sizeof info) != sizeof info)
         return G_SOURCE_CONTINUE;
@@ -84,7 +98,15 @@ static gboolean on_signal(int fd, GIOCondition condition G_GNUC_UNUSED, gpointer
     bool for_broker_alone = info.ssi_code <= SI_USER || (info.ssi_signo == SIGHUP && getsid(0) == getpid());
     if (info.ssi_signo == SIGCHLD)
         reap();
-    else if (job.command && for_broker_alone)
+    else if (!job.command)
+        return G_SOURCE_CONTINUE;
+    else if (relay && (int)info.ssi_signo == LEADER_SIGNAL)
+        info.ssi_int ? stop_with_command(info.ssi_int) : relay_claim_keys(relay);
+    else if (relay && (info.ssi_code == SI_KERNEL || info.ssi_signo == SIGWINCH))
+        relay_signal(relay, (int)info.ssi_signo);
+    else if (relay && (info.ssi_signo == SIGINT || info.ssi_signo == SIGHUP || info.ssi_signo == SIGTSTP))
+        killpg(job.command, (int)info.ssi_signo); /* A shell sends these to a whole job. */
+    else if (for_broker_alone)
         kill(job.command, (int)info.ssi_signo);
     return G_SOURCE_CONTINUE;
 }
@@ -98,6 +120,8 @@ int job_wait(Broker *broker, pid_t command) {
     sigemptyset(&set);
     for (size_t i = 0; i < G_N_ELEMENTS(heard); i++)
         sigaddset(&set, heard[i]);
+    if (broker->relay)
+        sigaddset(&set, LEADER_SIGNAL);
     int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     if (fd < 0) {
         kill(command, SIGKILL);
@@ -106,6 +130,8 @@ int job_wait(Broker *broker, pid_t command) {
     g_unix_fd_add(fd, G_IO_IN, on_signal, NULL);
     while (!job.done)
         g_main_context_iteration(NULL, TRUE);
+    if (broker->relay)
+        relay_release(broker->relay);
     return job.status;
 }
 
@@ -113,7 +139,9 @@ int job_wait(Broker *broker, pid_t command) {
 void job_exit_as(int status) {
     if (WIFSIGNALED(status)) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        take_default_action(WTERMSIG(status));
+        /* A script that started the run goes on after Ctrl-C unless it gets the signal itself. */
+        Relay *relay = job.broker->relay;
+        take_default_action(WTERMSIG(status), WTERMSIG(status) == SIGINT && relay && relay_was_interrupted(relay));
     }
     _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }

@@ -3,6 +3,8 @@
 #include "daemon/broker/filter/filter.h"
 #include "daemon/broker/floor.h"
 #include "daemon/broker/kernel.h"
+#include "daemon/broker/process.h"
+#include "daemon/broker/tty/leader.h"
 
 #include <linux/capability.h>
 #include <sys/prctl.h>
@@ -16,6 +18,7 @@ typedef enum { STEP_PROCESS, STEP_FLOOR, STEP_FILTER, STEP_LISTENING, STEP_EXEC 
 typedef struct {
     Step step;
     int value; /* the listener, or an errno */
+    pid_t pid;
 } Report;
 
 void launch_prepare(Inheritance *inheritance) {
@@ -47,19 +50,22 @@ void launch_prepare(Inheritance *inheritance) {
 }
 
 static void report(int fd, Step step, int value) {
-    if (write(fd, &(Report){step, value}, sizeof(Report)) < 0 || step != STEP_LISTENING)
+    if (write(fd, &(Report){step, value, getpid()}, sizeof(Report)) < 0 || step != STEP_LISTENING)
         _exit(EXIT_OWN_FAILURE);
 }
 
 /* The broker has threads, so only system calls are safe here. */
 static void become_command(const Broker *broker, const Inheritance *inheritance, const char *program,
                            char **environment, pid_t parent, int reports) {
-    const GArray *kept = broker->options->kept_fds;
+    const GArray *kept = broker->inherited;
+    if (broker->relay && (parent = leader_fork(relay_ends(broker->relay), parent, kept)) < 0)
+        report(reports, STEP_PROCESS, errno);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
         report(reports, STEP_PROCESS, errno);
     for (guint i = 0; i < kept->len; i++)
-        fcntl(g_array_index(kept, int, i), F_SETFD, 0);
+        if (g_array_index(kept, int, i) > STDERR_FILENO)
+            fcntl(g_array_index(kept, int, i), F_SETFD, 0);
     for (int number = 1; number < NSIG; number++)
         signal(number, sigismember(&inheritance->ignored, number) > 0 ? SIG_IGN : SIG_DFL);
 
@@ -79,7 +85,7 @@ static void become_command(const Broker *broker, const Inheritance *inheritance,
     report(reports, STEP_EXEC, errno);
 }
 
-static bool take_listener(Broker *broker, const Child *child, GError **error) {
+static bool take_listener(Broker *broker, Child *child, GError **error) {
     static const char *const failures[] = {"cannot prepare the command's process", "cannot apply the Landlock ruleset",
                                            "cannot install the seccomp filter"};
     Report first;
@@ -92,6 +98,9 @@ static bool take_listener(Broker *broker, const Child *child, GError **error) {
     if (first.step != STEP_LISTENING)
         return fail_errno(error, "%s", failures[first.step]);
 
+    if (broker->relay)
+        process_set_leader(child->pid);
+    child->pid = first.pid;
     AUTO_FD int process = pidfd_open(child->pid, 0);
     broker->listener = process < 0 ? -1 : pidfd_getfd(process, first.value, 0);
     return broker->listener >= 0 || fail_errno(error, "cannot reach into the command's process (see askfirst doctor)");

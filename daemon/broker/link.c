@@ -12,6 +12,8 @@ struct Link {
     Setup *setup;
     GVariant *run;
     void (*on_stop)(void);
+    void (*on_requests)(GVariant *requests, void *data);
+    void *data;
     atomic_uint *announced; /* the daemon's generation */
 
     GRecMutex lock;
@@ -29,7 +31,11 @@ static GDBusConnection *link_connection(Link *link);
 static void on_stop_signal(GDBusConnection *connection G_GNUC_UNUSED, const char *sender G_GNUC_UNUSED,
                            const char *path G_GNUC_UNUSED, const char *interface G_GNUC_UNUSED,
                            const char *name G_GNUC_UNUSED, GVariant *arguments G_GNUC_UNUSED, gpointer data) {
-    ((Link *)data)->on_stop();
+    Link *link = data;
+    if (g_str_equal(name, "Stop"))
+        link->on_stop();
+    else if (link->on_requests)
+        link->on_requests(g_variant_get_child_value(arguments, 0), link->data);
 }
 
 static void reconnect(gpointer link) {
@@ -51,7 +57,7 @@ static GStrv link_register(Link *link, GError **error) {
     g_autoptr(GDBusConnection) connection = client_connect(error);
     if (!connection)
         return NULL;
-    g_dbus_connection_signal_subscribe(connection, NULL, BUS_BROKER, "Stop", BUS_PATH, NULL, G_DBUS_SIGNAL_FLAGS_NONE,
+    g_dbus_connection_signal_subscribe(connection, NULL, BUS_BROKER, NULL, BUS_PATH, NULL, G_DBUS_SIGNAL_FLAGS_NONE,
                                        on_stop_signal, link, NULL);
     g_signal_connect_swapped(connection, "closed", G_CALLBACK(on_closed), link);
     g_autoptr(GVariant) reply =
@@ -187,4 +193,14 @@ const char *link_ask(Link *link, GVariant *request, guint generation, GCancellab
     const char *outcome;
     g_variant_get(reply, "(&s)", &outcome);
     return g_intern_string(outcome);
+}
+
+void link_watch_requests(Link *link, void (*func)(GVariant *requests, void *data), void *data) {
+    link->on_requests = func;
+    link->data = data;
+}
+
+bool link_answer(Link *link, GVariant *arguments, GError **error) {
+    g_autoptr(GVariant) reply = client_call(link->connection, BUS_MANAGER, "Answer", arguments, error);
+    return reply != NULL;
 }

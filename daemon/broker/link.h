@@ -27,5 +27,11 @@ const char *link_ask(Link *link, GVariant *request, guint generation, GCancellab
 GVariant *link_call(Link *link, const char *method, GVariant *arguments);
 void link_send(Link *link, const char *method, GVariant *arguments);
 
+/* `func` gets the run's waiting requests, as aa{sv}, on the main loop whenever they change. */
+void link_watch_requests(Link *link, void (*func)(GVariant *requests, void *data), void *data);
+
+/* Answers one of those for the user. */
+bool link_answer(Link *link, GVariant *arguments, GError **error);
+
 /* Waits until all that was sent has left. */
 void link_flush(Link *link);

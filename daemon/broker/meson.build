@@ -7,7 +7,7 @@ filter_generator = executable('generate-filter', 'filter/generate.c', 'filter/ta
 filter = custom_target(output: 'filter.c', command: [filter_generator, host_machine.cpu_family()], capture: true)
 
 broker = declare_dependency(
-  dependencies: [client, undo, words],
+  dependencies: [card, client, undo, words],
   link_with: static_library('broker',
     'access.c', 'call.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'hold.c', 'job.c', 'kernel.c',
     'launch.c', 'link.c', 'pins.c', 'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'scratch.c',
@@ -16,6 +16,7 @@ broker = declare_dependency(
     'calls/browser.c', 'calls/receive.c', 'calls/send.c', 'calls/socket.c',
     'net/dns.c', 'net/endpoint.c', 'net/hosts.c', 'net/message.c', 'net/names.c', 'net/nameserver.c', 'net/owned.c',
     'net/route.c',
+    'inherited.c', 'tty/escapes.c', 'tty/leader.c', 'tty/prompter.c', 'tty/queue.c', 'tty/relay.c',
     filter, dependencies: [client, words]))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.

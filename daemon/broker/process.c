@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 4096, WALK_ATTEMPTS = 4, MAX_PARENTS = 16 };
+enum { MAX_DEPTH = 4096, WALK_ATTEMPTS = 4, RUN_FILTERS = 2, MAX_PARENTS = 16 };
 
 static int read_entry(pid_t tid, const char *name, char *text, size_t size) {
     char path[64];
@@ -51,14 +51,20 @@ dev_t process_terminal(pid_t tid) {
     return at ? (guint32)strtol(at, NULL, 10) : 0;
 }
 
-/* A daemon that the broker restarted is its child too, but carries no more filters than the broker does. */
+/* A daemon or a browser that the broker started is its child too, but lacks the run's filters. */
 static bool is_filtered(const ProcessStatus *child) {
-    static gsize own_plus_one;
-    if (g_once_init_enter(&own_plus_one)) {
+    static gsize least;
+    if (g_once_init_enter(&least)) {
         ProcessStatus own;
-        g_once_init_leave(&own_plus_one, process_status(getpid(), &own) < 0 ? G_MAXINT : own.filters + 1);
+        g_once_init_leave(&least, process_status(getpid(), &own) < 0 ? G_MAXINT : own.filters + RUN_FILTERS);
     }
-    return (gsize)child->filters >= own_plus_one;
+    return (gsize)child->filters >= least;
+}
+
+static pid_t leader = -1;
+
+void process_set_leader(pid_t pid) {
+    leader = pid;
 }
 
 int process_is_member(pid_t tid) {
@@ -70,7 +76,7 @@ int process_is_member(pid_t tid) {
         for (int depth = 0; depth < MAX_DEPTH; depth++) {
             if (!is_filtered(&status) || status.parent == 0)
                 return 0;
-            if (status.parent == broker)
+            if (status.parent == broker || status.parent == leader)
                 return 1;
             if (process_status(status.parent, &status) < 0)
                 break;

@@ -16,6 +16,9 @@ int process_status(pid_t tid, ProcessStatus *status);
 /* The controlling terminal's device number, or 0. */
 dev_t process_terminal(pid_t tid);
 
+/* Names the unconfined process that stands between the broker and the command, if there is one. */
+void process_set_leader(pid_t pid);
+
 /* 1 for a process or thread of the run, 0 for any other, or -ESRCH. */
 int process_is_member(pid_t tid);
 

@@ -3,6 +3,7 @@
 #include "daemon/broker/denials.h"
 #include "daemon/broker/environment.h"
 #include "daemon/broker/floor.h"
+#include "daemon/broker/inherited.h"
 #include "daemon/broker/job.h"
 #include "daemon/broker/kernel.h"
 #include "daemon/broker/launch.h"
@@ -14,7 +15,7 @@
 #include "daemon/broker/pointers.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/summary.h"
-#include "daemon/broker/terminals.h"
+#include "daemon/broker/tty/prompter.h"
 #include "daemon/broker/workers.h"
 #include "daemon/undo/recorder.h"
 #include "policy/identity.h"
@@ -117,8 +118,12 @@ static GVariant *describe_run(const Broker *broker) {
     field_bytes(&fields, "project", broker->setup->project);
     field_bytes(&fields, "command", command);
     field_number(&fields, "started", g_get_real_time());
-    field_text(&fields, "bus", bus);
-    describe_display(&fields);
+    if (broker->relay) {
+        field_text(&fields, "prompt", "terminal");
+    } else {
+        field_text(&fields, "bus", bus);
+        describe_display(&fields);
+    }
     field_text(&fields, "withheld", broker->withheld[0] ? broker->withheld : NULL);
     field_number(&fields, "timeout", broker->options->timeout);
     return g_variant_builder_end(&fields);
@@ -133,19 +138,6 @@ static char *make_temporary(Setup *setup, GError **error) {
     char *path = path_canonical(name, NULL);
     setup_allow(setup, KIND_WRITE, path, "the run's temporary folder", ALLOW_UNGUARDED);
     return path;
-}
-
-static GArray *inherited_fds(const RunOptions *options) {
-    GArray *fds = g_array_copy(options->kept_fds);
-    return g_array_append_vals(fds, (int[]){STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, 3);
-}
-
-/* Whoever is at the other end of a pipe must see it close when the run closes it. */
-static void release_fds(const GArray *fds) {
-    AUTO_FD int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (guint i = 0; null >= 0 && i < fds->len; i++)
-        if (g_array_index(fds, int, i) != STDERR_FILENO)
-            dup3(null, g_array_index(fds, int, i), O_CLOEXEC);
 }
 
 static bool confine(Broker *broker, char *temporary, GError **error) {
@@ -176,16 +168,18 @@ static bool confine(Broker *broker, char *temporary, GError **error) {
 /* Returns a wait status, or -1. */
 static int supervise(Broker *broker, const Inheritance *inheritance, const char *program, char *temporary,
                      GError **error) {
-    g_autoptr(GArray) fds = inherited_fds(broker->options);
     g_auto(GStrv) environment = environment_for_run(broker, temporary);
     const char *command = broker->options->argv[0];
     Child child;
-    broker->terminals = terminals_new(fds);
-    if (!confine(broker, temporary, error) ||
+    if (!inherited_prepare(broker, error) || !confine(broker, temporary, error) ||
         !launch(broker, inheritance, strchr(command, '/') ? command : program, environment, &child, error) ||
         !workers_start(broker, error))
         return -1;
-    release_fds(fds);
+    inherited_release(broker);
+    if (broker->relay) {
+        relay_start(broker->relay, child.pid);
+        prompter_start(broker->relay, broker->link);
+    }
 
     int status = job_wait(broker, child.pid);
     pointers_settle(broker);

@@ -5,6 +5,8 @@
 
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
+typedef enum { PROMPT_AUTO, PROMPT_TERMINAL, PROMPT_DESKTOP } PromptPlace;
+
 typedef struct {
     char **argv;
     char *agent, *project; /* each NULL for the default */
@@ -13,6 +15,7 @@ typedef struct {
     GStrv kept_variables;
     GArray *kept_fds; /* of int */
     gboolean seal, no_ask;
+    PromptPlace prompt;
     gint64 timeout; /* microseconds, or 0 */
 } RunOptions;
 

@@ -24,16 +24,16 @@ static void keep(Terminals *terminals, int pin) {
         g_hash_table_insert(terminals->pins, GSIZE_TO_POINTER(st.st_rdev), GINT_TO_POINTER(pin));
 }
 
-Terminals *terminals_new(const GArray *inherited) {
+Terminals *terminals_new(void) {
     Terminals *terminals = g_new0(Terminals, 1);
     terminals->pins = g_hash_table_new_full(NULL, NULL, NULL, close_pin);
-    for (guint i = 0; i < inherited->len; i++) {
-        int fd = g_array_index(inherited, int, i);
-        g_autofree char *path = isatty(fd) ? g_strdup_printf("/proc/self/fd/%d", fd) : NULL;
-        if (path)
-            keep(terminals, open(path, O_PATH | O_CLOEXEC));
-    }
     return terminals;
+}
+
+void terminals_inherit(Terminals *terminals, int fd) {
+    g_autofree char *path = isatty(fd) ? g_strdup_printf("/proc/self/fd/%d", fd) : NULL;
+    if (path)
+        keep(terminals, open(path, O_PATH | O_CLOEXEC));
 }
 
 bool terminals_is_terminal(const struct stat *st) {

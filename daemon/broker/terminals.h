@@ -10,8 +10,10 @@
 
 typedef struct Terminals Terminals;
 
-/* `inherited` lists the descriptors that the run gets. */
-Terminals *terminals_new(const GArray *inherited);
+Terminals *terminals_new(void);
+
+/* Notes a descriptor that the run gets, if it is a terminal. */
+void terminals_inherit(Terminals *terminals, int fd);
 
 /* Consoles and pseudo-terminals. Serial ports are ordinary devices. */
 bool terminals_is_terminal(const struct stat *st);

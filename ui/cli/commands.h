@@ -6,6 +6,7 @@ int command_run(int argc, char **argv);
 int command_pending(int argc, char **argv);
 int command_allow(int argc, char **argv);
 int command_deny(int argc, char **argv);
+int command_watch(int argc, char **argv);
 
 int command_grant(int argc, char **argv);
 int command_grants(int argc, char **argv);

@@ -17,6 +17,7 @@ static const Command commands[] = {
     {"pending", command_pending, "List the requests that wait for an answer"},
     {"allow", command_allow, "Allow a waiting request"},
     {"deny", command_deny, "Deny a waiting request"},
+    {"watch", command_watch, "Answer requests in this terminal as they come"},
     {"grant", command_grant, "Allow or deny something before it is asked for"},
     {"grants", command_grants, "List the grants"},
     {"revoke", command_revoke, "Take a grant back"},

@@ -3,5 +3,5 @@ duration_source = files('duration.c')
 executable('askfirst',
   'changes.c', 'doctor.c', 'history.c', 'undo.c',
   'grants.c', 'listing.c', 'log.c', 'main.c', 'manager.c', 'question.c', 'requests.c', 'run.c', 'runs.c',
-  'trust.c', 'usage.c', 'why.c', duration_source,
+  'trust.c', 'usage.c', 'watch.c', 'why.c', duration_source,
   dependencies: [broker, client, words, dependency('jansson')], install: true)

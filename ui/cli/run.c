@@ -17,6 +17,14 @@ static bool parse_timeout(const char *text, gint64 *timeout, GError **error) {
     return true;
 }
 
+static bool parse_prompt(const char *text, PromptPlace *place, GError **error) {
+    static const char *const names[] = {"auto", "terminal", "desktop"};
+    for (*place = 0; *place < G_N_ELEMENTS(names); ++*place)
+        if (g_str_equal(text, names[*place]))
+            return true;
+    return fail(error, "--prompt %s: use terminal, desktop or auto", text);
+}
+
 static bool parse_fds(char **texts, GArray *fds, GError **error) {
     for (; texts && *texts; texts++) {
         gint64 number;
@@ -30,6 +38,7 @@ static bool parse_fds(char **texts, GArray *fds, GError **error) {
 static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
     g_auto(GStrv) fds = NULL;
     g_autofree char *timeout = NULL;
+    g_autofree char *prompt = NULL;
     const GOptionEntry entries[] = {
         OPTION_VALUE("agent", &options->agent, "NAME", "Whose grants apply (default: the command's name)"),
         OPTION_VALUE("project", &options->project, "DIR", "The project (default: the nearest folder with a .git)"),
@@ -44,6 +53,7 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
         OPTION_LIST("keep-fd", &fds, "N", "Pass this descriptor on"),
         OPTION_FLAG("seal", &options->seal, "Check every read, so that secrets made later are guarded too"),
         OPTION_FLAG("no-ask", &options->no_ask, "Deny and log in place of asking"),
+        OPTION_VALUE("prompt", &prompt, "WHERE", "terminal, desktop, or auto: the desktop if there is one"),
         OPTION_VALUE("timeout", &timeout, "SECONDS", "How long a request waits before it is denied"),
         OPTION_LIST(G_OPTION_REMAINING, &options->argv, NULL, NULL),
         {0},
@@ -56,7 +66,8 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
         return false;
     if (!options->argv)
         return fail(error, "COMMAND is missing");
-    return parse_fds(fds, options->kept_fds, error) && (!timeout || parse_timeout(timeout, &options->timeout, error));
+    return parse_prompt(prompt ?: "auto", &options->prompt, error) && parse_fds(fds, options->kept_fds, error) &&
+           (!timeout || parse_timeout(timeout, &options->timeout, error));
 }
 
 int command_run(int argc, char **argv) {
