@@ -52,10 +52,11 @@ def plant(top, seed):
 
 def picture(top):
     """A snapshot that leaves the modes alone, and ignores link counts and folders' times."""
-    modes = {}
+    modes, by_inode = {}, {}
 
     def open_up(path):
-        modes[str(path.relative_to(top))] = mode = path.lstat().st_mode
+        info = path.lstat()  # It may have been opened up under another name.
+        modes[str(path.relative_to(top))] = mode = by_inode.setdefault(info.st_ino, info.st_mode)
         if not path.is_symlink():
             path.chmod(mode | 0o500)
             for child in path.iterdir() if path.is_dir() else []:
@@ -126,7 +127,8 @@ def test_later_work_is_left_and_named(world):
     put(world.project / "hello.txt", "mine")
     put(world.project / "new/mine", "mine")
     assert "hello.txt" in world.askfirst("undo", status=1).out
-    assert [(world.project / name).read_text() for name in ("hello.txt", "other", "new/mine")] == ["mine", "old", "mine"]
+    texts = [(world.project / name).read_text() for name in ("hello.txt", "other", "new/mine")]
+    assert texts == ["mine", "old", "mine"]
     assert not (world.project / "new/a").exists()
 
     world.askfirst("undo", "--force", "hello.txt")
@@ -151,7 +153,8 @@ def test_whole_project_comes_back(world):
     world.host("git fsck --strict")
 
 
-@pytest.mark.parametrize("later, log", [("git status", "one\n"), ("git commit --allow-empty -m three", "three\ntwo\none\n"),
+@pytest.mark.parametrize("later, log", [("git status", "one\n"),
+                                        ("git commit --allow-empty -m three", "three\ntwo\none\n"),
                                         ("git branch kept", "one\n")])
 def test_repository_stays_sound(world, later, log):
     world.host("git add .; git commit -qm one")
@@ -181,7 +184,8 @@ def test_killed_broker_loses_nothing(world, progress, kills_daemon):
     for number in range(400):
         put(world.project / f"tree/{number}", str(number))
     before = picture(world.project / "tree")
-    run = world.start("sh", "-c", "for n in $(seq 0 399); do echo new > tree/$n; rm tree/$n; echo did $n; done; sleep 60")
+    script = "for n in $(seq 0 399); do echo new > tree/$n; rm tree/$n; echo did $n; done; sleep 60"
+    run = world.start("sh", "-c", script)
     run.expect(f"did {progress}\n")
     if kills_daemon:
         run.signal(signal.SIGSTOP)
@@ -238,3 +242,96 @@ def test_old_data_is_pruned(world):
     world.sh("echo two > hello.txt")
     wait_for(lambda: not label.parent.exists(), "the old run to go")
     assert changed(world) == {("changed", "hello.txt")}
+
+
+@pytest.mark.parametrize("later, flags, kept", [("echo mine > hello.txt", [], "hello\n"),
+                                                ("echo mine >> moved", ["--force"], "hello\nmine\n")])
+def test_renamed_file_stays_if_it_cannot_go_back(world, later, flags, kept):
+    world.sh("mv hello.txt moved")
+    world.host(later)
+    assert re.search(r"moved +holds a file that cannot go back", world.askfirst("undo", *flags, status=1).out)
+    assert (world.project / "moved").read_text() == kept
+
+
+def test_renamed_file_stays_if_it_was_not_saved(world):
+    put(world.project / "large", "x" * 300_000)
+    world.sh("echo >> large; mv large moved", env={"ASKFIRST_UNDO_MB": "1"})
+    world.askfirst("undo", status=1)
+    assert (world.project / "moved").stat().st_size == 300_001
+
+
+def test_single_path_does_not_break_a_chain_of_renames(world):
+    for name in "a", "b":
+        put(world.project / name, name)
+    world.sh("mv b c; mv a b")
+    world.askfirst("undo", "c", status=1)
+    world.askfirst("undo")
+    assert [(world.project / name).read_text() for name in "ab"] == ["a", "b"]
+
+
+def test_rename_says_what_it_replaced(world):
+    put(world.project / "other", "old")
+    world.sh("mv other hello.txt")
+    assert "from other, over an earlier file" in world.askfirst("changes").out
+
+
+def test_undo_killed_between_removing_and_restoring_can_be_run_again(world):
+    world.sh("rm hello.txt; mkdir hello.txt")
+    (world.project / "hello.txt").rmdir()  # as far as the first undo got
+    world.askfirst("undo")
+    assert (world.project / "hello.txt").read_text() == "hello\n"
+
+
+def test_new_repository_is_not_left_in_part(world):
+    world.sh("git init -q --template= new; cd new; echo run > a; git add a; git commit -qm one")
+    world.host("cd new; echo mine > b; git add b")
+    world.askfirst("undo", status=1)
+    world.host("git --git-dir new/.git fsck --strict")
+
+
+def test_branch_is_not_taken_for_an_object(world):
+    world.host("git add .; git commit -qm one")
+    world.sh("git branch objects/new")
+    world.askfirst("undo")
+    assert world.host("git branch") == "* main\n"
+
+
+def test_missing_folder_is_named_as_the_reason(world):
+    put(world.project / "folder/file")
+    world.sh("rm folder/file")
+    (world.project / "folder").rmdir()
+    assert "its folder is gone" in world.askfirst("undo", status=1).out
+
+
+def test_run_that_could_save_nothing_is_not_passed_over(world):
+    first = world.sh("echo one > one; echo $ASKFIRST_RUN").strip()
+    second = world.sh("echo two > two; echo $ASKFIRST_RUN").strip()
+    put(world.state / "undo" / second / "run")  # as a full disk leaves it
+    for command in ["changes"], ["changes", second], ["undo"]:
+        assert re.search(f"{second}.*disk was full", world.askfirst(*command, status=1).err)
+    assert (world.project / "one").exists()
+    world.askfirst("undo", first)
+
+
+def test_store_on_another_file_system(world):
+    world.sh("true")
+    (store := world.scratch_name("/dev/shm")).mkdir()
+    (world.state / "undo").symlink_to(store)
+    top = plant(world.project / "tree", 1)
+    before = picture(top)
+    world.python(CHURN, 1, 200, cwd=top)
+    after = picture(top)
+    undone = world.askfirst("undo")
+    assert picture(top) == before
+    world.askfirst("undo", undo_id(undone))
+    assert picture(top) == after
+
+
+def test_renamed_file_stays_if_the_store_cannot_take_it(world):
+    world.sh("true")
+    (store := world.scratch_name("/dev/shm")).mkdir()
+    (world.state / "undo").symlink_to(store)
+    run = world.sh("mv hello.txt moved; echo $ASKFIRST_RUN").strip()
+    (store / run / ".askfirst-undo").mkdir()  # The copy fails, as on a full disk.
+    world.askfirst("undo", status=1)
+    assert (world.project / "moved").read_text() == "hello\n"

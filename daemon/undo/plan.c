@@ -28,7 +28,10 @@ static Fate fate_of(const Changes *changes, const Change *change, const State *n
     if (changes_is_as_before(changes, change, now) || S_ISSOCK(change->before.mode))
         return FATE_NONE;
     bool only_needs_mode = S_ISDIR(now->mode) && S_ISDIR(change->before.mode) && !S_ISDIR(change->after.mode);
-    if (!force && !only_needs_mode && !state_equal(now, &change->after))
+    /* An undo that is killed can leave a gap where a folder and a file change places. */
+    bool is_half_done = !now->mode && change->before.mode && change->after.mode &&
+                        S_ISDIR(change->before.mode) != S_ISDIR(change->after.mode);
+    if (!force && !only_needs_mode && !is_half_done && !state_equal(now, &change->after))
         return FATE_CHANGED;
     return can_restore(changes, change) ? FATE_RESTORE : change->is_lost ? FATE_NOT_SAVED : FATE_CHANGED;
 }
@@ -38,13 +41,19 @@ static const Change *git_root(const Changes *changes, const char *path, char **r
     return g_hash_table_lookup(changes->by_path, *root);
 }
 
-/* `git status` rewrites the index, and nothing else depends on that. */
-static bool unsettles_repository(const Step *step, const char *root, bool force) {
+/* A branch can be called objects/x. */
+static bool is_among_objects(const char *inside) {
+    const char *objects = strstr(inside, "/objects/");
+    return objects && !g_strstr_len(inside, objects - inside + 1, "/refs/");
+}
+
+/* `git status` rewrites the index, and nothing else depends on that. But it cannot stay without its repository. */
+static bool unsettles_repository(const Step *step, const char *root, bool is_new, bool force) {
     const Change *change = step->change;
     const char *inside = change->path + strlen(root);
     bool has_new_entries = !force && inside[0] && S_ISDIR(step->now.mode) && !change->before.mode &&
                            step->now.modified != change->after.modified && !strstr(inside, "/objects");
-    return (step->fate > FATE_RESTORE && !g_str_has_suffix(inside, "/index")) ||
+    return (step->fate > FATE_RESTORE && (is_new || !g_str_has_suffix(inside, "/index"))) ||
            (step->fate == FATE_RESTORE && has_new_entries);
 }
 
@@ -62,8 +71,8 @@ static void keep_repositories_whole(const Changes *changes, GArray *steps, bool 
             if (!root[0])
                 continue;
             bool is_new = top && !top->before.mode,
-                 is_object = !is_new && strstr(step->change->path + strlen(root), "/objects/");
-            if (pass == 0 && !is_object && unsettles_repository(step, root, force))
+                 is_object = !is_new && is_among_objects(step->change->path + strlen(root));
+            if (pass == 0 && !is_object && unsettles_repository(step, root, is_new, force))
                 g_hash_table_add(unsettled, g_steal_pointer(&root));
             else if (pass == 1 && is_object && (!step->change->before.mode || step->fate == FATE_CHANGED))
                 step->fate = FATE_NONE;
@@ -71,6 +80,27 @@ static void keep_repositories_whole(const Changes *changes, GArray *steps, bool 
                 step->fate = FATE_REPOSITORY;
         }
     }
+}
+
+/* A renamed file was never copied, so it keeps its new name unless it gets its old one. Returns whether any does. */
+static bool keep_holders(const Changes *changes, GArray *steps) {
+    g_autoptr(GHashTable) by_change = g_hash_table_new(NULL, NULL);
+    Step *first = &g_array_index(steps, Step, 0), *end = first + steps->len;
+    for (Step *step = first; step < end; step++)
+        g_hash_table_insert(by_change, (gpointer)step->change, step);
+    bool kept = false;
+    for (Step *step = first; step < end; step++) {
+        for (Step *origin = step, *holder; origin->fate != FATE_RESTORE; origin = holder) {
+            const Change *change = origin->change;
+            holder = g_hash_table_lookup(by_change, change->moved_to);
+            if (!holder || holder->fate != FATE_RESTORE || !S_ISREG(change->before.mode) || change->is_saved ||
+                changes_is_as_before(changes, change, &origin->now))
+                break;
+            holder->fate = FATE_HOLDER;
+            kept = true;
+        }
+    }
+    return kept;
 }
 
 GArray *plan_make(const Changes *changes, char *const *paths, bool force) {
@@ -85,6 +115,8 @@ GArray *plan_make(const Changes *changes, char *const *paths, bool force) {
             step.fate = fate_of(changes, step.change, &step.now, force);
         g_array_append_val(steps, step);
     }
-    keep_repositories_whole(changes, steps, force);
+    do
+        keep_repositories_whole(changes, steps, force);
+    while (keep_holders(changes, steps));
     return steps;
 }

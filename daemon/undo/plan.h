@@ -9,6 +9,7 @@ typedef enum {
     FATE_CHANGED, /* since the run, so it is left */
     FATE_NOT_SAVED,
     FATE_REPOSITORY, /* left, because other parts of its git directory have to be */
+    FATE_HOLDER,     /* left, because it is all there is of a renamed file that does not go back */
     FATE_FAILED,     /* set by restore() */
 } Fate;
 

@@ -209,8 +209,12 @@ bool recorder_is_fresh(Recorder *recorder, const char *path) {
 
 guint recorder_finish(Recorder *recorder, const char **first) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    struct stat journal;
     if (recorder->journal >= 0)
         seal_write(&recorder->shelf, 0);
+    else if (recorder->shelf.undoes && recorder->shelf.directory >= 0 &&
+             fstatat(recorder->shelf.directory, SHELF_BEFORE, &journal, 0) == 0 && journal.st_size == 0)
+        shelf_remove(&recorder->shelf); /* An undo that could note nothing has changed nothing. */
     fd_clear(&recorder->journal);
     *first = recorder->first_failure;
     return recorder->failures;

@@ -24,6 +24,14 @@ static gpointer blob_key(const Change *change) {
     return GSIZE_TO_POINTER(change->before.blob);
 }
 
+/* A file that did not reach the store keeps its new name, and so does whichever had that name before. */
+static void keep_holders(const Restoring *restoring, const Change *change) {
+    for (Step *holder; !change->is_saved && (holder = g_hash_table_lookup(restoring->steps, change->moved_to)) &&
+                       holder->fate == FATE_RESTORE;
+         change = holder->change)
+        holder->fate = FATE_HOLDER;
+}
+
 /* A renamed file was never copied. It goes back by way of the store, where it is safe while its new name is removed. */
 static void secure_content(Restoring *restoring, Step *step) {
     const Changes *changes = restoring->changes;
@@ -43,6 +51,7 @@ static void secure_content(Restoring *restoring, Step *step) {
         AUTO_FD int to = from < 0 ? -1 : openat(store, PARTIAL, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
         change->is_saved =
             (to >= 0 && reach_copy(from, to) && renameat(store, PARTIAL, store, blob.text) == 0) || failed(step);
+        unlinkat(store, PARTIAL, 0);
     }
 }
 
@@ -176,6 +185,9 @@ void restore(const Changes *changes, GArray *steps, Recorder *recorder) {
     for (Step *step = first; step < end; step++)
         if (step->fate == FATE_RESTORE)
             secure_content(&restoring, step);
+    for (Step *step = first; step < end; step++)
+        if (step->fate == FATE_FAILED && S_ISREG(step->change->before.mode))
+            keep_holders(&restoring, step->change);
     for (Step *step = end; step-- > first;)
         if (step->fate == FATE_RESTORE)
             remove_present(&restoring, step);

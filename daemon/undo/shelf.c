@@ -52,7 +52,11 @@ Shelf *shelf_open(const char *id, GError **error) {
     g_autoptr(Shelf) shelf = g_new0(Shelf, 1);
     shelf->directory = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     g_autoptr(GBytes) text = tree_read_file(shelf->directory, LABEL, 0, MAX_LABEL);
-    if (!text || !g_bytes_get_size(text)) {
+    if (text && !g_bytes_get_size(text)) {
+        (void)fail(error, "run %s could not save or list its changes, since the disk was full", id);
+        return NULL;
+    }
+    if (!text) {
         (void)fail(error,
                    "run '%s' has no saved changes: it made none, they are older than %d days, or that is no run's ID",
                    id, KEPT_DAYS);
@@ -91,6 +95,25 @@ GPtrArray *shelf_list(void) {
     }
     g_ptr_array_sort(all, latest_first);
     return all;
+}
+
+char *shelf_find_blank(gint64 since) {
+    g_autofree char *store = store_path(NULL);
+    g_autoptr(GDir) names = g_dir_open(store, 0, NULL);
+    for (const char *id; names && (id = g_dir_read_name(names));) {
+        g_autofree char *path = g_build_filename(store, id, LABEL, NULL);
+        struct stat st;
+        if (stat(path, &st) == 0 && st.st_size == 0 &&
+            st.st_mtim.tv_sec * G_USEC_PER_SEC + st.st_mtim.tv_nsec / 1000 > since)
+            return g_strdup(id);
+    }
+    return NULL;
+}
+
+void shelf_remove(const Shelf *shelf) {
+    g_autofree char *path = store_path(shelf->id);
+    unlinkat(shelf->directory, SHELF_BEFORE, 0); /* What a crash leaves must not pass for whole. */
+    tree_remove(AT_FDCWD, path);
 }
 
 bool shelf_is_live(const Shelf *shelf, bool wait) {
@@ -142,10 +165,7 @@ void shelf_prune(void) {
         tree_walk(shelf->directory, ".", false, weigh, &weighing);
         bool is_over = i >= KEPT_RUNS || (i > 0 && weighing.bytes > RUNS_OF_ROOM * shelf_run_limit());
         if ((is_over || shelf->started < g_get_real_time() - KEPT_DAYS * G_TIME_SPAN_DAY) &&
-            !shelf_is_live(shelf, false)) {
-            g_autofree char *path = store_path(shelf->id);
-            unlinkat(shelf->directory, SHELF_BEFORE, 0); /* What a crash leaves must not pass for whole. */
-            tree_remove(AT_FDCWD, path);
-        }
+            !shelf_is_live(shelf, false))
+            shelf_remove(shelf);
     }
 }

@@ -24,6 +24,11 @@ Shelf *shelf_open(const char *id, GError **error);
 /* All that can be opened, the latest first. */
 GPtrArray *shelf_list(void);
 
+/* The ID of a run after `since` that found no room even to say what its project is; or NULL. */
+char *shelf_find_blank(gint64 since);
+
+void shelf_remove(const Shelf *shelf);
+
 /* Whether its run still records. With `wait`, it returns only once that is false. */
 bool shelf_is_live(const Shelf *shelf, bool wait);
 

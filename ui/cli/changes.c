@@ -48,7 +48,8 @@ static void add_line(Listing *listing, const Changes *changes, const Change *cha
     mode_t type = change->after.mode ?: change->before.mode;
     const Change *from = change->moved_from;
     g_autofree char *name = g_strconcat(history_brief(changes->shelf, change->path), S_ISDIR(type) ? "/" : NULL, NULL);
-    g_autofree char *origin = from ? g_strconcat("from ", history_brief(changes->shelf, from->path), NULL) : NULL;
+    const char *over = S_ISREG(change->before.mode) && !change->moved_to ? ", over an earlier file" : NULL;
+    g_autofree char *origin = from ? g_strconcat("from ", history_brief(changes->shelf, from->path), over, NULL) : NULL;
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "run", changes->shelf->id);
     field_text(&fields, "change", verb);

@@ -29,11 +29,13 @@ static const Column columns[] = {
 static const char *reason_of(const Step *step) {
     static const char *const reasons[] = {[FATE_CHANGED] = "changed since the run",
                                           [FATE_NOT_SAVED] = "not saved",
-                                          [FATE_REPOSITORY] = "the repository was used since the run"};
+                                          [FATE_REPOSITORY] = "the repository was used since the run",
+                                          [FATE_HOLDER] = "holds a file that cannot go back to its old name"};
     if (step->fate != FATE_FAILED)
         return reasons[step->fate];
     return step->error == ENOTEMPTY ? "holds files that stay"
-           : step->error == EDQUOT  ? "what is there now could not be saved"
+           : step->error == ENOTDIR ? "its folder is gone"
+           : step->error == EDQUOT  ? "what is there now could not be saved; free some space or raise ASKFIRST_UNDO_MB"
                                     : g_strerror(step->error);
 }
 
