@@ -99,17 +99,21 @@ def take_turn(server: socket.socket, client: subprocess.Popen[str], measure: str
     return float(answer)
 
 
+def stop_daemon(home: Path) -> None:
+    with contextlib.suppress(FileNotFoundError, ConnectionError), socket.socket(socket.AF_UNIX) as daemon:
+        daemon.connect(f"{home}/.local/state/askfirst/socket")
+        credentials = daemon.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        os.kill(struct.unpack("3i", credentials)[0], signal.SIGTERM)
+        daemon.recv(1)  # It ends when the daemon does.
+
+
 @contextlib.contextmanager
 def throw_away_home() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="askfirst-bench-") as name:
         try:
             yield Path(name)
         finally:
-            with contextlib.suppress(FileNotFoundError, ConnectionError), socket.socket(socket.AF_UNIX) as daemon:
-                daemon.connect(f"{name}/.local/state/askfirst/socket")
-                credentials = daemon.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-                os.kill(struct.unpack("3i", credentials)[0], signal.SIGTERM)
-                daemon.recv(1)  # It ends when the daemon does.
+            stop_daemon(Path(name))
 
 
 def compare(askfirst: str, rounds: int) -> None:
