@@ -100,12 +100,13 @@ def on_screen(world, agent, command):
             return re.search(text, screen)
         wait_for(is_shown, repr(text))
 
-    tmux("new-session", "-d", "-x", 120, "-y", 50, "sh", "-c", '"$@"; echo has ended; exec cat', "sh", *command)
+    outlast = """trap : INT; "$@"; trap '' INT; echo has ended; exec cat"""  # One Ctrl-C too many may come.
+    tmux("new-session", "-d", "-x", 120, "-y", 50, "sh", "-c", outlast, "sh", *command)
     press_until(agent.ready)
     press_until(TASK, TASK)
     press_until(FINISHED, "Enter")
     time.sleep(3)  # for the work that it does in the background
-    press_until("has ended|no server", "C-c")
+    press_until("has ended", "C-c")
     server.close()
 
 

@@ -47,7 +47,7 @@ static void test_forms_that_git_may_read_otherwise(void) {
         "name = a\n",         "[user]\nname = \"a", "[user]\nname = a\rb\n",   "[remote \"a\\\"]\nurl = b\n",
         "\xef\xbb\xbf[user]", "[user]\nname a\n",   "[remote  \"a\"]\nurl=b\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_assert_cmpint(parse(texts[i])[0], ==, '!');
+        g_assert_true(parse(texts[i])[0] == '!');
         g_assert_false(is_inert("", texts[i]));
         g_assert_false(is_inert(texts[i], ""));
     }
