@@ -20,6 +20,8 @@ static const char *const keys[LISTS] = {"read", "write", "except", "dependencies
 
 struct Guards {
     GPtrArray *lists[LISTS]; /* of Rule, with a pattern for a target */
+    guint fingerprint;
+    bool starts[G_MAXUINT8 + 1]; /* the first bytes of the names that a guard can match */
 };
 
 static void guard_free(gpointer data) {
@@ -42,6 +44,10 @@ void guards_free(Guards *guards) {
     g_free(guards);
 }
 
+static bool could_start(const char *pattern, const char *text) {
+    return pattern[0] == text[0] || pattern[0] == '*' || pattern[0] == '?' || pattern[0] == '[';
+}
+
 bool guards_add(Guards *guards, const char *key, const char *pattern, const char *origin, GError **error) {
     List list = 0;
     while (list < LISTS && !g_str_equal(keys[list], key))
@@ -61,11 +67,10 @@ bool guards_add(Guards *guards, const char *key, const char *pattern, const char
                  .origin = g_strdup(origin),
                  .warns = true};
     g_ptr_array_add(guards->lists[list], g_memdup2(&rule, sizeof rule));
+    guards->fingerprint = guards->fingerprint * 33 + g_str_hash(rule.target) + list;
+    for (int byte = 0; (list == LIST_READ || list == LIST_WRITE || list == LIST_GIT) && byte <= G_MAXUINT8; byte++)
+        guards->starts[byte] = guards->starts[byte] || could_start(rule.target, &(char){(char)byte});
     return true;
-}
-
-static bool could_start(const char *pattern, const char *text) {
-    return pattern[0] == text[0] || pattern[0] == '*' || pattern[0] == '?' || pattern[0] == '[';
 }
 
 /* The first pattern that matches `text`, or leads to it. */
@@ -159,6 +164,8 @@ const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, con
 }
 
 bool guards_may_match(const Guards *guards, const char *name) {
+    if (!guards->starts[(guint8)name[0]])
+        return g_str_has_suffix(name, ".git");
     if (find(guards, LIST_READ, name) || find(guards, LIST_GIT, name) || g_str_has_suffix(name, ".git"))
         return true;
     for (guint i = 0; i < guards->lists[LIST_WRITE]->len; i++) {
@@ -176,4 +183,8 @@ bool guards_is_dependency_dir(const Guards *guards, const char *name) {
 
 bool guards_is_inert_key(const Guards *guards, const char *key) {
     return find(guards, LIST_GIT_KEY, key) != NULL;
+}
+
+guint guards_fingerprint(const Guards *guards) {
+    return guards->fingerprint;
 }

@@ -19,6 +19,9 @@ const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, con
 /* A quick test on one name. Nothing is guarded unless a name on its path passes. */
 bool guards_may_match(const Guards *guards, const char *name);
 
+/* It changes when a list does. */
+guint guards_fingerprint(const Guards *guards);
+
 bool guards_is_dependency_dir(const Guards *guards, const char *name);
 
 /* Whether a git configuration key, in lower case, can be changed with nobody asked. */

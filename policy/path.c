@@ -1,7 +1,10 @@
 #include "policy/path.h"
 
+#include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 enum { MAX_LINKS = 40 };
 
@@ -57,7 +60,18 @@ char *path_expand(const char *path, const char *home, const char *base) {
     return path[0] == '/' ? g_strdup(path) : g_build_filename(base, path, NULL);
 }
 
+/* One system call tells that no part of the path is a symlink. */
+static bool is_plain(const char *path) {
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    if (strstr(path, "/..") || path[1] == '/')
+        return false;
+    AUTO_FD int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return fd >= 0 || errno == ENOENT;
+}
+
 char *path_canonical(const char *path, GPtrArray *trail) {
+    if (path[0] == '/' && is_plain(path))
+        return g_canonicalize_filename(path, NULL);
     GString *done = g_string_new("");
     g_autofree char *todo = g_strdup(path);
     int links = 0;

@@ -4,20 +4,20 @@
 #include "policy/guard.h"
 #include "policy/path.h"
 #include "policy/places.h"
+#include "policy/skim.h"
 #include "policy/tree.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 
-enum { MAX_ENTRIES = 50000, MAX_CONFIG_SIZE = 1024 * 1024, MAX_CONFIG_FILES = 32 };
+enum { MAX_CONFIG_SIZE = 1024 * 1024, MAX_CONFIG_FILES = 32 };
 
 typedef struct {
     const Policy *policy;
     Policy *extended; /* the same, or NULL if no rule is to be added */
     const Guards *guards;
     const char *tree;
-    guint entries;
     bool is_clean;
 } Survey;
 
@@ -51,31 +51,25 @@ static void guard_link_target(const Survey *survey, const char *link) {
         add_ask(survey->extended, guard->kind, link, guard->origin);
 }
 
-static TreeStep visit(const char *relative, const char *name, unsigned type, void *data) {
-    Survey *survey = data;
-    if (++survey->entries > MAX_ENTRIES)
-        return TREE_STOP;
-    if (type == DT_DIR) {
-        const char *git = strstr(relative, "/.git/");
-        bool is_data = git && !g_str_equal(git, "/.git/hooks");
-        return is_data || guards_is_dependency_dir(survey->guards, name) ? TREE_SKIP : TREE_ENTER;
-    }
-    if (type == DT_CHR || type == DT_BLK)
-        survey->is_clean = false;
-    if (type != DT_LNK && !(survey->is_clean && guards_may_match(survey->guards, name)))
-        return TREE_SKIP;
+static bool matters(const char *folder, const char *name, unsigned type, const Guards *guards) {
+    if (type != DT_DIR)
+        return type == DT_LNK || type == DT_CHR || type == DT_BLK || guards_may_match(guards, name);
+    bool is_git_data = strstr(folder, "/.git/") || (g_str_has_suffix(folder, "/.git") && !g_str_equal(name, "hooks"));
+    return !is_git_data && !guards_is_dependency_dir(guards, name);
+}
 
-    g_autofree char *path = g_strconcat(survey->tree, relative, NULL);
-    if (guard_at(survey, KIND_READ, path))
+static void visit(const char *path, const char *name, unsigned type, void *data) {
+    Survey *survey = data;
+    if (type == DT_CHR || type == DT_BLK ||
+        (guards_may_match(survey->guards, name) && guard_at(survey, KIND_READ, path)))
         survey->is_clean = false;
     if (type == DT_LNK && survey->extended)
         guard_link_target(survey, path);
-    return TREE_SKIP;
 }
 
 static bool survey(const Policy *policy, Policy *extended, const char *tree) {
-    Survey state = {policy, extended, policy_guards(policy), tree, 0, true};
-    return !path_is_directory(tree) || (tree_walk(AT_FDCWD, tree, false, visit, &state) && state.is_clean);
+    Survey state = {policy, extended, policy_guards(policy), tree, true};
+    return !path_is_directory(tree) || (skim_tree(tree, state.guards, matters, visit, &state) && state.is_clean);
 }
 
 bool survey_tree(Policy *policy, const char *tree) {

@@ -9,27 +9,42 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#pragma weak __libc_single_threaded /* musl lacks it */
+
 /* Only these can be interrupted without askfirst. */
 static bool may_block(int dirfd, const char *path) {
     struct stat st = {0};
-    return shim_call(SYS_newfstatat, dirfd, (long)path, (long)&st, 0, 0) == 0 &&
+    return shim_call(SYS_newfstatat, dirfd, (long)path, (long)&st, 0, 0, 0) == 0 &&
            (S_ISFIFO(st.st_mode) || (S_ISCHR(st.st_mode) && major(st.st_rdev) != MEM_MAJOR));
 }
 
 /* A session's leader gains the first terminal that it opens, but this one was opened by the broker. */
 static void adopt_terminal(long fd, const char *path, int flags) {
     if (!(flags & O_NOCTTY) && strncmp(path, "/dev/pts/", strlen("/dev/pts/")) == 0 && getsid(0) == getpid())
-        shim_call(SYS_ioctl, fd, TIOCSCTTY, 0, 0, 0);
+        shim_call(SYS_ioctl, fd, TIOCSCTTY, 0, 0, 0, 0);
+}
+
+/* A umask can be read only by setting it, which is safe with no other thread. It is set to what it probably is. */
+static long umask_note(void) {
+    static mode_t last = S_IWGRP | S_IWOTH;
+    if (!&__libc_single_threaded || !__libc_single_threaded)
+        return 0;
+    mode_t now = umask(last);
+    if (now != last)
+        umask(last = now);
+    return (long)(ASKFIRST_HAS_UMASK | now);
 }
 
 static int open_file(int dirfd, const char *path, int flags, mode_t mode) {
     for (unsigned long mark = ASKFIRST_MARK;;) {
-        long result = shim_call(SYS_openat, dirfd, (long)path, flags, mode, mark);
+        long result = shim_call(SYS_openat, dirfd, (long)path, flags, mode,
+                                mark != ASKFIRST_MARK && (flags & O_CREAT) ? umask_note() : 0, mark);
         if (mark == ASKFIRST_MARK && result >= 0 && strcmp(path, "/etc/resolv.conf") == 0) {
             close((int)result); /* The broker has a version without the search list. */
             mark = ASKFIRST_MAY_PAUSE;

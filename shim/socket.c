@@ -12,7 +12,7 @@
 static long cancellable_call(long number, int fd, const void *pointer, long value, unsigned long mark) {
     int type;
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
-    long result = shim_call(number, fd, (long)pointer, value, 0, mark);
+    long result = shim_call(number, fd, (long)pointer, value, 0, 0, mark);
     pthread_setcanceltype(type, &type);
     return result;
 }

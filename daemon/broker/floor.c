@@ -163,15 +163,23 @@ bool floor_writes(const Floor *floor, const char *path) {
     return false;
 }
 
-bool floor_executes(const Floor *floor, const char *path) {
+static bool still_gives(const Floor *floor, const char *path, guint64 right) {
     for (guint i = 0; i < floor->trees->len; i++) {
         const Tree *tree = &g_array_index(floor->trees, Tree, i);
         struct stat st; /* A rule is lost when its file is replaced. */
-        if ((tree->rights & LANDLOCK_ACCESS_FS_EXECUTE) && path_within(path, tree->path) &&
-            stat(tree->path, &st) == 0 && st.st_dev == tree->device && st.st_ino == tree->inode)
+        if ((tree->rights & right) && path_within(path, tree->path) && stat(tree->path, &st) == 0 &&
+            st.st_dev == tree->device && st.st_ino == tree->inode)
             return true;
     }
     return false;
+}
+
+bool floor_executes(const Floor *floor, const char *path) {
+    return still_gives(floor, path, LANDLOCK_ACCESS_FS_EXECUTE);
+}
+
+bool floor_opens(const Floor *floor, const char *path) {
+    return !(floor->lacks & LACKS_READ_FENCE) && still_gives(floor, path, LANDLOCK_ACCESS_FS_READ_FILE);
 }
 
 bool floor_is_anchored(const Floor *floor, const char *path) {

@@ -27,6 +27,9 @@ bool floor_reads(const Floor *floor, const char *path);
 bool floor_writes(const Floor *floor, const char *path);
 bool floor_executes(const Floor *floor, const char *path);
 
+/* Whether an open for reading may be left to the kernel, and would succeed there. */
+bool floor_opens(const Floor *floor, const char *path);
+
 /* Whether moving `path` would move a writable tree, whose rule would follow it. */
 bool floor_is_anchored(const Floor *floor, const char *path);
 

@@ -127,7 +127,8 @@ static long change_times(Call *call, Place place, const struct timespec *times) 
     }
     g_auto(Target) target = TARGET_INIT;
     g_autofree char *path = NULL;
-    return prepare(call, place, &target, &path) ?: negative_errno(utimensat(AT_FDCWD, path, times, 0));
+    return prepare(call, place, &target, &path)
+               ?: negative_errno(place.by_fd ? futimens(target.fd, times) : utimensat(AT_FDCWD, path, times, 0));
 }
 
 long handle_utime(Call *call) {

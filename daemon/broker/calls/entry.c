@@ -3,6 +3,7 @@
 
 #include "daemon/broker/access.h"
 #include "daemon/broker/calls/handlers.h"
+#include "daemon/broker/floor.h"
 #include "daemon/broker/saving.h"
 #include "daemon/broker/scratch.h"
 #include "policy/places.h"
@@ -87,7 +88,10 @@ long handle_symlinkat(Call *call) {
 static int may_remove(Call *call, const Target *entry, bool as_directory) {
     if (entry->is_dots || entry->missing)
         return entry->is_dots ? 0 : entry->missing;
-    int r = access_harmless(call, entry);
+    /* Only an empty directory can go, so no rule about what is below it matters. */
+    int r = as_directory && S_ISDIR(entry->st.st_mode) && !floor_is_anchored(call->broker->floor, entry->path)
+                ? access_new_directory(call, entry)
+                : access_harmless(call, entry);
     if (CALL_IS_REFUSED(r) && S_ISDIR(entry->st.st_mode) != as_directory)
         return as_directory ? -ENOTDIR : -EISDIR;
     return access_unless_doomed(r, entry->directory, W_OK);

@@ -1,6 +1,7 @@
 /* open, openat and creat. */
 #include "daemon/broker/access.h"
 #include "daemon/broker/calls/handlers.h"
+#include "daemon/broker/floor.h"
 #include "daemon/broker/hold.h"
 #include "daemon/broker/net/nameserver.h"
 #include "daemon/broker/pointers.h"
@@ -8,6 +9,7 @@
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/terminals.h"
 #include "policy/places.h"
+#include "shim/mark.h"
 
 #include <fcntl.h>
 #include <linux/major.h>
@@ -75,6 +77,10 @@ static int open_existing(Open *open) {
         return access_unless_doomed(r, target->fd, (reads(open->flags) ? R_OK : 0) | (writes(open->flags) ? W_OK : 0));
     if (!writes(open->flags) && g_str_equal(open->path, _PATH_RESCONF))
         return open_text(NAMESERVER_CONFIGURATION);
+    /* That saves handing a descriptor over, and is no more than a marked open could do. */
+    if (!writes(open->flags) && !(open->flags & O_CREAT) && (S_ISREG(type) || S_ISDIR(type)) &&
+        target->st.st_nlink > 0 && floor_opens(open->call->broker->floor, target->path))
+        return CALL_CONTINUE;
     if (S_ISREG(type) || S_ISDIR(type) || (S_ISCHR(type) && major(target->st.st_rdev) == MEM_MAJOR))
         return (int)reopen(open);
 
@@ -82,6 +88,14 @@ static int open_existing(Open *open) {
     if (fd >= 0 && S_ISCHR(type) && target->st.st_rdev == DEVICE_NEW_TERMINAL)
         terminals_adopt(open->call->broker->terminals, fd);
     return fd;
+}
+
+/* Reading it from /proc costs as much as the rest of the call. A caller that lies only picks its own file's mode. */
+static int adopt_umask(const Call *call) {
+    if (call->args[5] != ASKFIRST_MAY_PAUSE || (call->args[4] & ~(guint64)ACCESSPERMS) != ASKFIRST_HAS_UMASK)
+        return call_adopt_umask(call);
+    umask(call->args[4] & ACCESSPERMS);
+    return 0;
 }
 
 /* Only ever makes a new file: one that appeared since the lookup has not been judged. */
@@ -108,7 +122,7 @@ static int open_new(Open *open) {
 
     r = access_unless_doomed(access_file(call, KIND_WRITE, target), target->directory, W_OK);
     bool is_pointer = r == CALL_QUESTION && pointers_expects(call, target, open->flags);
-    r = r < 0 && !is_pointer ? r : call_adopt_umask(call);
+    r = r < 0 && !is_pointer ? r : adopt_umask(call);
     if (r == 0)
         saving_before(call, target, LOSES_NOTHING);
     r = r ?: negative_errno(openat(target->directory, target->name, open->flags | O_EXCL | O_CLOEXEC, open->mode));
