@@ -11,6 +11,7 @@ endforeach
 
 executable('askfirstd',
   'service/audit.c', 'service/grants.c', 'service/main.c', 'service/requests.c', 'service/runs.c',
+  'service/announce.c', 'service/chain.c', 'service/prune.c', 'service/search.c',
   'service/scratch.c', 'service/server.c', 'service/store.c', interface, popup_source,
   dependencies: [client, undo, words, dependency('sqlite3', version: '>= 3.35')], install: true, install_dir: helper_dir)
 

@@ -5,8 +5,9 @@
   in $XDG_RUNTIME_DIR/askfirst and in $XDG_STATE_HOME/askfirst. It is not on the session bus.
 
   Records are dictionaries. Readers ignore keys that they do not know; a key without a value is left out.
-  Paths and targets (target, path, project, program, command, guard) are NUL-terminated "ay", since they need not be
-  UTF-8. Times (time, created, expires, started) are "x", microseconds since the epoch. Counts and pids are "x".
+  Paths and targets (target, path, project, program, command, guard, label) are NUL-terminated "ay", since they need
+  not be UTF-8. Times (time, created, expires, started, used, since) are "x", microseconds since the epoch. Counts and
+  pids are "x". A caller says which surface the user acted on with "by": command (the default), terminal or dialog.
   All else is "s". Failures are org.freedesktop.DBus.Error.Failed, with a message for a person.
 -->
 <node>
@@ -19,22 +20,29 @@
       <arg name="requests" type="aa{sv}" direction="out"/>
     </method>
 
-    <!-- verdict is allow or deny; scope is once, run, project or always. -->
+    <!--
+      verdict is allow or deny; scope is once, run, project or always. The options are by, and target: a narrower or
+      wider one than the request's. It must cover the request's path, and an allow must not be wider than its guard.
+    -->
     <method name="Answer">
       <arg name="request" type="s" direction="in"/>
       <arg name="verdict" type="s" direction="in"/>
       <arg name="scope" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
     </method>
 
-    <!-- id, agent, project, run, kind, target, scope, verdict, created, expires. An empty agent means all. -->
+    <!-- id, agent, project, run, kind, target, scope, verdict, created, expires, by, used. An empty agent means all. -->
     <method name="ListGrants">
       <arg name="agent" type="s" direction="in"/>
       <arg name="grants" type="aa{sv}" direction="out"/>
     </method>
 
     <!--
-      Takes a grant as listed, less id and created, with a canonical target. Like Revoke, it holds in live runs once it
-      returns, except in the runs that it names: the kernel was told at their launch to let them read the target.
+      Takes a grant as listed, less id, created and used, with a canonical target and the caller's own by. A label is
+      the target as the log should have it, without secrets.
+
+      Like Revoke, it holds in live runs once it returns, except in the runs that it names: the kernel was told at their
+      launch to let them read the target.
     -->
     <method name="AddGrant">
       <arg name="grant" type="a{sv}" direction="in"/>
@@ -42,9 +50,11 @@
       <arg name="unaffected_runs" type="as" direction="out"/>
     </method>
 
+    <!-- Takes by, and either id for one grant or agent for all of an agent's. -->
     <method name="Revoke">
-      <arg name="grant" type="s" direction="in"/>
+      <arg name="which" type="a{sv}" direction="in"/>
       <arg name="unaffected_runs" type="as" direction="out"/>
+      <arg name="count" type="u" direction="out"/>
     </method>
 
     <!-- id, agent, project, command, pid, started, withheld (names of variables, separated by spaces) -->
@@ -57,20 +67,40 @@
       <arg name="run" type="s" direction="in"/>
     </method>
 
-    <!-- A page of the entries after the given id: id, time, event, agent, project, run, kind, target, verdict, by,
-         program, count. An empty page is the end. -->
+    <!--
+      A page of entries, oldest first: id, time, event, agent, project, run, kind, target, path, verdict, scope, expires,
+      by, request, grant, program, command, count, hash.
+
+      The query may have agent, project, run, event, kind, verdict and since; after, for only the entries after that
+      id; and latest (x), to begin that many matches before the end. To go on, repeat it with the after that came back
+      and without latest: at once if there is more, and else after Changed.
+    -->
     <method name="ListLog">
-      <arg name="agent" type="s" direction="in"/>
-      <arg name="after" type="s" direction="in"/>
+      <arg name="query" type="a{sv}" direction="in"/>
       <arg name="entries" type="aa{sv}" direction="out"/>
+      <arg name="after" type="s" direction="out"/>
+      <arg name="more" type="b" direction="out"/>
     </method>
+
+    <!--
+      Checks the hash chain, and that it leads through the option head, if that is given. Returns entries (x) and head
+      ("ID:HASH"), or fails and names the first entry that is wrong. It takes some seconds for a million entries.
+    -->
+    <method name="VerifyLog">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="result" type="a{sv}" direction="out"/>
+    </method>
+
+    <!-- Requests, grants, runs or the log have changed. It comes at most 20 times a second, and not to runs. -->
+    <signal name="Changed"/>
   </interface>
 
   <!-- Between a broker and the daemon of one release. A connection is one run, and the run ends with it. -->
   <interface name="org.askfirst.Broker1">
     <!--
       id, agent, project, command, started, bus (the session bus's address), timeout (x, microseconds), display
-      (aay, the NAME=VALUE or unset NAME of each variable that a window needs; left out where there is no display).
+      (aay, the NAME=VALUE or unset NAME of each variable that a window needs; left out where there is no display),
+      secrets (aay, values to leave out of the log, which the daemon holds in memory until the run ends).
       Returns the daemon's state directory and its other directories, for the broker to protect.
     -->
     <method name="Register">
@@ -105,9 +135,12 @@
       <arg name="token" type="t" direction="in"/>
     </method>
 
-    <!-- Denials that the broker gave: kind, target, by, program, count. -->
+    <!--
+      Entries for the log: event (denial or use), kind, target, verdict, by, grant, program, count.
+      The grant of each counts as used now. One without an event is not logged.
+    -->
     <method name="Record">
-      <arg name="denials" type="aa{sv}" direction="in"/>
+      <arg name="entries" type="aa{sv}" direction="in"/>
     </method>
 
     <!-- Names in /tmp and the like that this agent made in this project, as "DEVICE:INODE:BIRTH". -->

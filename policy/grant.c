@@ -3,6 +3,10 @@
 #include "policy/identity.h"
 #include "policy/path.h"
 
+#include <string.h>
+
+#define ORIGIN "grant "
+
 bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
     const char *kind, *scope, *verdict;
     Grant read = {0};
@@ -35,7 +39,7 @@ bool grant_is_for(const Grant *grant, const char *agent, const char *project, co
 }
 
 void grant_add_to_policy(const Grant *grant, Policy *policy) {
-    g_autofree char *origin = g_strconcat("grant ", grant->id, NULL);
+    g_autofree char *origin = g_strconcat(ORIGIN, grant->id, NULL);
     policy_add(policy, &(Rule){
                            .effect = grant->deny ? EFFECT_DENY : EFFECT_ALLOW,
                            .kind = grant->kind,
@@ -45,4 +49,8 @@ void grant_add_to_policy(const Grant *grant, Policy *policy) {
                            .deliberate = true,
                            .is_file = kind_is_file(grant->kind) && !path_is_directory(grant->target),
                        });
+}
+
+const char *grant_id_of_rule(const Rule *rule) {
+    return rule && g_str_has_prefix(rule->origin, ORIGIN) ? rule->origin + strlen(ORIGIN) : NULL;
 }

@@ -23,3 +23,6 @@ bool grant_from_variant(GVariant *fields, Grant *grant, GError **error);
 bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *run);
 
 void grant_add_to_policy(const Grant *grant, Policy *policy);
+
+/* The ID of the grant that a rule came from, or NULL. `rule` may be NULL. */
+const char *grant_id_of_rule(const Rule *rule);

@@ -5,6 +5,7 @@
 #include "daemon/broker/process.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/terminals.h"
+#include "daemon/broker/uses.h"
 #include "policy/device.h"
 #include "policy/path.h"
 #include "policy/places.h"
@@ -89,6 +90,7 @@ static int access_path(Call *call, const Target *target, Query query) {
 
     if (decision.verdict == VERDICT_ASK && (decision.rule || !is_free(broker, kind, target)))
         return ask_for_path(call, kind, path, decision.rule);
+    uses_note(call, decision.rule, kind, path);
     return kind == KIND_READ || call_is_live(call) ? 0 : -ESRCH;
 }
 
@@ -131,8 +133,10 @@ Decision access_decide(Call *call, Kind kind, const char *target) {
 
 int access_named(Call *call, Kind kind, const char *target, const char *unit) {
     Decision decision = access_decide(call, kind, target);
-    if (decision.verdict == VERDICT_ALLOW)
+    if (decision.verdict == VERDICT_ALLOW) {
+        uses_note(call, decision.rule, kind, target);
         return call_is_live(call) ? 0 : -ESRCH;
+    }
     if (decision.verdict == VERDICT_DENY) /* libc tries the name services at every lookup, so those are not logged. */
         return kind == KIND_SOCKET && decision.rule->effect == EFFECT_QUIET
                    ? -EACCES

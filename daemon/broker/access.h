@@ -1,7 +1,7 @@
 /*
  * Whether a call may do something to a resolved target. Each check returns 0, a negative errno, or CALL_DENIED or
- * CALL_QUESTION with the call's need set. None asks or logs, so a handler can still answer for a call that would fail
- * anyway.
+ * CALL_QUESTION with the call's need set. None asks or logs a denial, so a handler can still answer for a call that
+ * would fail anyway.
  */
 #pragma once
 

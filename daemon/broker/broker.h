@@ -22,6 +22,7 @@ typedef struct {
     struct Scratch *scratch;
     struct Terminals *terminals;
     struct Denials *denials;
+    struct Uses *uses;
     struct Names *names;
     struct Nameserver *nameserver;
     struct Owned *owned;

@@ -38,7 +38,8 @@ long dispatch_ask(Call *call) {
         call->need.by = call->broker->options->no_ask ? "no-ask" : "busy";
         return CALL_DENIED;
     }
-    call->need.by = link_ask(call->broker->link, request_of(call), call->generation, cancellable);
+    call->need.by = denials_lapse(call->broker->denials, &call->need)
+                        ?: link_ask(call->broker->link, request_of(call), call->generation, cancellable);
     int interrupted = hold_end(&hold);
     if (interrupted == -EINTR && call->args[5] == ASKFIRST_MAY_PAUSE)
         return -ECANCELED;

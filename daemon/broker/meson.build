@@ -11,7 +11,7 @@ broker = declare_dependency(
   link_with: static_library('broker',
     'access.c', 'call.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'hold.c', 'job.c', 'kernel.c',
     'launch.c', 'link.c', 'pins.c', 'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'scratch.c',
-    'contents.c', 'git.c', 'pointers.c', 'saving.c', 'summary.c', 'terminals.c', 'walk.c', 'workers.c',
+    'contents.c', 'git.c', 'pointers.c', 'saving.c', 'summary.c', 'terminals.c', 'uses.c', 'walk.c', 'workers.c',
     'calls/attribute.c', 'calls/entry.c', 'calls/exec.c', 'calls/move.c', 'calls/open.c', 'calls/process.c',
     'calls/browser.c', 'calls/receive.c', 'calls/send.c', 'calls/socket.c',
     'net/dns.c', 'net/endpoint.c', 'net/hosts.c', 'net/message.c', 'net/names.c', 'net/nameserver.c', 'net/owned.c',

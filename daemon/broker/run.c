@@ -16,12 +16,14 @@
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/summary.h"
 #include "daemon/broker/tty/prompter.h"
+#include "daemon/broker/uses.h"
 #include "daemon/broker/workers.h"
 #include "daemon/undo/recorder.h"
 #include "policy/identity.h"
 #include "policy/path.h"
 #include "policy/places.h"
 #include "policy/profile.h"
+#include "policy/secrets.h"
 #include "policy/tree.h"
 #include "ui/words.h"
 
@@ -110,13 +112,15 @@ static void describe_display(GVariantBuilder *fields) {
 }
 
 static GVariant *describe_run(const Broker *broker) {
-    g_autofree char *command = g_strjoinv(" ", broker->options->argv);
+    g_autofree char *command = secrets_scrub_command(broker->options->argv, environ);
+    g_auto(GStrv) secrets = secrets_values(environ);
     g_autofree char *bus = places_session_bus();
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "id", broker->id);
     field_text(&fields, "agent", broker->setup->agent);
     field_bytes(&fields, "project", broker->setup->project);
     field_bytes(&fields, "command", command);
+    g_variant_builder_add(&fields, "{sv}", "secrets", g_variant_new("^aay", secrets));
     field_number(&fields, "started", g_get_real_time());
     if (broker->relay) {
         field_text(&fields, "prompt", "terminal");
@@ -161,6 +165,7 @@ static bool confine(Broker *broker, char *temporary, GError **error) {
     broker->owned = owned_new();
     broker->scratch = scratch_new(broker->link);
     broker->denials = denials_new(broker->link);
+    broker->uses = uses_new();
     broker->own_fds = open("/proc/self/fd", O_PATH | O_CLOEXEC);
     return broker->own_fds >= 0 || fail_errno(error, "cannot open /proc/self/fd");
 }

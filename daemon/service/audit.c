@@ -1,9 +1,28 @@
 #include "daemon/service/audit.h"
 
+#include "daemon/service/announce.h"
+#include "daemon/service/chain.h"
+#include "daemon/service/grants.h"
+#include "daemon/service/prune.h"
+#include "policy/secrets.h"
+
+char *audit_scrub(const Run *run, const char *text) {
+    g_autofree const char **values = NULL;
+    if (run)
+        g_variant_lookup(run->info, "secrets", "^a&ay", &values);
+    return secrets_scrub(text, values);
+}
+
+static void scrub_field(GVariantDict *entry, const char *key, const Run *run) {
+    g_autoptr(GVariant) value = g_variant_dict_lookup_value(entry, key, G_VARIANT_TYPE_BYTESTRING);
+    g_autofree char *clean = value ? audit_scrub(run, g_variant_get_bytestring(value)) : NULL;
+    if (clean)
+        g_variant_dict_insert(entry, key, "^ay", clean);
+}
+
 void audit_add(Service *service, const char *event, const Run *run, const char *by, GVariant *fields) {
     g_autoptr(GVariant) held = fields ? g_variant_ref_sink(fields) : NULL;
     g_auto(GVariantDict) entry = G_VARIANT_DICT_INIT(held);
-    g_variant_dict_insert(&entry, "time", "x", g_get_real_time());
     g_variant_dict_insert(&entry, "event", "s", event);
     if (by)
         g_variant_dict_insert(&entry, "by", "s", by);
@@ -13,32 +32,36 @@ void audit_add(Service *service, const char *event, const Run *run, const char *
         if (run->project)
             g_variant_dict_insert(&entry, "project", "^ay", run->project);
     }
-    store_note(service->store,
-               "INSERT INTO log (time, event, agent, project, run, kind, target, verdict, by, program, count) VALUES"
-               " (:time, :event, :agent, :project, :run, :kind, :target, :verdict, :by, :program, :count)",
-               g_variant_dict_end(&entry));
+    scrub_field(&entry, "target", run);
+    scrub_field(&entry, "path", run);
+    scrub_field(&entry, "program", run);
+    scrub_field(&entry, "project", NULL); /* A filter has to find it again, whatever the run's variables were. */
+    chain_append(service->store, &entry);
+    announce_change(service);
+    prune_soon(service);
+}
+
+const char *audit_surface(GVariant *options, GError **error) {
+    static const char *const surfaces[] = {"command", "terminal", "dialog", NULL};
+    const char *by = field_get(options, "by") ?: surfaces[0];
+    if (g_strv_contains(surfaces, by))
+        return by;
+    (void)fail(error, "unknown surface '%s'; use command, terminal or dialog", by);
+    return NULL;
 }
 
 bool audit_on_record(const Message *message, GError **error G_GNUC_UNUSED) {
-    g_autoptr(GVariantIter) denials = NULL;
-    g_variant_get(message->arguments, "(aa{sv})", &denials);
-    store_note(message->service->store, "BEGIN IMMEDIATE", NULL);
-    for (GVariant *denial; g_variant_iter_loop(denials, "@a{sv}", &denial);) {
-        g_auto(GVariantDict) entry = G_VARIANT_DICT_INIT(denial);
-        g_variant_dict_insert(&entry, "verdict", "s", "deny");
-        audit_add(message->service, "denial", message->run, NULL, g_variant_dict_end(&entry));
+    Service *service = message->service;
+    g_autoptr(GVariantIter) entries = NULL;
+    g_variant_get(message->arguments, "(aa{sv})", &entries);
+    store_note(service->store, "BEGIN IMMEDIATE", NULL);
+    for (GVariant *entry; g_variant_iter_loop(entries, "@a{sv}", &entry);) {
+        const char *event = field_get(entry, "event"), *grant = field_get(entry, "grant");
+        if (grant)
+            grants_mark_used(service, grant);
+        if (event)
+            audit_add(service, event, message->run, NULL, entry);
     }
-    store_note(message->service->store, "COMMIT", NULL);
+    store_note(service->store, "COMMIT", NULL);
     return message_reply(message, "()");
-}
-
-bool audit_on_list(const Message *message, GError **error) {
-    const char *agent, *after;
-    g_variant_get(message->arguments, "(&s&s)", &agent, &after);
-    g_autoptr(GVariant) entries = store_query(
-        message->service->store,
-        "SELECT CAST(id AS TEXT) AS id, time, event, agent, project, run, kind, target, verdict, by, program, count"
-        " FROM log WHERE log.id > CAST(:after AS INTEGER) AND :agent IN ('', agent) ORDER BY log.id LIMIT 500",
-        g_variant_new_parsed("{'agent': <%s>, 'after': <%s>}", agent, after), error);
-    return entries && message_reply(message, "(@aa{sv})", entries);
 }

@@ -1,5 +1,6 @@
 #include "daemon/service/grants.h"
 
+#include "daemon/service/announce.h"
 #include "daemon/service/audit.h"
 #include "daemon/service/requests.h"
 #include "daemon/service/runs.h"
@@ -7,37 +8,78 @@
 #include "policy/path.h"
 #include "policy/places.h"
 
-#define COLUMNS "CAST(id AS TEXT) AS id, agent, project, run, kind, target, scope, verdict, created, expires"
+#define COLUMNS "CAST(id AS TEXT) AS id, agent, project, run, kind, target, scope, verdict, created, expires, by, used"
 #define CURRENT "(expires IS NULL OR expires > :now)"
 
-static GVariant *with_now(GVariant *fields, const char *by) {
+static GVariant *with_now(GVariant *fields) {
     g_auto(GVariantDict) values = G_VARIANT_DICT_INIT(fields);
     g_variant_dict_insert(&values, "now", "x", g_get_real_time());
-    if (by)
-        g_variant_dict_insert(&values, "by", "s", by);
     return g_variant_dict_end(&values);
 }
 
-char *grants_add(Service *service, GVariant *fields, const char *by, GError **error) {
+static void log_change(Service *service, const char *event, GVariant *row, const Run *asker, const char *by) {
+    g_auto(GVariantDict) entry = G_VARIANT_DICT_INIT(row);
+    g_variant_dict_insert(&entry, "grant", "s", field_get(row, "id"));
+    g_variant_dict_insert(&entry, "target", "^ay", field_get(row, "label"));
+    audit_add(service, event, asker, by, g_variant_dict_end(&entry));
+}
+
+char *grants_add(Service *service, GVariant *fields, const Run *asker, const char *by, GError **error) {
     Grant grant;
     if (!grant_from_variant(fields, &grant, error))
         return NULL;
 
-    g_autoptr(GVariant) rows = store_commit(
-        service->store,
-        "INSERT OR REPLACE INTO grants (id, agent, project, run, kind, target, scope, verdict, created, expires, by)"
-        " VALUES ((SELECT id FROM grants WHERE agent = :agent AND target = :target AND kind = :kind"
-        "            AND project IS :project AND run IS :run),"
-        "         :agent, :project, :run, :kind, :target, :scope, :verdict, :now, :expires, :by) RETURNING " COLUMNS,
-        with_now(fields, by), error);
+    /* The log names a grant by its label: by the time that it is revoked, the run's secrets are no longer known. */
+    g_autofree char *label = audit_scrub(asker, field_get(fields, "label") ?: grant.target);
+    g_auto(GVariantDict) values = G_VARIANT_DICT_INIT(fields);
+    g_variant_dict_insert(&values, "label", "^ay", label);
+    g_variant_dict_insert(&values, "by", "s", by);
+    g_variant_dict_insert(&values, "now", "x", g_get_real_time());
+    g_autoptr(GVariant) rows =
+        store_commit(service->store,
+                     "INSERT OR REPLACE INTO grants (id, agent, project, run, kind, target, scope, verdict, created, "
+                     "expires, by, label)"
+                     " VALUES ((SELECT id FROM grants WHERE agent = :agent AND target = :target AND kind = :kind"
+                     "            AND project IS :project AND run IS :run),"
+                     "         :agent, :project, :run, :kind, :target, :scope, :verdict, :now, :expires, :by, :label)"
+                     " RETURNING label, " COLUMNS,
+                     g_variant_dict_end(&values), error);
     if (!rows)
         return NULL;
     atomic_fetch_add(service->generation, 1);
 
     g_autoptr(GVariant) row = g_variant_get_child_value(rows, 0);
-    audit_add(service, "grant", NULL, by, row);
+    grant.id = field_get(row, "id");
+    log_change(service, "grant", row, asker, by);
     requests_settle(service, &grant, by);
-    return g_strdup(field_get(row, "id"));
+    if (grant.expires)
+        grants_expire(service);
+    return g_strdup(grant.id);
+}
+
+void grants_mark_used(Service *service, const char *id) {
+    store_note(service->store, "UPDATE grants SET used = :now WHERE id = :id",
+               g_variant_new_parsed("{'id': <%s>, 'now': <%x>}", id, g_get_real_time()));
+    announce_change(service);
+}
+
+static void on_expiry(gpointer data) {
+    Service *service = data;
+    service->expiry = 0;
+    grants_expire(service);
+    announce_change(service);
+}
+
+void grants_expire(Service *service) {
+    g_autoptr(GVariant) now = g_variant_ref_sink(with_now(NULL));
+    store_note(service->store, "DELETE FROM grants WHERE NOT " CURRENT, now);
+    g_autoptr(GVariant) rows =
+        store_query(service->store, "SELECT min(expires) - :now AS wait FROM grants WHERE " CURRENT, now, NULL);
+    g_autoptr(GVariant) row = rows ? g_variant_get_child_value(rows, 0) : NULL;
+    gint64 wait;
+    g_clear_handle_id(&service->expiry, g_source_remove);
+    if (row && g_variant_lookup(row, "wait", "x", &wait))
+        service->expiry = g_timeout_add_once(MIN(wait / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT), on_expiry, service);
 }
 
 void grants_end_run(const Run *run) {
@@ -45,29 +87,39 @@ void grants_end_run(const Run *run) {
 }
 
 void grants_prune(Service *service) {
-    store_note(service->store, "DELETE FROM grants WHERE NOT " CURRENT, with_now(NULL, NULL));
-
     g_autoptr(GVariant) rows =
         store_query(service->store, "SELECT DISTINCT run FROM grants WHERE run NOTNULL", NULL, NULL);
     for (gsize i = 0; rows && i < g_variant_n_children(rows); i++) {
         g_autoptr(GVariant) row = g_variant_get_child_value(rows, i);
-        if (!runs_find(service, field_get(row, "run")))
-            store_note(service->store, "DELETE FROM grants WHERE run = :run", row);
+        if (runs_find(service, field_get(row, "run")))
+            continue;
+        store_note(service->store, "DELETE FROM grants WHERE run = :run", row);
+        announce_change(service);
     }
 }
 
-/* The live runs whose floor keeps open what a new deny, or the end of an allow, is meant to close. */
-static GVariant *unaffected_runs(const Service *service, const Grant *grant) {
-    GVariantBuilder ids = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_STRING_ARRAY);
+/* Whether the run's floor keeps open what a new deny, or the end of an allow, is meant to close. */
+static bool floor_keeps(const Run *run, const Grant *grant) {
+    if (!grant_is_for(grant, run->agent, run->project, run->id))
+        return false;
     bool floor_matters = grant->deny ? grant->kind == KIND_READ : grant->kind == KIND_EXEC;
+    g_autofree char *cache = grant->deny && kind_is_file(grant->kind) ? places_cache(run->agent) : NULL;
+    char *writable[] = {cache, NULL};
+    for (char **tree = floor_matters ? run->floor : writable; tree && *tree; tree++)
+        if (path_within(grant->target, *tree) || (grant->deny && path_within(*tree, grant->target)))
+            return true;
+    return false;
+}
+
+/* The live runs whose floor keeps open any of the aa{sv} `grants`: the denies that came, or the allows that went. */
+static GVariant *unaffected_runs(const Service *service, GVariant *grants, bool deny) {
+    GVariantBuilder ids = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_STRING_ARRAY);
     for (guint i = 0; i < service->runs->len; i++) {
         const Run *run = service->runs->pdata[i];
-        if (!grant_is_for(grant, run->agent, run->project, run->id))
-            continue;
-        g_autofree char *cache = grant->deny && kind_is_file(grant->kind) ? places_cache(run->agent) : NULL;
-        char *writable[] = {cache, NULL};
-        for (char **tree = floor_matters ? run->floor : writable; tree && *tree; tree++) {
-            if (path_within(grant->target, *tree) || (grant->deny && path_within(*tree, grant->target))) {
+        for (gsize j = 0; j < g_variant_n_children(grants); j++) {
+            g_autoptr(GVariant) fields = g_variant_get_child_value(grants, j);
+            Grant grant;
+            if (grant_from_variant(fields, &grant, NULL) && grant.deny == deny && floor_keeps(run, &grant)) {
                 g_variant_builder_add(&ids, "s", run->id);
                 break;
             }
@@ -91,36 +143,36 @@ bool grants_on_get(const Message *message, GError **error) {
         store_query(message->service->store,
                     "SELECT " COLUMNS " FROM grants WHERE agent = :agent AND " CURRENT
                     " AND (project ISNULL OR project = :project) AND (run ISNULL OR run = :id)",
-                    with_now(message->run->info, NULL), error);
+                    with_now(message->run->info), error);
     return grants && message_reply(message, "(u@aa{sv})", atomic_load(message->service->generation), grants);
 }
 
 bool grants_on_add(const Message *message, GError **error) {
     g_autoptr(GVariant) fields = g_variant_get_child_value(message->arguments, 0);
-    Grant grant;
-    if (!grant_from_variant(fields, &grant, error))
-        return false;
-    g_autofree char *id = grants_add(message->service, fields, "command", error);
-    return id && message_reply(message, "(s@as)", id,
-                               grant.deny ? unaffected_runs(message->service, &grant) : g_variant_new_strv(NULL, 0));
+    g_autoptr(GVariant) added = g_variant_ref_sink(g_variant_new_array(NULL, &fields, 1));
+    const char *by = audit_surface(fields, error);
+    g_autofree char *id = by ? grants_add(message->service, fields, NULL, by, error) : NULL;
+    return id && message_reply(message, "(s@as)", id, unaffected_runs(message->service, added, true));
 }
 
 bool grants_on_revoke(const Message *message, GError **error) {
     Service *service = message->service;
-    const char *id;
-    g_variant_get(message->arguments, "(&s)", &id);
-    g_autoptr(GVariant) rows =
-        store_commit(service->store, "DELETE FROM grants WHERE CAST(id AS TEXT) = :id RETURNING " COLUMNS,
-                     g_variant_new_parsed("{'id': <%s>}", id), error);
+    g_autoptr(GVariant) which = g_variant_get_child_value(message->arguments, 0);
+    const char *id = field_get(which, "id"), *by = audit_surface(which, error);
+    if (!by || (!id == !field_get(which, "agent") && !fail(error, "name either a grant or an agent")))
+        return false;
+    g_autoptr(GVariant) rows = store_commit(
+        service->store, "DELETE FROM grants WHERE CAST(id AS TEXT) = :id OR agent = :agent RETURNING label, " COLUMNS,
+        which, error);
     if (!rows)
         return false;
-    if (g_variant_n_children(rows) == 0)
+    if (id && g_variant_n_children(rows) == 0)
         return fail(error, "no grant has the ID '%s'; see askfirst grants", id);
     atomic_fetch_add(service->generation, 1);
 
-    g_autoptr(GVariant) row = g_variant_get_child_value(rows, 0);
-    audit_add(service, "revoke", NULL, "command", row);
-    Grant grant;
-    bool was_allow = grant_from_variant(row, &grant, NULL) && !grant.deny;
-    return message_reply(message, "(@as)", was_allow ? unaffected_runs(service, &grant) : g_variant_new_strv(NULL, 0));
+    for (gsize i = 0; i < g_variant_n_children(rows); i++) {
+        g_autoptr(GVariant) row = g_variant_get_child_value(rows, i);
+        log_change(service, "revoke", row, NULL, by);
+    }
+    return message_reply(message, "(@asu)", unaffected_runs(service, rows, false), (guint32)g_variant_n_children(rows));
 }

@@ -3,10 +3,18 @@
 
 #include "daemon/service/service.h"
 
-/* Stores the a{sv} grant in place of an equal one, and settles the requests that it covers. Returns its id. */
-char *grants_add(Service *service, GVariant *fields, const char *by, GError **error);
+/*
+ * Stores the a{sv} grant in place of an equal one, and settles the requests that it covers. Returns its id. `asker` is
+ * the run whose request it answers, or NULL.
+ */
+char *grants_add(Service *service, GVariant *fields, const Run *asker, const char *by, GError **error);
 
-/* Drops what has expired, and the grants of runs that have ended. */
+void grants_mark_used(Service *service, const char *id);
+
+/* Drops what has expired, now and whenever the next grant does. */
+void grants_expire(Service *service);
+
+/* Drops the grants of runs that have ended. */
 void grants_prune(Service *service);
 void grants_end_run(const Run *run);
 

@@ -60,6 +60,7 @@ static bool start(GMainLoop *loop, GError **error) {
     atomic_fetch_add(service.generation, 1); /* The last daemon may have died between a change and its announcement. */
     service.runs = g_ptr_array_new();
     service.directories = g_ptr_array_new();
+    grants_expire(&service);
     g_ptr_array_add(service.directories, g_steal_pointer(&state_dir));
 
     server = server_new(&service, loop);

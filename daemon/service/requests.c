@@ -32,7 +32,8 @@ typedef struct {
     GPtrArray *waiters;
     guint timeout, rejoin; /* GSource ids */
     Popup *popup;
-    bool shown; /* It stays set after a dismissal, so that the prompt does not come back. */
+    bool shown;    /* It stays set after a dismissal, so that the prompt does not come back. */
+    bool answered; /* The grant that is being added ends it, and the calls that it does not cover ask anew. */
 } Request;
 
 typedef struct {
@@ -53,13 +54,24 @@ static void release_waiter(Request *request, guint index, const char *outcome) {
     g_free(waiter);
 }
 
-static void request_end(Request *request, const char *outcome, const char *verdict, const char *by) {
+/* `grant` is the one that answers the request, or NULL. */
+static void request_log(const Request *request, const char *event, const char *verdict, const char *by,
+                        const Grant *grant) {
+    g_auto(GVariantDict) entry = G_VARIANT_DICT_INIT(request->fields);
+    g_variant_dict_remove(&entry, "expires");
+    g_variant_dict_insert(&entry, "request", "s", request->id);
+    if (verdict)
+        g_variant_dict_insert(&entry, "verdict", "s", verdict);
+    if (grant) {
+        g_variant_dict_insert(&entry, "grant", "s", grant->id);
+        g_variant_dict_insert(&entry, "scope", "s", scope_name(grant->scope));
+    }
+    audit_add(request->run->service, event, request->run, by, g_variant_dict_end(&entry));
+}
+
+static void request_free(Request *request, const char *outcome) {
     while (request->waiters->len)
         release_waiter(request, request->waiters->len - 1, outcome);
-
-    g_auto(GVariantDict) entry = G_VARIANT_DICT_INIT(request->fields);
-    g_variant_dict_insert(&entry, "verdict", "s", verdict);
-    audit_add(request->run->service, "answer", request->run, by, g_variant_dict_end(&entry));
 
     g_ptr_array_remove(request->run->requests, request);
     g_clear_handle_id(&request->timeout, g_source_remove);
@@ -68,6 +80,16 @@ static void request_end(Request *request, const char *outcome, const char *verdi
     g_ptr_array_unref(request->waiters);
     g_variant_unref(request->fields);
     g_free(request);
+}
+
+static void request_end(Request *request, const char *outcome, const char *verdict, const char *by) {
+    request_log(request, "answer", verdict, by, NULL);
+    request_free(request, outcome);
+}
+
+static void request_end_by_grant(Request *request, const Grant *grant, const char *by) {
+    request_log(request, "answer", grant->deny ? "deny" : "allow", by, grant);
+    request_free(request, "changed");
 }
 
 /* Ends a request that nobody answered. That is no grant: it only keeps the same question away for a while. */
@@ -110,7 +132,8 @@ static bool answer_url(Request *request, const char *verdict, const char *by) {
     return true;
 }
 
-static bool request_answer(Request *request, const char *verdict, Scope scope, const char *by, GError **error) {
+static bool request_answer(Request *request, const char *verdict, Scope scope, const char *target, const char *by,
+                           GError **error) {
     const Run *run = request->run;
     if (request->kind == KIND_URL)
         return answer_url(request, verdict, by);
@@ -122,12 +145,15 @@ static bool request_answer(Request *request, const char *verdict, Scope scope, c
     field_bytes(&grant, "project", scope == SCOPE_ALWAYS ? NULL : run->project);
     field_text(&grant, "run", scope <= SCOPE_RUN ? run->id : NULL);
     field_text(&grant, "kind", kind_name(request->kind));
-    field_bytes(&grant, "target", request->target);
+    field_bytes(&grant, "target", target);
     field_text(&grant, "scope", scope_name(scope));
     field_text(&grant, "verdict", verdict);
     field_number(&grant, "expires", scope == SCOPE_ONCE ? g_get_real_time() + ONCE_HOLDS : 0);
     g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_builder_end(&grant));
-    g_autofree char *id = grants_add(run->service, fields, by, error);
+    request->answered = true;
+    g_autofree char *id = grants_add(run->service, fields, run, by, error);
+    if (!id)
+        request->answered = false;
     return id != NULL;
 }
 
@@ -141,7 +167,8 @@ static void on_popup_done(PopupResult result, void *data) {
         request_lapse(request, "nobody");
     } else if (result <= POPUP_DENY) {
         Scope scope = result != POPUP_REMEMBER ? SCOPE_RUN : run->project ? SCOPE_PROJECT : SCOPE_ALWAYS;
-        if (!request_answer(request, result == POPUP_DENY ? "deny" : "allow", scope, "notification", &error))
+        if (!request_answer(request, result == POPUP_DENY ? "deny" : "allow", scope, request->target, "notification",
+                            &error))
             syslog(LOG_WARNING, "%s", error->message);
     }
     show_more(run);
@@ -184,7 +211,7 @@ static Request *request_new(Run *run, Kind kind, GVariant *asked) {
     request->waiters = g_ptr_array_new();
     request->timeout = g_timeout_add_once(timeout / G_TIME_SPAN_MILLISECOND, on_timeout, request);
     g_ptr_array_add(run->requests, request);
-    audit_add(run->service, "request", run, NULL, request->fields);
+    request_log(request, "request", NULL, NULL, NULL);
     return request;
 }
 
@@ -251,6 +278,10 @@ bool requests_on_withdraw(const Message *message, GError **error G_GNUC_UNUSED) 
 
 static void request_settle(Request *request, const Grant *grant, const char *by) {
     Kind kind = request->kind;
+    if (request->answered) {
+        request_end_by_grant(request, grant, by);
+        return;
+    }
     if (!(grant->deny ? kind_includes(kind, grant->kind) : kind_includes(grant->kind, kind)))
         return;
     bool named = g_str_equal(grant->target, request->target);
@@ -268,7 +299,7 @@ static void request_settle(Request *request, const Grant *grant, const char *by)
         if (target_covers(kind, grant->target, ((Waiter *)request->waiters->pdata[i])->path))
             release_waiter(request, i, "changed");
     if (target_covers(kind, grant->target, request->target) || (waiting && !request->waiters->len))
-        request_end(request, "changed", grant->deny ? "deny" : "allow", by);
+        request_end_by_grant(request, grant, by);
 }
 
 void requests_settle(Service *service, const Grant *grant, const char *by) {
@@ -302,16 +333,41 @@ bool requests_on_list(const Message *message, GError **error G_GNUC_UNUSED) {
     return message_reply(message, "(aa{sv})", &list);
 }
 
+/* What an answer is for: the request's target, or another that the user chose and that decides the same call. */
+static char *choose_target(const Request *request, const char *chosen, bool allows, GError **error) {
+    Kind kind = request->kind;
+    if (!chosen || g_str_equal(chosen, request->target))
+        return g_strdup(request->target);
+    const char *path = field_get(request->fields, "path");
+    g_autofree char *target = kind == KIND_URL ? g_strdup(chosen) : target_parse(kind, chosen, "/", NULL, error);
+    if (!target)
+        return NULL;
+    if (!target_covers(kind, target, path))
+        (void)fail(error, "%s does not cover %s, which the request is for", target, path);
+    else if (allows && request->guard && !target_covers(kind, request->guard, target))
+        (void)fail(error, "%s is guarded, and only a grant that names it allows it", request->guard);
+    else
+        return g_steal_pointer(&target);
+    return NULL;
+}
+
 bool requests_on_answer(const Message *message, GError **error) {
     const char *id, *verdict, *scope_text;
-    g_variant_get(message->arguments, "(&s&s&s)", &id, &verdict, &scope_text);
+    g_autoptr(GVariant) options = NULL;
+    g_variant_get(message->arguments, "(&s&s&s@a{sv})", &id, &verdict, &scope_text, &options);
+    const char *by = audit_surface(options, error);
     Scope scope;
-    if (!scope_parse(scope_text, &scope, error))
+    if (!by || !scope_parse(scope_text, &scope, error))
         return false;
 
     g_autoptr(GPtrArray) all = all_requests(message->service);
-    for (guint i = 0; i < all->len; i++)
-        if (g_str_equal(((Request *)all->pdata[i])->id, id))
-            return request_answer(all->pdata[i], verdict, scope, "command", error) && message_reply(message, "()");
+    for (guint i = 0; i < all->len; i++) {
+        Request *request = all->pdata[i];
+        if (!g_str_equal(request->id, id))
+            continue;
+        g_autofree char *target =
+            choose_target(request, field_get(options, "target"), g_str_equal(verdict, "allow"), error);
+        return target && request_answer(request, verdict, scope, target, by, error) && message_reply(message, "()");
+    }
     return fail(error, "no waiting request has the ID '%s'; see askfirst pending", id);
 }

@@ -84,6 +84,7 @@ bool runs_on_list(const Message *message, GError **error G_GNUC_UNUSED) {
         const Run *run = message->service->runs->pdata[i];
         g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(run->info);
         g_variant_dict_insert(&fields, "pid", "x", run->pid);
+        g_variant_dict_remove(&fields, "secrets");
         g_variant_builder_add_value(&list, g_variant_dict_end(&fields));
     }
     return message_reply(message, "(aa{sv})", &list);

@@ -2,10 +2,12 @@
 
 #include "daemon/interface.h"
 #include "daemon/service/audit.h"
+#include "daemon/service/chain.h"
 #include "daemon/service/grants.h"
 #include "daemon/service/requests.h"
 #include "daemon/service/runs.h"
 #include "daemon/service/scratch.h"
+#include "daemon/service/search.h"
 
 enum { IDLE_EXIT_MS = 10 * 60 * 1000 };
 
@@ -26,11 +28,12 @@ static const struct {
     {"ListPending", requests_on_list, false}, {"Answer", requests_on_answer, false},
     {"ListGrants", grants_on_list, false},    {"AddGrant", grants_on_add, false},
     {"Revoke", grants_on_revoke, false},      {"ListRuns", runs_on_list, false},
-    {"StopRun", runs_on_stop, false},         {"ListLog", audit_on_list, false},
-    {"Register", runs_on_register, false},    {"SetFloor", runs_on_set_floor, true},
-    {"GetGrants", grants_on_get, true},       {"Ask", requests_on_ask, true},
-    {"Withdraw", requests_on_withdraw, true}, {"Record", audit_on_record, true},
-    {"ClaimScratch", scratch_on_claim, true}, {"OwnsScratch", scratch_on_owns, true},
+    {"StopRun", runs_on_stop, false},         {"ListLog", search_on_list, false},
+    {"VerifyLog", chain_on_verify, false},    {"Register", runs_on_register, false},
+    {"SetFloor", runs_on_set_floor, true},    {"GetGrants", grants_on_get, true},
+    {"Ask", requests_on_ask, true},           {"Withdraw", requests_on_withdraw, true},
+    {"Record", audit_on_record, true},        {"ClaimScratch", scratch_on_claim, true},
+    {"OwnsScratch", scratch_on_owns, true},
 };
 
 static bool dispatch(const char *name, const Message *message, GError **error) {
@@ -66,12 +69,14 @@ static void on_closed(GDBusConnection *connection, gboolean by_peer G_GNUC_UNUSE
     Run *run = runs_on_connection(server->service, connection);
     if (run)
         runs_end(run);
+    server->service->connections = g_list_remove(server->service->connections, connection);
     g_object_unref(connection);
     count_connection(server, -1);
 }
 
 static void on_authenticated(GObject *source G_GNUC_UNUSED, GAsyncResult *result, gpointer data) {
     static const GDBusInterfaceVTable vtable = {.method_call = on_call};
+    Service *service = ((Server *)data)->service;
     GDBusConnection *connection = g_dbus_connection_new_finish(result, NULL);
     if (!connection) {
         count_connection(data, -1);
@@ -82,6 +87,7 @@ static void on_authenticated(GObject *source G_GNUC_UNUSED, GAsyncResult *result
     g_dbus_connection_register_object(connection, BUS_PATH, (GDBusInterfaceInfo *)&broker1_interface, &vtable, data,
                                       NULL, NULL);
     g_signal_connect(connection, "closed", G_CALLBACK(on_closed), data);
+    service->connections = g_list_prepend(service->connections, connection);
     g_dbus_connection_start_message_processing(connection);
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     atomic_uint *generation;
     GPtrArray *directories; /* where the daemon keeps state and listens; the state directory comes first */
     GPtrArray *runs;        /* of Run */
+    GList *connections;
+    guint announcement, expiry, pruning; /* GSource ids */
 } Service;
 
 typedef struct {

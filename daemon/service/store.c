@@ -4,25 +4,50 @@
 
 #include <sqlite3.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <syslog.h>
 
 struct Store {
     sqlite3 *db;
     char *path;
+    GHashTable *statements; /* by their text; preparing one costs more than running it */
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+#define FACET_OF(row)                                                                                                  \
+    "(agent, project, event, kind, verdict) IS (" row ".agent, " row ".project, " row ".event, " row ".kind, " row     \
+    ".verdict)"
 
 /* Entry N takes the schema from version N to N + 1. A released entry never changes. */
 static const char *const migrations[] = {
     "CREATE TABLE grants (id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, project BLOB, run TEXT,"
     "  kind TEXT NOT NULL, target BLOB NOT NULL, scope TEXT NOT NULL, verdict TEXT NOT NULL,"
-    "  created INTEGER NOT NULL, expires INTEGER, by TEXT NOT NULL);"
+    "  created INTEGER NOT NULL, expires INTEGER, by TEXT NOT NULL, used INTEGER, label BLOB NOT NULL);"
     "CREATE INDEX grants_by_agent ON grants (agent, target);"
     "CREATE TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL, event TEXT NOT NULL, agent TEXT,"
-    "  project BLOB, run TEXT, kind TEXT, target BLOB, verdict TEXT, by TEXT, program BLOB, count INTEGER);"
-    "CREATE TABLE scratch (identity TEXT NOT NULL, agent TEXT NOT NULL, project BLOB, created INTEGER NOT NULL);"
-    "CREATE INDEX scratch_by_identity ON scratch (identity);",
+    "  project BLOB, run TEXT, kind TEXT, target BLOB, path BLOB, verdict TEXT, scope TEXT, expires INTEGER, by TEXT,"
+    "  request TEXT, grant TEXT, program BLOB, command BLOB, count INTEGER, hash TEXT NOT NULL);"
+    "CREATE INDEX log_by_run ON log (run);"
+    /* The few combinations that occur. A filter picks among them, so one index serves every mix of these columns. */
+    "CREATE INDEX log_by_facet ON log (agent, project, event, kind, verdict);"
+    "CREATE TABLE log_facets (agent TEXT, project BLOB, event TEXT, kind TEXT, verdict TEXT);"
+    "CREATE INDEX log_facets_whole ON log_facets (agent, project, event, kind, verdict);"
+    /* The entries that are later than all before them. This finds the first since a time, though clocks go back. */
+    "CREATE TABLE log_peaks (time INTEGER PRIMARY KEY, id INTEGER NOT NULL);"
+    "CREATE TRIGGER log_added AFTER INSERT ON log BEGIN"
+    "  INSERT INTO log_facets SELECT new.agent, new.project, new.event, new.kind, new.verdict"
+    "    WHERE NOT EXISTS (SELECT 1 FROM log_facets WHERE " FACET_OF(
+        "new") ");"
+               "  INSERT INTO log_peaks SELECT new.time, new.id WHERE new.time > ifnull((SELECT max(time) FROM "
+               "log_peaks), 0);"
+               "END;"
+               "CREATE TRIGGER log_removed AFTER DELETE ON log BEGIN"
+               "  DELETE FROM log_facets WHERE " FACET_OF("old") " AND NOT EXISTS (SELECT 1 FROM log WHERE " FACET_OF(
+                   "old") ");"
+                          "  DELETE FROM log_peaks WHERE time = old.time AND id = old.id;"
+                          "END;"
+                          "CREATE TABLE scratch (identity TEXT NOT NULL, agent TEXT NOT NULL, project BLOB, created "
+                          "INTEGER NOT NULL);"
+                          "CREATE INDEX scratch_by_identity ON scratch (identity);",
 };
 
 static bool fail_sqlite(const Store *store, GError **error) {
@@ -54,34 +79,75 @@ static bool migrate(Store *store, GError **error) {
     return true;
 }
 
+/* Each value is hashed as its type's letter, its length, a colon and its bytes, so that no two lists read alike. */
+static void digest(sqlite3_context *context, int count, sqlite3_value **values) {
+    static const char letters[] = {
+        [SQLITE_INTEGER] = 'i', [SQLITE_FLOAT] = 'f', [SQLITE_TEXT] = 's', [SQLITE_BLOB] = 'b', [SQLITE_NULL] = 'n'};
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (int i = 0; i < count; i++) {
+        char letter = letters[sqlite3_value_type(values[i])], prefix[16];
+        const guchar *bytes = sqlite3_value_blob(values[i]);
+        int length = sqlite3_value_bytes(values[i]);
+        g_checksum_update(checksum, (guchar *)prefix, g_snprintf(prefix, sizeof prefix, "%c%d:", letter, length));
+        g_checksum_update(checksum, bytes, length);
+    }
+    sqlite3_result_text(context, g_checksum_get_string(checksum), -1, SQLITE_TRANSIENT);
+}
+
+static void finalize(gpointer statement) {
+    sqlite3_finalize(statement);
+}
+
 Store *store_open(const char *path, GError **error) {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path);
+    store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
+    chmod(path, 0600); /* It may be a restored copy. SQLite gives its other files this one's mode. */
     if (sqlite3_open(path, &store->db) != SQLITE_OK) {
         fail_sqlite(store, error);
         return NULL;
     }
     sqlite3_busy_timeout(store->db, 2000);
+    sqlite3_create_function(store->db, "digest", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, digest, NULL, NULL);
     return migrate(store, error) ? g_steal_pointer(&store) : NULL;
 }
 
 void store_close(Store *store) {
+    g_hash_table_unref(store->statements);
     sqlite3_close(store->db);
     g_free(store->path);
     g_free(store);
 }
 
+const char *store_path(const Store *store) {
+    return store->path;
+}
+
 static void bind_values(sqlite3_stmt *statement, GVariant *values) {
-    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
-        const char *key = sqlite3_bind_parameter_name(statement, i) + 1, *text;
-        gint64 number;
-        if (g_variant_lookup(values, key, "&s", &text))
-            sqlite3_bind_text(statement, i, text, -1, SQLITE_STATIC);
-        else if (g_variant_lookup(values, key, "^&ay", &text))
-            sqlite3_bind_blob(statement, i, text, (int)strlen(text), SQLITE_STATIC);
-        else if (g_variant_lookup(values, key, "x", &number))
-            sqlite3_bind_int64(statement, i, number);
+    GVariantIter iter;
+    const char *key;
+    GVariant *value;
+    for (g_variant_iter_init(&iter, values); g_variant_iter_loop(&iter, "{&sv}", &key, &value);) {
+        g_autofree char *name = g_strconcat(":", key, NULL);
+        int index = sqlite3_bind_parameter_index(statement, name);
+        if (!index)
+            continue;
+        if (g_variant_is_of_type(value, G_VARIANT_TYPE_STRING)) {
+            sqlite3_bind_text(statement, index, g_variant_get_string(value, NULL), -1, SQLITE_TRANSIENT);
+        } else if (g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING)) {
+            const char *bytes = g_variant_get_bytestring(value);
+            sqlite3_bind_blob(statement, index, bytes, (int)strlen(bytes), SQLITE_TRANSIENT);
+        } else if (g_variant_is_of_type(value, G_VARIANT_TYPE_INT64)) {
+            sqlite3_bind_int64(statement, index, g_variant_get_int64(value));
+        }
     }
+}
+
+static sqlite3_stmt *prepare(Store *store, const char *sql) {
+    sqlite3_stmt *statement = g_hash_table_lookup(store->statements, sql);
+    if (!statement && sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) == SQLITE_OK)
+        g_hash_table_insert(store->statements, g_strdup(sql), statement);
+    return statement;
 }
 
 static void add_row(GVariantBuilder *rows, sqlite3_stmt *statement) {
@@ -100,14 +166,16 @@ static void add_row(GVariantBuilder *rows, sqlite3_stmt *statement) {
 
 GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **error) {
     g_autoptr(GVariant) held = values ? g_variant_ref_sink(values) : NULL;
-    g_autoptr(sqlite3_stmt) statement = NULL;
     g_auto(GVariantBuilder) rows = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
-
-    int status = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL);
-    if (status == SQLITE_OK) {
-        bind_values(statement, held);
+    sqlite3_stmt *statement = prepare(store, sql);
+    int status = SQLITE_ERROR;
+    if (statement) {
+        sqlite3_clear_bindings(statement);
+        if (held)
+            bind_values(statement, held);
         while ((status = sqlite3_step(statement)) == SQLITE_ROW)
             add_row(&rows, statement);
+        sqlite3_reset(statement);
     }
     if (status == SQLITE_DONE)
         return g_variant_ref_sink(g_variant_builder_end(&rows));
@@ -116,9 +184,9 @@ GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **
 }
 
 GVariant *store_commit(Store *store, const char *sql, GVariant *values, GError **error) {
-    store_note(store, "PRAGMA synchronous = FULL", NULL);
+    execute(store, "PRAGMA synchronous = FULL", NULL);
     GVariant *rows = store_query(store, sql, values, error);
-    store_note(store, "PRAGMA synchronous = NORMAL", NULL);
+    execute(store, "PRAGMA synchronous = NORMAL", NULL);
     return rows;
 }
 

@@ -10,9 +10,13 @@ Store *store_open(const char *path, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
+/* A store serves one thread. Another opens this path for itself. */
+const char *store_path(const Store *store);
+
 /*
  * Runs one statement. Its :named parameters come from the a{sv} `values` (NULL, or consumed if floating); a missing
  * one is NULL. Returns the rows as aa{sv}: blobs as ay, text as s, integers as x, and NULLs left out.
+ * The SQL function digest(…) gives the SHA-256 of its arguments in hex.
  */
 GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **error);
 

@@ -1,6 +1,5 @@
 #include "ui/cli/listing.h"
 
-#include "daemon/client/protocol.h"
 #include "ui/words.h"
 
 #include <jansson.h>
@@ -12,7 +11,9 @@ enum { GAP = 2, MAX_WIDTH = 60 /* A longer cell shifts its own row, not the whol
 struct Listing {
     const Column *columns;
     bool json;
-    GPtrArray *rows; /* of GStrv: the cells of a table, headings first */
+    GPtrArray *rows; /* of GStrv: the cells of a table that wait to be printed, headings first */
+    guint count;     /* of the table's columns */
+    int *widths;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
@@ -20,7 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 static char *time_text(gint64 microseconds, bool json) {
     g_autoptr(GDateTime) epoch = g_date_time_new_from_unix_utc(0);
     g_autoptr(GDateTime) utc = g_date_time_add(epoch, microseconds);
-    g_autoptr(GDateTime) local = utc && !json ? g_date_time_to_local(utc) : NULL;
+    static GTimeZone *zone;
+    zone = zone ?: g_time_zone_new_local();
+    g_autoptr(GDateTime) local = utc && !json ? g_date_time_to_timezone(utc, zone) : NULL;
     if (local)
         return g_date_time_format(local, "%F %T");
     return utc ? g_date_time_format(utc, "%FT%T.%fZ") : NULL;
@@ -37,13 +40,20 @@ static void set_text(json_t *object, const char *key, const char *text) {
     }
 }
 
-static void print_json(const Column *columns, GVariant *record) {
+static const char *text_of(GVariant *value) {
+    if (value && g_variant_is_of_type(value, G_VARIANT_TYPE_STRING))
+        return g_variant_get_string(value, NULL);
+    return value && g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING) ? g_variant_get_bytestring(value) : NULL;
+}
+
+static void print_json(const Column *columns, GVariantDict *record) {
     g_autoptr(json_t) object = json_object();
     for (const Column *column = columns; column->key; column++) {
-        gint64 number;
-        bool is_number = g_variant_lookup(record, column->key, "x", &number);
+        g_autoptr(GVariant) value = g_variant_dict_lookup_value(record, column->key, NULL);
+        bool is_number = value && g_variant_is_of_type(value, G_VARIANT_TYPE_INT64);
+        gint64 number = is_number ? g_variant_get_int64(value) : 0;
         g_autofree char *time = is_number && column->is_time ? time_text(number, true) : NULL;
-        const char *text = time ?: field_get(record, column->key);
+        const char *text = time ?: text_of(value);
         if (text)
             set_text(object, column->key, text);
         else
@@ -53,15 +63,18 @@ static void print_json(const Column *columns, GVariant *record) {
     putchar('\n');
 }
 
-static char *cell_text(const Column *column, GVariant *record) {
-    gint64 number;
-    if (!g_variant_lookup(record, column->key, "x", &number))
-        return words_visible(field_get(record, column->key) ?: column->absent ?: "-");
+static char *cell_text(const Column *column, GVariantDict *record) {
+    g_autoptr(GVariant) value = g_variant_dict_lookup_value(record, column->key, NULL);
+    if (!value && column->fallback)
+        value = g_variant_dict_lookup_value(record, column->fallback, NULL);
+    if (!value || !g_variant_is_of_type(value, G_VARIANT_TYPE_INT64))
+        return words_visible(text_of(value) ?: column->absent ?: "-");
+    gint64 number = g_variant_get_int64(value);
     return (column->is_time ? time_text(number, false) : NULL) ?: g_strdup_printf("%" G_GINT64_FORMAT, number);
 }
 
 /* Without a record, adds the headings. */
-static void add_row(Listing *listing, GVariant *record) {
+static void add_row(Listing *listing, GVariantDict *record) {
     GPtrArray *cells = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     for (const Column *column = listing->columns; column->key; column++)
         if (column->heading)
@@ -74,6 +87,9 @@ Listing *listing_new(const Column *columns, bool json) {
     listing->columns = columns;
     listing->json = json;
     listing->rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    for (const Column *column = columns; column->key; column++)
+        listing->count += column->heading != NULL;
+    listing->widths = g_new0(int, listing->count);
     if (!json)
         add_row(listing, NULL);
     return listing;
@@ -81,14 +97,16 @@ Listing *listing_new(const Column *columns, bool json) {
 
 void listing_free(Listing *listing) {
     g_ptr_array_unref(listing->rows);
+    g_free(listing->widths);
     g_free(listing);
 }
 
 void listing_add(Listing *listing, GVariant *record) {
+    g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(record); /* A lookup in the record itself would search it. */
     if (listing->json)
-        print_json(listing->columns, record);
+        print_json(listing->columns, &fields);
     else
-        add_row(listing, record);
+        add_row(listing, &fields);
 }
 
 void listing_add_all(Listing *listing, GVariant *records) {
@@ -111,8 +129,8 @@ void listing_end(Listing *listing) {
     if (listing->json)
         return;
     char ***rows = (char ***)listing->rows->pdata;
-    guint count = g_strv_length(rows[0]);
-    g_autofree int *widths = g_new0(int, count);
+    guint count = listing->count;
+    int *widths = listing->widths;
     for (guint i = 0; i < listing->rows->len; i++) {
         for (guint j = 0; j < count; j++) {
             int width = screen_width(rows[i][j]);
@@ -127,6 +145,7 @@ void listing_end(Listing *listing) {
         }
         puts(rows[i][count - 1]);
     }
+    g_ptr_array_set_size(listing->rows, 0);
 }
 
 void listing_print(const Column *columns, bool json, GVariant *records) {

@@ -5,8 +5,9 @@
 
 typedef struct {
     const char *key;
-    const char *heading; /* NULL: only in JSON */
-    const char *absent;  /* the cell of a record without this key, if not "-"; in JSON it is null */
+    const char *heading;  /* NULL: only in JSON */
+    const char *absent;   /* the cell of a record without this key, if not "-"; in JSON it is null */
+    const char *fallback; /* the key that fills the cell of a record without this one */
     bool is_time;
 } Column;
 
@@ -17,9 +18,11 @@ Listing *listing_new(const Column *columns, bool json);
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
-/* Take an a{sv} and an aa{sv}. JSON is printed at once; a table waits for listing_end(), to know its widths. */
+/* Take an a{sv} and an aa{sv}. JSON is printed at once; a table waits, to know its widths. */
 void listing_add(Listing *listing, GVariant *record);
 void listing_add_all(Listing *listing, GVariant *records);
+
+/* Prints the rows that wait. More may follow, in columns that are at least as wide. */
 void listing_end(Listing *listing);
 
 /* All of the above for an aa{sv}. */

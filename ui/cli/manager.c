@@ -2,11 +2,18 @@
 
 #include "daemon/client/client.h"
 
-GVariant *manager_call(const char *method, GVariant *arguments, GError **error) {
+GDBusConnection *manager_connection(GError **error) {
     static GDBusConnection *connection;
-    g_autoptr(GVariant) held = arguments ? g_variant_ref_sink(arguments) : NULL;
+    if (connection && g_dbus_connection_is_closed(connection))
+        g_clear_object(&connection);
     if (!connection)
         connection = client_connect(error);
+    return connection;
+}
+
+GVariant *manager_call(const char *method, GVariant *arguments, GError **error) {
+    g_autoptr(GVariant) held = arguments ? g_variant_ref_sink(arguments) : NULL;
+    GDBusConnection *connection = manager_connection(error);
     return connection ? client_call(connection, BUS_MANAGER, method, held, error) : NULL;
 }
 

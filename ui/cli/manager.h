@@ -3,6 +3,9 @@
 
 #include "daemon/client/protocol.h"
 
+/* Owned by this module. A connection that has closed is replaced. */
+GDBusConnection *manager_connection(GError **error);
+
 /* `arguments` is a floating tuple, or NULL. */
 GVariant *manager_call(const char *method, GVariant *arguments, GError **error);
 

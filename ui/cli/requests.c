@@ -48,8 +48,8 @@ static int answer(int argc, char **argv, const char *verdict, const char *summar
     if (!operands || !scope_parse(scope_text ?: "run", &scope, &error))
         return report_usage(error);
 
-    g_autoptr(GVariant) reply =
-        manager_call("Answer", g_variant_new("(@sss)", manager_text(operands[0]), verdict, scope_name(scope)), &error);
+    g_autoptr(GVariant) reply = manager_call(
+        "Answer", g_variant_new("(@sssa{sv})", manager_text(operands[0]), verdict, scope_name(scope), NULL), &error);
     return reply ? EXIT_SUCCESS : report_failure(error);
 }
 
