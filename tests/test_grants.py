@@ -86,9 +86,9 @@ def test_grant_survives_a_daemon_restart(world):
     answered(world, world.allow, "project").finish()
     before, old = world.listing("grants"), world.daemon_pid()
     world.stop_daemon()
+    assert world.listing("grants") == before
     assert can_read(world)
     assert world.daemon_pid() not in (None, old)
-    assert world.listing("grants") == before
 
 
 @pytest.mark.parametrize("kind, call", [("read", ["cat"]), ("write", ["append", "x"])])

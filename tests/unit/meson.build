@@ -5,7 +5,7 @@ resolv = cc.find_library('resolv')
 
 unit_tests = []
 foreach name : ['capability', 'device', 'dns', 'duration', 'gitconfig', 'grant', 'guard', 'identity', 'net', 'path',
-                'policy', 'protected', 'rulefile', 'unit', 'words']
+                'policy', 'protected', 'rulefile', 'secrets', 'unit', 'words']
   program = executable('test-' + name, 'test-' + name + '.c', sources.get(name, []),
     link_with: fixture, dependencies: [policy, words, resolv], build_by_default: false)
   # Run a program by hand, without --seed, to try other random cases.
