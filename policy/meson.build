@@ -5,11 +5,7 @@ policy = declare_dependency(
   link_with: static_library('policy',
     'capability.c', 'device.c', 'gitconfig.c', 'grant.c', 'guard.c', 'identity.c', 'net.c', 'path.c',
     'places.c', 'policy.c', 'profile.c', 'protected.c',
-<<<<<<< HEAD
-    'retention.c', 'rulefile.c', 'secrets.c', 'setup.c', 'survey.c', 'tree.c', 'trust.c', 'unit.c',
-=======
-    'rulefile.c', 'secrets.c', 'setup.c', 'skim.c', 'survey.c', 'tree.c', 'trust.c', 'unit.c',
->>>>>>> origin/main
+    'retention.c', 'rulefile.c', 'secrets.c', 'setup.c', 'skim.c', 'survey.c', 'tree.c', 'trust.c', 'unit.c',
     include_directories: root, dependencies: policy_needs))
 
 install_subdir('profiles', install_dir: data_dir)
