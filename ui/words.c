@@ -8,23 +8,32 @@
 #include <string.h>
 #include <termios.h>
 
-enum { KEPT_HEAD = 60, KEPT_TAIL = 60 };
+enum {
+    MAX_MARKS = 4, /* on one letter; a taller stack would be drawn over other lines */
+    TARGET_LENGTH = 120,
+    TITLE_LENGTH = 56, /* about what a GNOME notification shows of its summary */
+};
 
 static bool is_hidden(gunichar character) {
+    static const gunichar blank_letters[] = {0x115f, 0x1160, 0x2800, 0x3164, 0xffa0};
+    for (size_t i = 0; i < G_N_ELEMENTS(blank_letters); i++)
+        if (character == blank_letters[i])
+            return true;
     GUnicodeType type = g_unichar_type(character);
     return type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT || type == G_UNICODE_LINE_SEPARATOR ||
-           type == G_UNICODE_PARAGRAPH_SEPARATOR;
+           type == G_UNICODE_PARAGRAPH_SEPARATOR || (type == G_UNICODE_SPACE_SEPARATOR && character != ' ');
 }
 
 char *words_visible(const char *text) {
     GString *shown = g_string_new("");
-    while (*text) {
+    for (int marks = 0; *text;) {
         gunichar character = g_utf8_get_char_validated(text, -1);
         if (!g_unichar_validate(character) || (character < 0x80 && is_hidden(character))) {
             g_string_append_printf(shown, "\\x%02x", (guchar)*text++);
             continue;
         }
-        if (is_hidden(character))
+        marks = g_unichar_ismark(character) ? marks + 1 : 0;
+        if (is_hidden(character) || marks > MAX_MARKS)
             g_string_append_printf(shown, character > 0xffff ? "\\U%08x" : "\\u%04x", character);
         else
             g_string_append_unichar(shown, character);
@@ -33,16 +42,33 @@ char *words_visible(const char *text) {
     return g_string_free(shown, FALSE);
 }
 
-char *words_target(const char *target) {
+char *words_whole(const char *target) {
     const char *home = places_home();
     g_autofree char *brief =
         home[1] && path_within(target, home) ? g_strconcat("~", target + strlen(home), NULL) : g_strdup(target);
-    g_autofree char *shown = words_visible(brief);
+    g_autofree char *visible = words_visible(brief);
+    GString *shown = g_string_new("");
+    for (const char *at = visible; *at; at++) {
+        /* Blanks could pass for the end of a path. */
+        if (*at == ' ' && (at[1] == ' ' || !at[1] || (at > visible && at[-1] == ' ')))
+            g_string_append(shown, "␣");
+        else
+            g_string_append_c(shown, *at);
+    }
+    return g_string_free(shown, FALSE);
+}
+
+char *words_brief(const char *target, int most) {
+    g_autofree char *shown = words_whole(target);
     glong length = g_utf8_strlen(shown, -1);
-    if (length <= KEPT_HEAD + KEPT_TAIL)
+    if (length <= most)
         return g_steal_pointer(&shown);
-    g_autofree char *head = g_utf8_substring(shown, 0, KEPT_HEAD);
-    return g_strconcat(head, "…", g_utf8_offset_to_pointer(shown, length - KEPT_TAIL), NULL);
+    g_autofree char *head = g_utf8_substring(shown, 0, most / 2);
+    return g_strconcat(head, "…", g_utf8_offset_to_pointer(shown, length - most / 2), NULL);
+}
+
+char *words_target(const char *target) {
+    return words_brief(target, TARGET_LENGTH);
 }
 
 char *words_shell(const char *text) {
@@ -59,12 +85,24 @@ char *words_shell(const char *text) {
     return g_strconcat("$'", inner, "'", NULL);
 }
 
+Kind words_kind(const char *name) {
+    Kind kind;
+    return kind_parse(name, &kind, NULL) ? kind : KIND_URL;
+}
+
 /* "fuse" for "char:10:229" */
 static char *device_name(const char *target) {
     g_autofree char *path = g_strconcat("/sys/dev/", target, NULL);
     *strchrnul(path, ':') = strchr(target, ':') ? '/' : '\0';
     g_autofree char *link = g_file_read_link(path, NULL);
     return words_target(link ? strrchr(link, '/') + 1 : target);
+}
+
+char *words_subject(Kind kind, const char *target) {
+    char *host = NULL;
+    if (kind == KIND_URL)
+        g_uri_split_network(target, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL, &host, NULL, NULL);
+    return host ?: g_strdup(target);
 }
 
 static char *other_action(Kind kind, const char *target) {
@@ -76,9 +114,8 @@ static char *other_action(Kind kind, const char *target) {
         return g_strconcat("accept connections from the network on ", *target == '*' ? "any port" : "port ",
                            *target == '*' ? NULL : shown, NULL);
     if (kind == KIND_URL) {
-        g_autofree char *host = NULL;
-        g_uri_split_network(target, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL, &host, NULL, NULL);
-        g_autofree char *place = words_target(host ?: target);
+        g_autofree char *host = words_subject(kind, target);
+        g_autofree char *place = words_target(host);
         return g_strdup_printf("open a page of %s in your browser", place);
     }
     if (kind == KIND_NET)
@@ -101,6 +138,39 @@ char *words_action(Kind kind, const char *target) {
 char *words_summary(const char *agent, Kind kind, const char *target) {
     g_autofree char *action = words_action(kind, target);
     return g_strconcat(agent, " wants to ", action, NULL);
+}
+
+/* The action without its target. */
+static const char *bare_action(Kind kind, const char *target) {
+    static const char *const actions[][2] = {
+        [KIND_READ] = {"read a file", "read a folder"},
+        [KIND_WRITE] = {"change a file", "change a folder"},
+        [KIND_EXEC] = {"run a program", "run programs in a folder"},
+        [KIND_NET] = {"connect to a host"},
+        [KIND_LISTEN] = {"accept connections on a port"},
+        [KIND_SOCKET] = {"connect to a socket"},
+        [KIND_DEVICE] = {"use a device"},
+        [KIND_URL] = {"open a page in your browser"},
+    };
+    const Known *known = known_find(kind, target);
+    if (known && known->action)
+        return known->action;
+    if (kind == KIND_WRITE && access(target, F_OK) < 0)
+        return "create a file or folder";
+    return actions[kind][kind_is_file(kind) && path_is_directory(target)];
+}
+
+char *words_title(const char *agent, Kind kind, const char *target, bool *is_complete) {
+    g_autofree char *summary = words_summary(agent, kind, target);
+    /* A port or a device is never long, and means little on a line of its own. */
+    *is_complete = g_utf8_strlen(summary, -1) <= TITLE_LENGTH || kind == KIND_LISTEN || kind == KIND_DEVICE;
+    return *is_complete ? g_steal_pointer(&summary) : g_strconcat(agent, " wants to ", bare_action(kind, target), NULL);
+}
+
+const char *words_extent(Kind kind, const char *target) {
+    if (kind == KIND_NET)
+        return *target == '*' ? "Whole domain" : strchr(target, ':') ? "One port" : "Any port";
+    return !kind_is_file(kind) ? "" : path_is_directory(target) ? "Folder" : "File";
 }
 
 char *words_grant_command(const char *agent, const char *project, Kind kind, const char *target) {

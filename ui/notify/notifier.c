@@ -1,6 +1,7 @@
 /*
- * askfirst-notify ID SUMMARY BODY REMEMBER-LABEL: shows one prompt and exits with its result. It takes the prompt down
- * when its standard input closes, which covers the daemon's death as well.
+ * askfirst-notify ID SUMMARY BODY REMEMBER-LABEL DIALOG-LABEL: shows one prompt and exits with its result. An empty
+ * label is an action that is not offered. It takes the prompt down when its standard input closes, which covers the
+ * daemon's death as well.
  */
 #include "ui/notify/notifier.h"
 
@@ -38,22 +39,25 @@ static void add_button(NotifyNotification *notification, const char *id, const c
     notify_notification_add_action(notification, key, label, on_action, GINT_TO_POINTER(chosen), NULL);
 }
 
-static gboolean server_reads_markup(void) {
+static gboolean server_has(const char *capability) {
     GList *capabilities = notify_get_server_caps();
-    gboolean found = g_list_find_custom(capabilities, "body-markup", (GCompareFunc)strcmp) != NULL;
+    gboolean found = g_list_find_custom(capabilities, capability, (GCompareFunc)strcmp) != NULL;
     g_list_free_full(capabilities, g_free);
     return found;
 }
 
 int main(int argc, char **argv) {
-    if (argc != 5) {
+    if (argc != 6) {
         fputs("askfirst-notify is started by askfirstd\n", stderr);
         return 2;
     }
     loop = g_main_loop_new(NULL, FALSE);
     notify_init("askfirst");
 
-    g_autofree char *body = server_reads_markup() ? g_markup_escape_text(argv[3], -1) : g_strdup(argv[3]);
+    if (argv[5][0] && !server_has("actions"))
+        return NOTIFIER_EXIT_BASE + POPUP_WANTS_DIALOG;
+
+    g_autofree char *body = server_has("body-markup") ? g_markup_escape_text(argv[3], -1) : g_strdup(argv[3]);
     NotifyNotification *notification = notify_notification_new(argv[2], body, "dialog-password");
     notify_notification_set_urgency(notification, NOTIFY_URGENCY_CRITICAL); /* GNOME keeps only these on screen. */
     notify_notification_set_timeout(notification, NOTIFY_EXPIRES_NEVER);
@@ -61,6 +65,9 @@ int main(int argc, char **argv) {
     add_button(notification, argv[1], "allow", "Allow", POPUP_ALLOW);
     if (argv[4][0])
         add_button(notification, argv[1], "remember", argv[4], POPUP_REMEMBER);
+    if (argv[5][0]) /* a click on the body */
+        notify_notification_add_action(notification, "default", argv[5], on_action, GINT_TO_POINTER(POPUP_CLICKED),
+                                       NULL);
     g_signal_connect_swapped(notification, "closed", G_CALLBACK(g_main_loop_quit), loop);
     if (!notify_notification_show(notification, NULL))
         return NOTIFIER_EXIT_BASE + POPUP_UNAVAILABLE;

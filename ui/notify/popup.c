@@ -3,67 +3,135 @@
 #include "daemon/client/protocol.h"
 #include "policy/places.h"
 #include "ui/notify/notifier.h"
-#include "ui/words.h"
+#include "ui/notify/text.h"
+
+#include <gio/gio.h>
 
 struct Popup {
-    GSubprocess *process; /* NULL if it could not be started */
-    PopupFunc done;       /* NULL once closed */
+    GVariant *run, *request;
+    GVariant *display;    /* NULL where there is none, or once the dialog has failed */
+    GSubprocess *process; /* NULL while it waits for its turn, or if it could not be started */
+    bool is_dialog;
+    PopupFunc done; /* NULL once closed */
     void *data;
 };
 
-static bool is_url(GVariant *request) {
-    return g_str_equal(field_get(request, "kind"), kind_name(KIND_URL));
-}
+/* The dialogs that nobody clicked for. They take the keyboard, so each display shows only its first. */
+static GQueue uninvited = G_QUEUE_INIT;
 
-static char *body_of(GVariant *request) {
-    const char *warning = field_get(request, "warning"), *project = field_get(request, "project");
-    g_autofree char *program = words_target(field_get(request, "program") ?: "unknown");
-    g_autofree char *place = project ? words_target(project) : g_strdup("none");
-    g_autofree char *url = is_url(request) ? words_target(field_get(request, "target")) : NULL;
-    warning = url ?: warning;
-    return g_strdup_printf("%s%sProgram: %s\nProject: %s\nOr type: askfirst allow %s", warning ?: "",
-                           warning ? "\n" : "", program, place, field_get(request, "id"));
-}
+static void advance(gpointer data);
 
-static void finish(gpointer data) {
-    g_autofree Popup *popup = data;
-    g_autoptr(GSubprocess) process = popup->process;
-    PopupResult result = POPUP_UNAVAILABLE;
-    if (process && g_subprocess_get_if_exited(process)) {
-        int status = g_subprocess_get_exit_status(process) - NOTIFIER_EXIT_BASE;
-        if (status >= 0 && status < POPUP_UNAVAILABLE)
-            result = status;
-    }
-    if (popup->done)
-        popup->done(result, popup->data);
+static GVariant *display_of(GVariant *run) {
+    g_autofree char *program = places_helper("askfirst-gtk");
+    return access(program, X_OK) == 0 ? g_variant_lookup_value(run, "display", G_VARIANT_TYPE_BYTESTRING_ARRAY) : NULL;
 }
 
 static void on_exited(GObject *process, GAsyncResult *result, gpointer popup) {
     g_subprocess_wait_finish(G_SUBPROCESS(process), result, NULL);
-    finish(popup);
+    advance(popup);
 }
 
-bool popup_is_possible(GVariant *run) {
-    return field_get(run, "bus") != NULL;
-}
-
-Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data) {
-    g_autofree char *program = places_helper("askfirst-notify");
-    g_autofree char *body = body_of(request);
+static void start(Popup *popup, const char *const *argv) {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE);
-    g_subprocess_launcher_setenv(launcher, "DBUS_SESSION_BUS_ADDRESS", field_get(run, "bus"), TRUE);
+    /* Without an address, GLib would look for a bus, or start one. */
+    g_subprocess_launcher_setenv(launcher, "DBUS_SESSION_BUS_ADDRESS",
+                                 field_get(popup->run, "bus") ?: "disabled:", TRUE);
+    g_autofree const char **variables = popup->display ? g_variant_get_bytestring_array(popup->display, NULL) : NULL;
+    for (const char **variable = variables; variable && *variable; variable++) {
+        g_auto(GStrv) parts = g_strsplit(*variable, "=", 2);
+        if (parts[0] && parts[1])
+            g_subprocess_launcher_setenv(launcher, parts[0], parts[1], TRUE);
+        else
+            g_subprocess_launcher_unsetenv(launcher, *variable);
+    }
 
-    Popup *popup = g_memdup2(&(Popup){.done = done, .data = data}, sizeof(Popup));
-    popup->process = g_subprocess_launcher_spawn(launcher, NULL, program, field_get(request, "id"),
-                                                 field_get(request, "summary"), body,
-                                                 is_url(request)                 ? ""
-                                                 : field_get(request, "project") ? "Always in This Project"
-                                                                                 : "Always Allow",
-                                                 NULL);
+    popup->process = g_subprocess_launcher_spawnv(launcher, argv, NULL);
     if (popup->process)
         g_subprocess_wait_async(popup->process, NULL, on_exited, popup);
     else
-        g_idle_add_once(finish, popup);
+        g_idle_add_once(advance, popup);
+}
+
+static void start_notifier(Popup *popup) {
+    g_autofree char *program = places_helper("askfirst-notify");
+    g_autofree char *summary = text_summary(popup->request);
+    g_autofree char *body = text_body(popup->request);
+    popup->is_dialog = false;
+    start(popup, (const char *[]){program, field_get(popup->request, "id"), summary, body,
+                                  text_remember(popup->request), popup->display ? "Details" : "", NULL});
+}
+
+static void start_dialog(Popup *popup) {
+    g_autofree char *program = places_helper("askfirst-gtk");
+    popup->is_dialog = true;
+    start(popup, (const char *[]){program, field_get(popup->request, "id"), NULL});
+}
+
+static void start_next_dialog(GVariant *display) {
+    for (GList *link = uninvited.head; link; link = link->next) {
+        Popup *first = link->data;
+        if (g_variant_equal(first->display, display)) {
+            if (!first->is_dialog)
+                start_dialog(first);
+            return;
+        }
+    }
+}
+
+static void queue_dialog(Popup *popup) {
+    g_queue_push_tail(&uninvited, popup);
+    start_next_dialog(popup->display);
+}
+
+static void popup_free(Popup *popup) {
+    g_variant_unref(popup->run);
+    g_variant_unref(popup->request);
+    g_clear_pointer(&popup->display, g_variant_unref);
+    g_free(popup);
+}
+
+static PopupResult take_result(Popup *popup) {
+    g_autoptr(GSubprocess) process = g_steal_pointer(&popup->process);
+    if (!process || !g_subprocess_get_if_exited(process))
+        return POPUP_UNAVAILABLE;
+    int status = g_subprocess_get_exit_status(process) - NOTIFIER_EXIT_BASE;
+    return status >= 0 && status <= POPUP_WANTS_DIALOG ? status : POPUP_UNAVAILABLE;
+}
+
+/* A process has ended: the other kind of prompt takes over, or the popup is done. */
+static void advance(gpointer data) {
+    Popup *popup = data;
+    PopupResult result = take_result(popup);
+    if (g_queue_remove(&uninvited, popup))
+        start_next_dialog(popup->display);
+
+    if (!popup->done) {
+        popup_free(popup);
+    } else if (result < POPUP_UNAVAILABLE || !popup->display) {
+        popup->done(MIN(result, POPUP_UNAVAILABLE), popup->data);
+        popup_free(popup);
+    } else if (popup->is_dialog) {
+        g_clear_pointer(&popup->display, g_variant_unref);
+        start_notifier(popup); /* Even without actions, it names the command that answers. */
+    } else if (result == POPUP_CLICKED) {
+        start_dialog(popup);
+    } else {
+        queue_dialog(popup);
+    }
+}
+
+bool popup_is_possible(GVariant *run) {
+    g_autoptr(GVariant) display = display_of(run);
+    return display || field_get(run, "bus");
+}
+
+Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data) {
+    Popup *popup = g_new(Popup, 1);
+    *popup = (Popup){g_variant_ref(run), g_variant_ref(request), display_of(run), .done = done, .data = data};
+    if (popup->display && !field_get(run, "bus"))
+        queue_dialog(popup);
+    else
+        start_notifier(popup);
     return popup;
 }
 
@@ -71,4 +139,6 @@ void popup_close(Popup *popup) {
     popup->done = NULL;
     if (popup->process)
         g_output_stream_close(g_subprocess_get_stdin_pipe(popup->process), NULL, NULL);
+    else if (!popup->is_dialog && g_queue_remove(&uninvited, popup))
+        popup_free(popup);
 }

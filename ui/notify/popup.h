@@ -1,6 +1,7 @@
 /*
- * Shows a request as a desktop notification. Each one is a process of its own (notifier.c): libnotify blocks, knows
- * only one bus, and confuses notifications when their server restarts.
+ * Shows a request on the desktop: as a notification, and as a dialog after a click on that or where it cannot be
+ * answered. Each is a process of its own: libnotify blocks, knows only one bus, and confuses notifications when their
+ * server restarts, and GTK exits when its display does.
  */
 #pragma once
 
@@ -12,6 +13,10 @@ typedef enum {
     POPUP_DENY,
     POPUP_DISMISSED,   /* it was shown, and went away unanswered */
     POPUP_UNAVAILABLE, /* it could not be shown */
+
+    /* These lead to the dialog, and never reach a PopupFunc. */
+    POPUP_CLICKED,
+    POPUP_WANTS_DIALOG, /* the server has no actions */
 } PopupResult;
 
 typedef struct Popup Popup;
