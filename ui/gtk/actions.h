@@ -1,0 +1,12 @@
+/* What the settings window's buttons do: win.review, win.stop and win.revoke take an ID, win.restore a grant. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+void actions_add(GtkWindow *window);
+
+/* Closes the dialog that win.review opened, if its request no longer waits. */
+void actions_withdraw_dialog(void);
+
+/* Tells the user of the "as" `runs` that a change to the grants does not reach, if there are any. */
+void actions_report_unaffected(GtkWindow *window, GVariant *runs);

@@ -1,0 +1,15 @@
+gtk = dependency('gtk4', version: '>= 4.8', required: get_option('gtk'))
+adwaita = dependency('libadwaita-1', version: '>= 1.2', required: get_option('gtk'))
+if not gtk.found() or not adwaita.found()
+  subdir_done()
+endif
+
+executable('askfirst-gtk',
+  'actions.c', 'adder.c', 'arming.c', 'daemon.c', 'dialog.c', 'main.c', 'pages.c', 'sheet.c', 'sidebar.c', 'times.c',
+  'widgets.c', 'window.c',
+  # Later releases deprecate what these, the oldest supported, have no replacement for.
+  c_args: ['-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2'],
+  dependencies: [client, words, gtk, adwaita], install: true, install_dir: helper_dir)
+
+install_data('org.askfirst.Settings.desktop', install_dir: get_option('datadir') / 'applications')
+install_data('org.askfirst.Settings.svg', install_dir: get_option('datadir') / 'icons/hicolor/scalable/apps')

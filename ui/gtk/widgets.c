@@ -1,0 +1,103 @@
+#include "ui/gtk/widgets.h"
+
+#include "policy/path.h"
+
+enum { UNBROKEN = 26 }; /* bytes; a longer word must be able to wrap */
+
+static const char style[] =
+    ".emblem { padding: 16px; border-radius: 50%; color: @accent_color; background: alpha(@accent_bg_color, .15); }"
+    ".emblem.warning { color: @warning_color; background: alpha(@warning_bg_color, .2); }"
+    ".notice { padding: 12px; border-radius: 12px; background: alpha(@warning_bg_color, .2); }"
+    ".notice image { color: @warning_color; }"
+    ".padded { padding: 10px 12px; }"
+    ".request { margin: 24px; }"
+    ".scopes button { padding-left: 6px; padding-right: 6px; }"
+    ".scopes button:checked { color: @accent_color; background: alpha(@accent_bg_color, .2); }"
+    ".sheet { margin: 24px 12px; }"
+    ".count { min-width: 10px; padding: 1px 6px; border-radius: 12px; font-size: smaller; font-weight: bold;"
+    "         background: alpha(currentColor, .12); }"
+    ".count.urgent { color: @accent_fg_color; background: @accent_bg_color; }";
+
+void widgets_load_style(void) {
+    g_autoptr(GtkCssProvider) provider = gtk_css_provider_new();
+    gtk_css_provider_load_from_data(provider, style, -1);
+    gtk_style_context_add_provider_for_display(gdk_display_get_default(), GTK_STYLE_PROVIDER(provider),
+                                               GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+}
+
+GtkWidget *widget_styled(GtkWidget *widget, const char *classes) {
+    g_auto(GStrv) names = g_strsplit(classes, " ", -1);
+    for (char **name = names; *name; name++)
+        gtk_widget_add_css_class(widget, *name);
+    return widget;
+}
+
+/* A line that ends in "~/" would seem to name all of home. */
+static void keep_words_together(PangoAttrList *attributes, const char *text) {
+    for (const char *word = text; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        PangoAttribute *unbroken = pango_attr_allow_breaks_new(FALSE);
+        unbroken->start_index = word - text;
+        unbroken->end_index = (length > UNBROKEN ? g_utf8_prev_char(word + UNBROKEN) : word + length) - text;
+        pango_attr_list_insert(attributes, unbroken);
+        word += length;
+    }
+}
+
+static GtkWidget *label_new(const char *text, const char *classes) {
+    /* A hyphen at a line's end would read as part of a path. */
+    g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
+    pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
+    keep_words_together(attributes, text);
+    return widget_styled(g_object_new(GTK_TYPE_LABEL, "label", text, "attributes", attributes, "xalign", 0.0, "hexpand",
+                                      TRUE, "max-width-chars", 1, NULL),
+                         classes);
+}
+
+GtkWidget *label_wrapped(const char *text, const char *classes) {
+    GtkWidget *label = label_new(text, classes);
+    g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
+    return label;
+}
+
+GtkWidget *label_line(const char *text, const char *classes) {
+    GtkWidget *label = label_new(text, classes);
+    gtk_label_set_ellipsize(GTK_LABEL(label), PANGO_ELLIPSIZE_MIDDLE);
+    return label;
+}
+
+GtkWidget *notice_new(const char *text) {
+    GtkWidget *notice = widget_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12), "notice");
+    gtk_box_append(GTK_BOX(notice), gtk_image_new_from_icon_name("dialog-warning-symbolic"));
+    gtk_box_append(GTK_BOX(notice), label_wrapped("", ""));
+    notice_set(notice, text);
+    return notice;
+}
+
+void notice_set(GtkWidget *notice, const char *text) {
+    gtk_label_set_text(GTK_LABEL(gtk_widget_get_last_child(notice)), text ?: "");
+    gtk_widget_set_visible(notice, text != NULL);
+}
+
+GtkWidget *boxed_list_new(void) {
+    return widget_styled(g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL), "boxed-list");
+}
+
+const char *icon_for(Kind kind, const char *target) {
+    static const char *const kinds[] = {
+        [KIND_READ] = "text-x-generic-symbolic",    [KIND_WRITE] = "document-edit-symbolic",
+        [KIND_EXEC] = "system-run-symbolic",        [KIND_NET] = "network-server-symbolic",
+        [KIND_LISTEN] = "network-receive-symbolic", [KIND_SOCKET] = "network-wired-symbolic",
+        [KIND_DEVICE] = "drive-harddisk-symbolic",  [KIND_URL] = "web-browser-symbolic",
+    };
+    static const char *const devices[][2] = {
+        {"gpu", "video-display-symbolic"},
+        {"camera", "camera-web-symbolic"},
+        {"microphone", "audio-input-microphone-symbolic"},
+        {"usb", "media-removable-symbolic"},
+    };
+    for (size_t i = 0; kind == KIND_DEVICE && i < G_N_ELEMENTS(devices); i++)
+        if (g_str_equal(target, devices[i][0]))
+            return devices[i][1];
+    return kind == KIND_READ && path_is_directory(target) ? "folder-symbolic" : kinds[kind];
+}

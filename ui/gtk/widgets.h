@@ -1,0 +1,28 @@
+/* The small parts that the windows share. No label here reads markup. */
+#pragma once
+
+#include "policy/capability.h"
+
+#include <adwaita.h>
+
+#define APP_ID "org.askfirst.Settings"
+#define APP_NAME "Agent Permissions"
+
+void widgets_load_style(void);
+
+/* Adds the style classes, which are separated by spaces, and returns the widget. */
+GtkWidget *widget_styled(GtkWidget *widget, const char *classes);
+
+/* A label that takes as many lines as it needs, and never widens its window. */
+GtkWidget *label_wrapped(const char *text, const char *classes);
+
+/* A label of one line, which keeps both ends of its text in view. */
+GtkWidget *label_line(const char *text, const char *classes);
+
+/* A tinted box with an icon and a sentence. It is hidden while the sentence is NULL. */
+GtkWidget *notice_new(const char *text);
+void notice_set(GtkWidget *notice, const char *text);
+
+GtkWidget *boxed_list_new(void);
+
+const char *icon_for(Kind kind, const char *target);

@@ -1,0 +1,138 @@
+#include "ui/gtk/window.h"
+
+#include "ui/gtk/actions.h"
+#include "ui/gtk/sidebar.h"
+
+enum { SIDEBAR_WIDTH = 220, CONTENT_WIDTH = 340 };
+
+static struct {
+    GtkWindow *window;
+    AdwToastOverlay *toasts;
+    AdwLeaflet *leaflet;
+    GtkSizeGroup *headers;
+    GtkListBox *sidebar;
+    AdwWindowTitle *title;
+    AdwBin *view;
+} parts;
+
+static void show_page(void) {
+    const char *agent;
+    Page page = sidebar_page(parts.sidebar, &agent);
+    const char *title = agent ?: page_title(page);
+    adw_window_title_set_title(parts.title, title);
+    sheet_show(page_sheet(page, agent, daemon_snapshot()), title, parts.view);
+}
+
+static void on_changed(void) {
+    sidebar_update(parts.sidebar, daemon_snapshot());
+    show_page();
+    actions_withdraw_dialog();
+}
+
+static void go_to_content(void) {
+    adw_leaflet_navigate(parts.leaflet, ADW_NAVIGATION_DIRECTION_FORWARD);
+}
+
+static void go_to_sidebar(void) {
+    adw_leaflet_navigate(parts.leaflet, ADW_NAVIGATION_DIRECTION_BACK);
+}
+
+static void bind_to_folded(gpointer widget, const char *property) {
+    g_object_bind_property(parts.leaflet, "folded", widget, property, G_BINDING_SYNC_CREATE);
+}
+
+static GtkWidget *pane_new(GtkWidget *header, GtkWidget *body, int width) {
+    GtkWidget *pane = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "width-request", width, NULL);
+    gtk_size_group_add_widget(parts.headers, header);
+    gtk_widget_set_vexpand(body, TRUE);
+    gtk_box_append(GTK_BOX(pane), header);
+    gtk_box_append(GTK_BOX(pane), body);
+    return pane;
+}
+
+static GtkWidget *sidebar_pane_new(void) {
+    GtkWidget *header = g_object_new(ADW_TYPE_HEADER_BAR, "title-widget", adw_window_title_new(APP_NAME, NULL), NULL);
+    bind_to_folded(header, "show-end-title-buttons");
+    parts.sidebar = sidebar_new();
+    g_signal_connect(parts.sidebar, "row-activated", go_to_content, NULL);
+    GtkWidget *scroller =
+        g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "child", parts.sidebar, NULL);
+    GtkWidget *pane = pane_new(header, scroller, SIDEBAR_WIDTH);
+    gtk_widget_set_hexpand(pane, FALSE);
+    return pane;
+}
+
+static GtkWidget *icon_button_new(const char *icon, const char *name) {
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", name, NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(button), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+    return button;
+}
+
+static GtkWidget *content_pane_new(void) {
+    parts.title = ADW_WINDOW_TITLE(adw_window_title_new("", NULL));
+    AdwHeaderBar *header = g_object_new(ADW_TYPE_HEADER_BAR, "title-widget", parts.title, NULL);
+    bind_to_folded(header, "show-start-title-buttons");
+
+    GtkWidget *back = icon_button_new("go-previous-symbolic", "Back");
+    bind_to_folded(back, "visible");
+    g_signal_connect(back, "clicked", go_to_sidebar, NULL);
+    adw_header_bar_pack_start(header, back);
+    GtkWidget *add = icon_button_new("list-add-symbolic", "Add Permission");
+    gtk_actionable_set_action_name(GTK_ACTIONABLE(add), "win.add");
+    adw_header_bar_pack_start(header, add);
+
+    parts.view = g_object_new(ADW_TYPE_BIN, "hexpand", TRUE, NULL);
+    parts.toasts = g_object_new(ADW_TYPE_TOAST_OVERLAY, "child", parts.view, NULL);
+    return pane_new(GTK_WIDGET(header), GTK_WIDGET(parts.toasts), CONTENT_WIDTH);
+}
+
+static gboolean on_close(GtkWindow *window) {
+    g_application_quit(G_APPLICATION(gtk_window_get_application(window)));
+    return GDK_EVENT_STOP; /* The widgets stay, so an update that is under way finds them. */
+}
+
+static void window_make(GtkApplication *application) {
+    parts.leaflet = g_object_new(ADW_TYPE_LEAFLET, "can-navigate-back", TRUE, "fold-threshold-policy",
+                                 ADW_FOLD_THRESHOLD_POLICY_MINIMUM, NULL);
+    parts.headers = gtk_size_group_new(GTK_SIZE_GROUP_VERTICAL);
+    adw_leaflet_append(parts.leaflet, sidebar_pane_new());
+    adw_leaflet_page_set_navigatable(adw_leaflet_append(parts.leaflet, gtk_separator_new(GTK_ORIENTATION_VERTICAL)),
+                                     FALSE);
+    adw_leaflet_append(parts.leaflet, content_pane_new());
+    parts.window = g_object_new(ADW_TYPE_APPLICATION_WINDOW, "application", application, "title", APP_NAME,
+                                "default-width", 900, "default-height", 640, "content", parts.leaflet, NULL);
+    g_signal_connect(parts.window, "close-request", G_CALLBACK(on_close), NULL);
+
+    actions_add(parts.window);
+    gtk_application_set_accels_for_action(application, "win.add", (const char *[]){"<Control>n", NULL});
+    gtk_application_set_accels_for_action(application, "window.close",
+                                          (const char *[]){"<Control>w", "<Control>q", NULL});
+    daemon_follow(on_changed);
+    g_signal_connect(parts.sidebar, "row-selected", show_page, NULL);
+}
+
+void window_present(GtkApplication *application) {
+    if (!parts.window)
+        window_make(application);
+    gtk_window_present(parts.window);
+}
+
+void window_toast(const char *text, GVariant *grant) {
+    g_autofree char *markup = g_markup_escape_text(text, -1);
+    AdwToast *toast = g_object_new(ADW_TYPE_TOAST, "title", markup, "priority", ADW_TOAST_PRIORITY_HIGH, NULL);
+    if (grant)
+        g_object_set(toast, "button-label", "_Undo", "action-name", "win.restore", "action-target", grant, "timeout",
+                     10, NULL);
+    adw_toast_overlay_add_toast(parts.toasts, toast);
+}
+
+const char *window_agent(void) {
+    const char *agent;
+    sidebar_page(parts.sidebar, &agent);
+    return agent;
+}
+
+void window_show_agent(const char *agent) {
+    sidebar_select_agent(parts.sidebar, agent);
+    go_to_content();
+}
