@@ -1,4 +1,6 @@
 """Prompts on a real notification server."""
+import re
+
 import pytest
 
 from harness import AGENT, TAXES, put, wait_for
@@ -25,7 +27,7 @@ def test_prompt_is_shown_and_its_button_resumes_the_call(world, desktop, asking,
     assert all(text in body for text in ["cat", "~/code/proj", f"askfirst allow {world.pending()[0]['id']}"])
     wait_for(lambda: desktop.screenshot(tmp_path / "prompt.png") > 10, "text on the screen")
 
-    assert len(desktop.press("Allow")) <= 3
+    assert len(set(desktop.press("Allow")) - {"Details"}) <= 3  # That one is the body, and no button.
     assert asking.finish().out == TAXES
     desktop.wait_until_shown(0)
     wait_for(lambda: not world.listing("grants"), "the grant to end with the run")
@@ -98,8 +100,11 @@ def test_death_of_the_server_allows_nothing(world, desktop, asking):
     assert [request["target"] for request in world.pending()] == [str(world.documents)]
 
 
-def test_bus_without_a_server_denies_at_once(world, desktop):
+@pytest.mark.parametrize("display", [None, "/nonexistent"])
+def test_bus_without_a_server_or_a_display_denies_at_once(world, desktop, display):
     desktop.stop_dunst()
+    del world.env["DISPLAY"]
+    world.env |= {"WAYLAND_DISPLAY": display, "GDK_BACKEND": "wayland"} if display else {}
     world.may_ask = True
     assert "Permission denied" in world.run("cat", world.taxes, timeout=None, status=1).err
 
@@ -111,6 +116,24 @@ def test_markup_and_controls_in_names_are_shown_not_obeyed(world, desktop):
     summary, body = desktop.next_notification()
     assert summary.endswith(r"~/a\x0a\u202eb")
     assert "&lt;b&gt;bold" in body
+
+
+def test_long_path_leaves_both_its_ends_in_view(world, desktop):
+    secret = put(world.project.joinpath(*["x" * 200] * 19, "real/.env"))
+    world.start("cat", secret, timeout=None, flags=["--seal"])
+    world.request("read", secret)
+    summary, body = desktop.next_notification()
+    assert summary == f"{AGENT} wants to read a file"
+    assert re.match(r"~/code/proj/x+…x+/real/\.env\n", body)
+    assert len(body) < 200
+
+
+def test_url_is_shown_after_its_host(world, desktop):
+    host = "github.com." + "a." * 100 + "example.org"
+    world.start("env", "xdg-open", f"https://{host}/{'b' * 4000}", timeout=None)
+    world.request("url")
+    assert re.match(r"github\.com[.a]+…[.a]+example\.org\nhttps://", desktop.next_notification()[1])
+    assert set(desktop.press("Deny")) == {"Allow", "Deny", "Details"}
 
 
 def test_prompt_for_a_start_up_file_says_full_control(world, desktop):

@@ -17,6 +17,7 @@ width = 560
 origin = top-left
 offset = 20x20
 dmenu = {menu}
+mouse_left_click = do_action
 """
 # dunst shows buttons as a menu. This one notes the entries, and picks the one that `choice` names, once.
 MENU = """#!/bin/sh
@@ -26,38 +27,65 @@ grep -m1 -Ff choice entries.new
 rm -f choice
 mv entries.new entries
 """
+PLAIN_SERVER = """if True:
+    import dbus, dbus.mainloop.glib, dbus.service
+    from gi.repository import GLib
+    NAME = "org.freedesktop.Notifications"
+    class Server(dbus.service.Object):
+        @dbus.service.method(NAME, "", "as")
+        def GetCapabilities(self):
+            return ["body"]
+        @dbus.service.method(NAME, "", "ssss")
+        def GetServerInformation(self):
+            return "plain", "tests", "1", "1.2"
+        @dbus.service.method(NAME, "susssasa{sv}i", "u")
+        def Notify(self, app, replaced, icon, summary, body, actions, hints, timeout):
+            print(body, flush=True)
+            return 1
+    dbus.mainloop.glib.DBusGMainLoop(set_as_default=True)
+    server = Server(dbus.service.BusName(NAME, dbus.SessionBus()), "/org/freedesktop/Notifications")
+    GLib.MainLoop().run()"""
 
 
 class Desktop:
     """Runs that the world starts from now on prompt here."""
 
-    def __init__(self, world):
+    def __init__(self, world, screen="1000x800", dunst=True):
         self.world = world
         self.folder = world.root / "desktop"
-        server = self._spawn("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-screen", 0, "640x400x24")
-        world.env["DISPLAY"] = ":" + server.expect(r"(\d+)\n")[1]
+        self._env = {}
+        server = self._spawn("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-screen", 0, screen + "x24", "-noreset")
+        self._env["DISPLAY"] = ":" + server.expect(r"(\d+)\n")[1]
         config = put(self.folder / "bus.conf", BUS_CONFIG.format(path=world.runtime / "bus"))
         bus = self._spawn("dbus-daemon", "--nofork", "--print-address", "--config-file", config)
-        world.env["DBUS_SESSION_BUS_ADDRESS"] = bus.expect(r"(.+)\n")[1]
+        self._env["DBUS_SESSION_BUS_ADDRESS"] = bus.expect(r"(.+)\n")[1]
+        world.env |= self._env
         put(self.folder / "dunstrc", DUNST_CONFIG.format(menu=put(self.folder / "menu", MENU, 0o755)))
-        self.start_dunst()
+        if dunst:
+            self.start_dunst()
 
     def _spawn(self, *argv):
-        return self.world.spawn(*argv, watch=None)
+        return self.world.spawn(*argv, watch=None, env=self._env)
 
-    def _output(self, *argv):
+    def output(self, *argv, status=0):
         process = self._spawn(*argv)
-        result = process.finish()
+        result = process.finish(status)
         process.close()
         return result.out
 
     def _is_served(self):
-        return "true" in self._output("dbus-send", "--print-reply", "--dest=org.freedesktop.DBus", "/",
-                                      "org.freedesktop.DBus.NameHasOwner", "string:org.freedesktop.Notifications")
+        return "true" in self.output("dbus-send", "--print-reply", "--dest=org.freedesktop.DBus", "/",
+                                     "org.freedesktop.DBus.NameHasOwner", "string:org.freedesktop.Notifications")
 
     def start_dunst(self):
         self.dunst = self._spawn("stdbuf", "-oL", "dunst", "-print", "-config", self.folder / "dunstrc")
         wait_for(self._is_served, "dunst to start")
+
+    def start_plain_server(self):
+        """Starts a notification server that has no actions, and prints each notification's body."""
+        server = self._spawn("/usr/bin/python3", "-c", PLAIN_SERVER)
+        wait_for(self._is_served, "the notification server to start")
+        return server
 
     def stop_dunst(self):
         self.dunst.signal(9)
@@ -68,7 +96,7 @@ class Desktop:
         return self.dunst.expect(r"(?s)\tsummary: '(.*?)'\n\tbody: '(.*?)'\n\t").groups()
 
     def shown(self):
-        return int(self._output("dunstctl", "count", "displayed"))
+        return int(self.output("dunstctl", "count", "displayed"))
 
     def wait_until_shown(self, count):
         wait_for(lambda: self.shown() == count, f"{count} notification(s) on screen")
@@ -78,17 +106,17 @@ class Desktop:
         put(self.folder / "choice", f"#{label} (\n")
         entries = self.folder / "entries"
         entries.unlink(missing_ok=True)
-        self._output("dunstctl", "context")
+        self.output("dunstctl", "context")
         wait_for(entries.exists, "dunst's menu")
         return re.findall(r"^#(.*?) \(", entries.read_text(), re.MULTILINE)
 
     def dismiss(self):
-        self._output("dunstctl", "close")
+        self.output("dunstctl", "close")
 
     def click_body(self):
-        self._output("xdotool", "mousemove", 200, 40, "click", 1)
+        self.output("xdotool", "mousemove", 200, 40, "click", 1)
 
     def screenshot(self, path):
         """Saves the screen, and returns the number of colours on it."""
-        self._output("import", "-window", "root", path)
-        return int(self._output("identify", "-format", "%k", path))
+        self.output("import", "-window", "root", path)
+        return int(self.output("identify", "-format", "%k", path))
