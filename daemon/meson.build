@@ -1,6 +1,9 @@
+protocol = declare_dependency(
+  dependencies: policy,
+  link_with: static_library('protocol', 'client/protocol.c', 'client/queue.c', 'client/wire.c', dependencies: policy))
 client = declare_dependency(
-  dependencies: [policy, gio],
-  link_with: static_library('client', 'client/client.c', 'client/protocol.c', dependencies: [policy, gio]))
+  dependencies: [protocol, gio],
+  link_with: static_library('client', 'client/client.c', dependencies: [protocol, gio]))
 
 interface = []
 foreach suffix, part : {'h': 'header', 'c': 'body'}
@@ -10,7 +13,8 @@ foreach suffix, part : {'h': 'header', 'c': 'body'}
 endforeach
 
 executable('askfirstd',
-  'service/audit.c', 'service/grants.c', 'service/main.c', 'service/requests.c', 'service/runs.c',
+  'service/audit.c', 'service/brokers.c', 'service/peer.c',
+  'service/grants.c', 'service/main.c', 'service/requests.c', 'service/runs.c',
   'service/announce.c', 'service/chain.c', 'service/prune.c', 'service/search.c',
   'service/scratch.c', 'service/server.c', 'service/store.c', interface, popup_source,
   dependencies: [client, undo, words, dependency('sqlite3', version: '>= 3.35')], install: true, install_dir: helper_dir)

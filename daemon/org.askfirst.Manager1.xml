@@ -91,68 +91,10 @@
       <arg name="result" type="a{sv}" direction="out"/>
     </method>
 
-    <!-- Requests, grants, runs or the log have changed. It comes at most 20 times a second, and not to runs. -->
+    <!-- Says that a person is looking, for as long as the connection lasts: requests wait, and are not denied at once. -->
+    <method name="Watch"/>
+
+    <!-- Requests, grants, runs or the log have changed. It comes at most 20 times a second. -->
     <signal name="Changed"/>
-  </interface>
-
-  <!-- Between a broker and the daemon of one release. A connection is one run, and the run ends with it. -->
-  <interface name="org.askfirst.Broker1">
-    <!--
-      id, agent, project, command, started, bus (the session bus's address), timeout (x, microseconds), display
-      (aay, the NAME=VALUE or unset NAME of each variable that a window needs; left out where there is no display),
-      secrets (aay, values to leave out of the log, which the daemon holds in memory until the run ends).
-      Returns the daemon's state directory and its other directories, for the broker to protect.
-    -->
-    <method name="Register">
-      <arg name="run" type="a{sv}" direction="in"/>
-      <arg name="directories" type="aay" direction="out"/>
-    </method>
-
-    <!-- The trees that the kernel lets the run read with nobody asked. -->
-    <method name="SetFloor">
-      <arg name="trees" type="aay" direction="in"/>
-    </method>
-
-    <!-- The run's grants, and the value of the state directory's "generation" counter that they belong to. -->
-    <method name="GetGrants">
-      <arg name="generation" type="u" direction="out"/>
-      <arg name="grants" type="aa{sv}" direction="out"/>
-    </method>
-
-    <!--
-      kind, target, path, program, guard, warning. The outcome never allows anything: "changed" tells the broker to
-      fetch the grants and decide again. The others are "timeout", "nobody", "busy" and "withdrawn".
-      A request of the kind "url" stores no grant, and ends as "approved" or "refused".
-    -->
-    <method name="Ask">
-      <arg name="token" type="t" direction="in"/>
-      <arg name="generation" type="u" direction="in"/>
-      <arg name="request" type="a{sv}" direction="in"/>
-      <arg name="outcome" type="s" direction="out"/>
-    </method>
-
-    <method name="Withdraw">
-      <arg name="token" type="t" direction="in"/>
-    </method>
-
-    <!--
-      Entries for the log: event (denial or use), kind, target, verdict, by, grant, program, count.
-      The grant of each counts as used now. One without an event is not logged.
-    -->
-    <method name="Record">
-      <arg name="entries" type="aa{sv}" direction="in"/>
-    </method>
-
-    <!-- Names in /tmp and the like that this agent made in this project, as "DEVICE:INODE:BIRTH". -->
-    <method name="ClaimScratch">
-      <arg name="identity" type="s" direction="in"/>
-    </method>
-
-    <method name="OwnsScratch">
-      <arg name="identity" type="s" direction="in"/>
-      <arg name="owned" type="b" direction="out"/>
-    </method>
-
-    <signal name="Stop"/>
   </interface>
 </node>

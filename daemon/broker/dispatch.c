@@ -30,16 +30,15 @@ static GVariant *request_of(const Call *call) {
 }
 
 long dispatch_ask(Call *call) {
-    g_autoptr(GCancellable) cancellable = g_cancellable_new();
     Hold hold;
     if (!call_is_live(call) || hold_was_interrupted(call))
         return -EACCES;
-    if (call->broker->options->no_ask || !hold_begin(&hold, call, cancellable)) {
+    if (call->broker->options->no_ask || !hold_begin(&hold, call, true)) {
         call->need.by = call->broker->options->no_ask ? "no-ask" : "busy";
         return CALL_DENIED;
     }
     call->need.by = denials_lapse(call->broker->denials, &call->need)
-                        ?: link_ask(call->broker->link, request_of(call), call->generation, cancellable);
+                        ?: link_ask(call->broker->link, request_of(call), call->generation, &hold.result);
     int interrupted = hold_end(&hold);
     if (interrupted == -EINTR && call->args[5] == ASKFIRST_MAY_PAUSE)
         return -ECANCELED;

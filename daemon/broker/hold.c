@@ -1,5 +1,6 @@
 #include "daemon/broker/hold.h"
 
+#include "daemon/broker/link.h"
 #include "daemon/broker/process.h"
 
 #include <signal.h>
@@ -29,7 +30,7 @@ static int interruption(const Hold *hold) {
         return -ESRCH;
     if (r < 0 || status.state != 'D') /* The kernel's wait turns from S to D when a signal picks the thread. */
         return 0;
-    if (!hold->prompt)
+    if (!hold->is_prompt)
         return -ERESTARTSYS;
     if (!(status.pending & ENDING_SIGNALS))
         return -ERESTARTNOINTR; /* The call would not have waited unconfined, so a mere signal must not fail it. */
@@ -40,25 +41,28 @@ static int interruption(const Hold *hold) {
 
 static gboolean watch(gpointer unused G_GNUC_UNUSED) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    Link *link = NULL;
     for (const GList *node = holds.head; node; node = node->next) {
         Hold *hold = node->data;
         if (hold->result == 0)
             hold->result = interruption(hold);
         if (hold->result == 0)
             continue;
-        if (hold->prompt)
-            g_cancellable_cancel(hold->prompt);
+        if (hold->is_prompt)
+            link = hold->call->broker->link;
         else
             pthread_kill(hold->worker, SIGRTMIN); /* Again at each turn: the first may come before the system call. */
     }
+    if (link)
+        link_wake(link);
     return watching = holds.length > 0;
 }
 
 static void on_interrupt(int signal G_GNUC_UNUSED) {
 }
 
-bool hold_begin(Hold *hold, const Call *call, GCancellable *prompt) {
-    *hold = (Hold){.call = call, .prompt = prompt, .worker = pthread_self()};
+bool hold_begin(Hold *hold, const Call *call, bool is_prompt) {
+    *hold = (Hold){.call = call, .is_prompt = is_prompt, .worker = pthread_self()};
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (holds.length >= MAX_HELD)
         return false;
@@ -86,7 +90,7 @@ int hold_end(Hold *hold) {
 
 long hold_blocking(const Call *call, long (*operation)(void *data), void *data) {
     Hold hold;
-    if (!hold_begin(&hold, call, NULL))
+    if (!hold_begin(&hold, call, false))
         return -EAGAIN;
     sigset_t interrupt;
     sigemptyset(&interrupt);

@@ -6,20 +6,19 @@
 
 #include "daemon/broker/call.h"
 
-#include <gio/gio.h>
 #include <pthread.h>
 
 enum { MAX_HELD = 1024 };
 
 typedef struct {
     const Call *call;
-    GCancellable *prompt; /* NULL where a system call of the worker blocks, and is interrupted instead */
+    bool is_prompt; /* or else a system call of the worker blocks */
     pthread_t worker;
     atomic_int result; /* what to answer, once the hold is broken */
 } Hold;
 
 /* False if MAX_HELD calls are held already. */
-bool hold_begin(Hold *hold, const Call *call, GCancellable *prompt);
+bool hold_begin(Hold *hold, const Call *call, bool is_prompt);
 
 /* Whether Ctrl-C or the like has just ended this thread's prompt. Many programs retry before they look at it. */
 bool hold_was_interrupted(const Call *call);

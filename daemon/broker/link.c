@@ -1,10 +1,10 @@
 #include "daemon/broker/link.h"
 
-#include "daemon/client/client.h"
+#include "daemon/broker/channel.h"
 #include "policy/grant.h"
 #include "policy/protected.h"
 
-enum { RECONNECT_DELAY_MS = 200, ASK_ATTEMPTS = 3 };
+enum { RECONNECT_DELAY_MS = 200, CALL_ATTEMPTS = 3 };
 
 #define RETRY_AFTER G_TIME_SPAN_SECOND
 
@@ -14,10 +14,11 @@ struct Link {
     void (*on_stop)(void);
     void (*on_requests)(GVariant *requests, void *data);
     void *data;
-    atomic_uint *announced; /* the daemon's generation */
+    Pending *registering, *fetching; /* between link_new() and link_ready() */
+    atomic_uint *announced;          /* the daemon's generation */
 
     GRecMutex lock;
-    GDBusConnection *connection;
+    Channel *channel;
     gint64 next_attempt;
     GVariant *floor;  /* SetFloor's arguments, for the next daemon */
     GVariant *grants; /* aa{sv} */
@@ -26,106 +27,81 @@ struct Link {
     bool current; /* the policy has the grants of `generation` */
 };
 
-static GDBusConnection *link_connection(Link *link);
-
-static void on_stop_signal(GDBusConnection *connection G_GNUC_UNUSED, const char *sender G_GNUC_UNUSED,
-                           const char *path G_GNUC_UNUSED, const char *interface G_GNUC_UNUSED,
-                           const char *name G_GNUC_UNUSED, GVariant *arguments G_GNUC_UNUSED, gpointer data) {
-    Link *link = data;
-    if (g_str_equal(name, "Stop"))
-        link->on_stop();
-    else if (link->on_requests)
-        link->on_requests(g_variant_get_child_value(arguments, 0), link->data);
-}
-
-static void reconnect(gpointer link) {
-    G_GNUC_UNUSED g_autoptr(GDBusConnection) connection = link_connection(link);
-}
+static Channel *link_channel(Link *link);
 
 /* An idle run has to come back too, or it could not be listed or stopped. */
-static void on_closed(Link *link) {
-    g_timeout_add_once(RECONNECT_DELAY_MS, reconnect, link);
+static void reconnect(gpointer link) {
+    G_GNUC_UNUSED g_autoptr(Channel) channel = link_channel(link);
 }
 
-static void send_on(GDBusConnection *connection, const char *method, GVariant *arguments) {
-    g_dbus_connection_call(connection, NULL, BUS_PATH, BUS_BROKER, method, arguments, NULL, G_DBUS_CALL_FLAGS_NONE, -1,
-                           NULL, NULL, NULL);
-}
-
-/* Returns the daemon's directories. */
-static GStrv link_register(Link *link, GError **error) {
-    g_autoptr(GDBusConnection) connection = client_connect(error);
-    if (!connection)
-        return NULL;
-    g_dbus_connection_signal_subscribe(connection, NULL, BUS_BROKER, NULL, BUS_PATH, NULL, G_DBUS_SIGNAL_FLAGS_NONE,
-                                       on_stop_signal, link, NULL);
-    g_signal_connect_swapped(connection, "closed", G_CALLBACK(on_closed), link);
-    g_autoptr(GVariant) reply =
-        client_call(connection, BUS_BROKER, "Register", g_variant_new_tuple(&link->run, 1), error);
-    if (!reply)
-        return NULL;
-    if (link->floor)
-        send_on(connection, "SetFloor", link->floor);
-    g_set_object(&link->connection, connection);
-
-    GStrv directories;
-    g_variant_get(reply, "(^aay)", &directories);
-    return directories;
+static void on_frame(const Frame *frame, void *data) {
+    Link *link = data;
+    if (!frame)
+        g_timeout_add_once(RECONNECT_DELAY_MS, reconnect, link);
+    else if (g_str_equal(frame->name, "Stop"))
+        link->on_stop();
+    if (link->on_requests && (!frame || g_str_equal(frame->name, "Requests"))) {
+        g_autoptr(GVariant) requests =
+            frame ? g_variant_get_child_value(frame->tuple, 0) : g_variant_ref_sink(g_variant_new("aa{sv}", NULL));
+        link->on_requests(requests, link->data);
+    }
 }
 
 /* A reference, or NULL. */
-static GDBusConnection *link_connection(Link *link) {
+static Channel *link_channel(Link *link) {
     G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&link->lock);
-    if (g_dbus_connection_is_closed(link->connection)) {
-        if (g_get_monotonic_time() < link->next_attempt)
-            return NULL;
-        g_auto(GStrv) directories = link_register(link, NULL);
-        if (!directories) {
+    if (!channel_is_closed(link->channel))
+        return channel_ref(link->channel);
+    Channel *channel = g_get_monotonic_time() < link->next_attempt ? NULL : channel_open(on_frame, link, NULL);
+    if (!channel) {
+        if (g_get_monotonic_time() >= link->next_attempt)
             link->next_attempt = g_get_monotonic_time() + RETRY_AFTER;
-            return NULL;
-        }
+        return NULL;
     }
-    return g_object_ref(link->connection);
+    channel_send(channel, "Register", g_variant_new_tuple(&link->run, 1));
+    if (link->floor)
+        channel_send(channel, "SetFloor", link->floor);
+    channel_unref(link->channel);
+    return link->channel = channel_ref(channel);
 }
 
-static GVariant *call_with(Link *link, const char *method, GVariant *arguments, int timeout,
-                           GCancellable *cancellable) {
+static GVariant *call_with(Link *link, const char *method, GVariant *arguments, const atomic_int *interrupted,
+                           GError **error) {
     g_autoptr(GVariant) held = arguments ? g_variant_ref_sink(arguments) : NULL;
-    for (int attempt = 0; attempt < ASK_ATTEMPTS; attempt++) {
-        g_autoptr(GDBusConnection) connection = link_connection(link);
-        if (!connection)
+    for (int attempt = 0; attempt < CALL_ATTEMPTS; attempt++) {
+        g_autoptr(Channel) channel = link_channel(link);
+        if (!channel)
             break;
-        GVariant *reply = g_dbus_connection_call_sync(connection, NULL, BUS_PATH, BUS_BROKER, method, held, NULL,
-                                                      G_DBUS_CALL_FLAGS_NONE, timeout, cancellable, NULL);
-        if (reply || !g_dbus_connection_is_closed(connection))
+        GVariant *reply = channel_finish(channel, channel_begin(channel, method, held), interrupted, error);
+        if (reply || !channel_is_closed(channel))
             return reply;
+        g_clear_error(error);
     }
+    (void)fail(error, "askfirstd cannot be reached; see askfirst doctor");
     return NULL;
 }
 
 GVariant *link_call(Link *link, const char *method, GVariant *arguments) {
-    return call_with(link, method, arguments, -1, NULL);
+    return call_with(link, method, arguments, NULL, NULL);
 }
 
 void link_send(Link *link, const char *method, GVariant *arguments) {
     g_autoptr(GVariant) held = g_variant_ref_sink(arguments);
-    g_autoptr(GDBusConnection) connection = link_connection(link);
-    if (connection)
-        send_on(connection, method, held);
+    g_autoptr(Channel) channel = link_channel(link);
+    if (channel)
+        channel_send(channel, method, held);
 }
 
-void link_flush(Link *link) {
-    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&link->lock);
-    g_dbus_connection_flush_sync(link->connection, NULL, NULL);
-}
-
-static bool fetch_grants(Link *link) {
-    g_autoptr(GVariant) reply = link_call(link, "GetGrants", NULL);
+/* Takes GetGrants' reply, which may be NULL. */
+static bool take_grants(Link *link, GVariant *reply) {
+    link->current = reply != NULL;
     if (reply) {
         g_clear_pointer(&link->grants, g_variant_unref);
         g_variant_get(reply, "(u@aa{sv})", &link->generation, &link->grants);
+        g_variant_unref(reply);
+    } else {
+        link->next_attempt = g_get_monotonic_time() + RETRY_AFTER;
     }
-    link->current = reply != NULL;
 
     g_clear_pointer(&link->policy, policy_unref);
     link->policy = policy_new(link->setup->policy);
@@ -142,21 +118,37 @@ Link *link_new(Setup *setup, GVariant *run, void (*on_stop)(void), GError **erro
     static Link only;
     Link *link = &only;
     *link = (Link){.setup = setup, .run = g_variant_ref_sink(run), .on_stop = on_stop};
-    g_auto(GStrv) directories = link_register(link, error);
-    if (!directories || !(link->announced = protocol_map_generation(directories[0], error)))
+    if (!(link->channel = channel_open(on_frame, link, error)))
         return NULL;
+    link->registering = channel_begin(link->channel, "Register", g_variant_new_tuple(&link->run, 1));
+    link->fetching = channel_begin(link->channel, "GetGrants", NULL);
+    return link;
+}
+
+bool link_ready(Link *link, GError **error) {
+    g_autoptr(GVariant) reply = channel_finish(link->channel, link->registering, NULL, error);
+    if (!reply && channel_is_closed(link->channel)) { /* It met a daemon on its way out. */
+        g_clear_error(error);
+        channel_finish(link->channel, link->fetching, NULL, NULL);
+        channel_unref(link->channel);
+        reply = link_new(link->setup, link->run, link->on_stop, error)
+                    ? channel_finish(link->channel, link->registering, NULL, error)
+                    : NULL;
+    }
+    if (!reply)
+        return false;
+    g_auto(GStrv) directories = NULL;
+    g_variant_get(reply, "(^aay)", &directories);
     for (char **directory = directories; *directory; directory++)
-        protected_add(setup->policy, KIND_READ, *directory, PROTECTED_OWN_FILES);
-    if (fetch_grants(link))
-        return link;
-    (void)fail(error, "askfirstd could not list this agent's grants; see askfirst doctor");
-    return NULL;
+        protected_add(link->setup->policy, KIND_READ, *directory, PROTECTED_OWN_FILES);
+    return (link->announced = protocol_map_generation(directories[0], error)) &&
+           take_grants(link, channel_finish(link->channel, link->fetching, NULL, error));
 }
 
 Policy *link_policy(Link *link, guint *generation) {
     g_rec_mutex_lock(&link->lock);
     if (link->current ? link->generation != atomic_load(link->announced) : g_get_monotonic_time() >= link->next_attempt)
-        fetch_grants(link);
+        take_grants(link, link_call(link, "GetGrants", NULL));
     *generation = link->generation;
     Policy *policy = policy_ref(link->policy);
     g_rec_mutex_unlock(&link->lock);
@@ -181,11 +173,11 @@ void link_set_floor(Link *link, const char *const *trees) {
     link_send(link, "SetFloor", link->floor);
 }
 
-const char *link_ask(Link *link, GVariant *request, guint generation, GCancellable *cancellable) {
+const char *link_ask(Link *link, GVariant *request, guint generation, const atomic_int *interrupted) {
     static _Atomic guint64 last_token;
     guint64 token = ++last_token;
     g_autoptr(GVariant) reply =
-        call_with(link, "Ask", g_variant_new("(tu@a{sv})", token, generation, request), G_MAXINT, cancellable);
+        call_with(link, "Ask", g_variant_new("(tu@a{sv})", token, generation, request), interrupted, NULL);
     if (!reply) {
         link_send(link, "Withdraw", g_variant_new("(t)", token));
         return "unreachable";
@@ -195,12 +187,17 @@ const char *link_ask(Link *link, GVariant *request, guint generation, GCancellab
     return g_intern_string(outcome);
 }
 
+void link_wake(Link *link) {
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&link->lock);
+    channel_wake(link->channel);
+}
+
 void link_watch_requests(Link *link, void (*func)(GVariant *requests, void *data), void *data) {
     link->on_requests = func;
     link->data = data;
 }
 
 bool link_answer(Link *link, GVariant *arguments, GError **error) {
-    g_autoptr(GVariant) reply = client_call(link->connection, BUS_MANAGER, "Answer", arguments, error);
+    g_autoptr(GVariant) reply = call_with(link, "Answer", arguments, NULL, error);
     return reply != NULL;
 }

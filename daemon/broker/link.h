@@ -6,11 +6,11 @@
 
 typedef struct Link Link;
 
-/*
- * Registers the a{sv} `run`, and protects the daemon's directories in the setup. `on_stop` is called from the main loop
- * when the user stops the run.
- */
+/* Starts to register the a{sv} `run`. `on_stop` is called from the main loop when the user stops the run. */
 Link *link_new(Setup *setup, GVariant *run, void (*on_stop)(void), GError **error);
+
+/* Waits for that, and protects the daemon's directories in the setup. Nothing below may be used before. */
+bool link_ready(Link *link, GError **error);
 
 /* A reference to the setup's rules and the grants as they are now. Without the daemon, only the denials remain. */
 Policy *link_policy(Link *link, guint *generation);
@@ -21,9 +21,12 @@ GStrv link_lasting_programs(Link *link);
 void link_set_floor(Link *link, const char *const *trees);
 
 /* Waits for the user. Returns the daemon's outcome, or "unreachable", as an interned string. */
-const char *link_ask(Link *link, GVariant *request, guint generation, GCancellable *cancellable);
+const char *link_ask(Link *link, GVariant *request, guint generation, const atomic_int *interrupted);
 
-/* A method of org.askfirst.Broker1. Floating arguments are consumed. The reply is NULL after any failure. */
+/* Ends the waits whose `interrupted` has been set. */
+void link_wake(Link *link);
+
+/* A method of daemon/client/wire.h. Floating arguments are consumed. The reply is NULL after any failure. */
 GVariant *link_call(Link *link, const char *method, GVariant *arguments);
 void link_send(Link *link, const char *method, GVariant *arguments);
 
@@ -32,6 +35,3 @@ void link_watch_requests(Link *link, void (*func)(GVariant *requests, void *data
 
 /* Answers one of those for the user. */
 bool link_answer(Link *link, GVariant *arguments, GError **error);
-
-/* Waits until all that was sent has left. */
-void link_flush(Link *link);

@@ -7,17 +7,17 @@ filter_generator = executable('generate-filter', 'filter/generate.c', 'filter/ta
 filter = custom_target(output: 'filter.c', command: [filter_generator, host_machine.cpu_family()], capture: true)
 
 broker = declare_dependency(
-  dependencies: [card, client, undo, words],
+  dependencies: [card, protocol, undo, words],
   link_with: static_library('broker',
-    'access.c', 'call.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'hold.c', 'job.c', 'kernel.c',
+    'access.c', 'channel.c', 'call.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'hold.c', 'job.c', 'kernel.c',
     'launch.c', 'link.c', 'pins.c', 'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'scratch.c',
     'contents.c', 'git.c', 'pointers.c', 'saving.c', 'summary.c', 'terminals.c', 'uses.c', 'walk.c', 'workers.c',
     'calls/attribute.c', 'calls/entry.c', 'calls/exec.c', 'calls/move.c', 'calls/open.c', 'calls/process.c',
     'calls/browser.c', 'calls/receive.c', 'calls/send.c', 'calls/socket.c',
     'net/dns.c', 'net/endpoint.c', 'net/hosts.c', 'net/message.c', 'net/names.c', 'net/nameserver.c', 'net/owned.c',
     'net/route.c',
-    'inherited.c', 'tty/escapes.c', 'tty/leader.c', 'tty/prompter.c', 'tty/queue.c', 'tty/relay.c',
-    filter, dependencies: [client, words]))
+    'inherited.c', 'tty/escapes.c', 'tty/leader.c', 'tty/prompter.c', 'tty/relay.c',
+    filter, dependencies: [protocol, words]))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.
 executable('askfirst-launch', 'launcher/launcher.c',

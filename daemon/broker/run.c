@@ -86,7 +86,6 @@ static bool gather_rules(Broker *broker, const char *program, GError **error) {
     if (!path_is_directory(command))
         setup_allow(broker->setup, KIND_EXEC, command, "the command", ALLOW_PLAIN);
     setup_allow(broker->setup, KIND_EXEC, helpers, "askfirst's helpers", ALLOW_UNGUARDED);
-    setup_survey(broker->setup);
     for (guint i = 0; i < broker->setup->notes->len; i++)
         words_say("%s", (const char *)broker->setup->notes->pdata[i]);
     if (!project)
@@ -147,6 +146,9 @@ static char *make_temporary(Setup *setup, GError **error) {
 static bool confine(Broker *broker, char *temporary, GError **error) {
     if (!(broker->link = link_new(broker->setup, describe_run(broker), job_stop, error)))
         return false;
+    setup_survey(broker->setup); /* while the daemon answers */
+    if (!link_ready(broker->link, error))
+        return false;
     guint generation;
     g_autoptr(Policy) policy = link_policy(broker->link, &generation);
     g_mkdir_with_parents(broker->setup->cache, 0700);
@@ -191,7 +193,6 @@ static int supervise(Broker *broker, const Inheritance *inheritance, const char 
     const char *first_unsaved;
     guint unsaved = recorder_finish(broker->recorder, &first_unsaved);
     denials_flush(broker->denials);
-    link_flush(broker->link);
     summary_print(broker, unsaved, first_unsaved);
     int cause = launch_exec_error(&child);
     return cause ? W_EXITCODE(say_cannot_execute(command, cause), 0) : status;

@@ -1,7 +1,9 @@
-/* Reaching the daemon. */
+/* Reaching the daemon's D-Bus interface. */
 #pragma once
 
 #include "daemon/client/protocol.h"
+
+#include <gio/gio.h>
 
 /* Connects, and starts the daemon first if it is not running. */
 GDBusConnection *client_connect(GError **error);

@@ -1,8 +1,14 @@
 #include "daemon/client/protocol.h"
 
+#include "policy/places.h"
+
 #include <fcntl.h>
-#include <gio/gunixsocketaddress.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+enum { START_ATTEMPTS = 3 };
 
 void field_text(GVariantBuilder *fields, const char *key, const char *value) {
     if (value)
@@ -26,9 +32,52 @@ const char *field_get(GVariant *fields, const char *key) {
     return value;
 }
 
-GSocketAddress *protocol_socket_address(int directory_fd) {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d/socket", directory_fd);
-    return g_unix_socket_address_new(path);
+struct sockaddr_un protocol_socket_address(int directory_fd, const char *name) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", directory_fd, name);
+    return address;
+}
+
+static int connect_in(const char *directory, const char *name) {
+    AUTO_FD int place = directory ? open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    struct stat st;
+    if (place < 0 || fstat(place, &st) < 0 || st.st_uid != getuid())
+        return -1;
+    struct sockaddr_un address = protocol_socket_address(place, name);
+    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -1 : fd_steal(&fd);
+}
+
+/* The daemon closes standard error once it listens, or finds that another does. Anything before that is a failure. */
+static bool start_daemon(GError **error) {
+    g_autofree char *program = places_helper("askfirstd");
+    char *argv[] = {program, "--detach", NULL};
+    AUTO_FD int messages = -1;
+    if (!g_spawn_async_with_pipes("/", argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL, NULL, &messages,
+                                  error))
+        return false;
+
+    char text[1024] = "";
+    if (TEMP_FAILURE_RETRY(read(messages, text, sizeof text - 1)) > 0)
+        return fail(error, "%s", g_strchomp(text));
+    return true;
+}
+
+int protocol_connect(const char *name, GError **error) {
+    g_autofree char *runtime_dir = places_runtime_dir();
+    g_autofree char *state_dir = places_state_dir();
+    for (int attempt = 0;; attempt++) {
+        int fd = connect_in(runtime_dir, name);
+        if (fd >= 0 || (fd = connect_in(state_dir, name)) >= 0)
+            return fd;
+        if (attempt == START_ATTEMPTS)
+            break;
+        g_usleep((gulong)attempt * 100 * G_TIME_SPAN_MILLISECOND); /* An old daemon may be on its way out. */
+        if (!start_daemon(error))
+            return -1;
+    }
+    (void)fail(error, "askfirstd does not answer on %s/%s; end that process and try again", state_dir, name);
+    return -1;
 }
 
 atomic_uint *protocol_map_generation(const char *state_dir, GError **error) {

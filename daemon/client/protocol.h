@@ -3,12 +3,15 @@
 
 #include "policy/base.h"
 
-#include <gio/gio.h>
 #include <stdatomic.h>
+#include <sys/un.h>
 
 #define BUS_PATH "/org/askfirst/Manager1"
 #define BUS_MANAGER "org.askfirst.Manager1"
-#define BUS_BROKER "org.askfirst.Broker1"
+
+/* The daemon's two sockets: D-Bus for commands and windows, and wire.h for brokers. */
+#define SOCKET_MANAGER "socket"
+#define SOCKET_BROKERS "brokers"
 
 /* Each adds a field to an a{sv} that is being built, unless the value is NULL or 0. */
 void field_text(GVariantBuilder *fields, const char *key, const char *value);
@@ -18,8 +21,11 @@ void field_number(GVariantBuilder *fields, const char *key, gint64 value);
 /* The text or bytes under `key`, owned by `fields`; or NULL. */
 const char *field_get(GVariant *fields, const char *key);
 
-/* The address of the socket in an open directory. It fits a sockaddr_un however long the directory's path is. */
-GSocketAddress *protocol_socket_address(int directory_fd);
+/* The address of a socket in an open directory. It fits a sockaddr_un however long the directory's path is. */
+struct sockaddr_un protocol_socket_address(int directory_fd, const char *name);
+
+/* Connects to one of them, and starts the daemon first if it is not running. Returns the socket, or -1. */
+int protocol_connect(const char *name, GError **error);
 
 /*
  * Maps the counter that the daemon raises whenever the grants change. A broker compares it before each decision, so a

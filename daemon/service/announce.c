@@ -1,15 +1,12 @@
 #include "daemon/service/announce.h"
 
-#include "daemon/service/runs.h"
-
 enum { COALESCE_MS = 50 };
 
 static void emit(gpointer data) {
     Service *service = data;
     service->announcement = 0;
     for (const GList *node = service->connections; node; node = node->next)
-        if (!runs_on_connection(service, node->data))
-            g_dbus_connection_emit_signal(node->data, NULL, BUS_PATH, BUS_MANAGER, "Changed", NULL, NULL);
+        g_dbus_connection_emit_signal(node->data, NULL, BUS_PATH, BUS_MANAGER, "Changed", NULL, NULL);
 }
 
 void announce_change(Service *service) {

@@ -21,7 +21,7 @@ enum {
 typedef struct {
     guint64 token;
     char *path;
-    GDBusMethodInvocation *invocation;
+    Reply reply;
 } Waiter;
 
 typedef struct {
@@ -49,7 +49,7 @@ static char *lapse_key(Kind kind, const char *target) {
 
 static void release_waiter(Request *request, guint index, const char *outcome) {
     Waiter *waiter = g_ptr_array_remove_index(request->waiters, index);
-    g_dbus_method_invocation_return_value(waiter->invocation, g_variant_new("(s)", outcome));
+    reply_send(waiter->reply, "", g_variant_new("(s)", outcome));
     g_free(waiter->path);
     g_free(waiter);
 }
@@ -157,13 +157,21 @@ static bool request_answer(Request *request, const char *verdict, Scope scope, c
     return id != NULL;
 }
 
+static bool asks_in_terminal(const Run *run) {
+    return g_strcmp0(field_get(run->info, "prompt"), "terminal") == 0;
+}
+
+static bool waits_without_popup(const Run *run) {
+    return run->timeout || run->service->watchers || asks_in_terminal(run);
+}
+
 static void on_popup_done(PopupResult result, void *data) {
     Request *request = data;
     Run *run = request->run;
     request->popup = NULL;
 
     g_autoptr(GError) error = NULL;
-    if (result == POPUP_UNAVAILABLE && !run->timeout) {
+    if (result == POPUP_UNAVAILABLE && !waits_without_popup(run)) {
         request_lapse(request, "nobody");
     } else if (result <= POPUP_DENY) {
         Scope scope = result != POPUP_REMEMBER ? SCOPE_RUN : run->project ? SCOPE_PROJECT : SCOPE_ALWAYS;
@@ -174,7 +182,17 @@ static void on_popup_done(PopupResult result, void *data) {
     show_more(run);
 }
 
+static void add_fields(GVariantBuilder *list, const GPtrArray *requests) {
+    for (guint i = 0; i < requests->len; i++)
+        g_variant_builder_add_value(list, ((Request *)requests->pdata[i])->fields);
+}
+
 static void show_more(Run *run) {
+    if (asks_in_terminal(run)) {
+        GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+        add_fields(&list, run->requests);
+        peer_send(run->peer, 0, "Requests", g_variant_new("(aa{sv})", &list));
+    }
     guint on_screen = 0;
     for (guint i = 0; popup_is_possible(run->info) && i < run->requests->len && on_screen < MAX_SHOWN; i++) {
         Request *request = run->requests->pdata[i];
@@ -228,9 +246,10 @@ static Request *find_equal(const Run *run, Kind kind, const char *target) {
 static const char *refusal(const Run *run, Kind kind, const char *target) {
     g_autofree char *key = lapse_key(kind, target);
     const Lapse *lapse = g_hash_table_lookup(run->lapsed, key);
-    if (lapse && lapse->until > g_get_monotonic_time())
+    if (lapse && lapse->until > g_get_monotonic_time() &&
+        !(g_str_equal(lapse->outcome, "nobody") && run->service->watchers))
         return lapse->outcome;
-    if (!popup_is_possible(run->info) && !run->timeout)
+    if (!popup_is_possible(run->info) && !waits_without_popup(run))
         return "nobody";
     return run->requests->len >= MAX_REQUESTS ? "busy" : NULL;
 }
@@ -256,10 +275,10 @@ bool requests_on_ask(const Message *message, GError **error) {
         if (outcome)
             return message_reply(message, "(s)", outcome);
         request = request_new(message->run, kind, asked);
+        show_more(message->run);
     }
     g_clear_handle_id(&request->rejoin, g_source_remove);
-    g_ptr_array_add(request->waiters, g_memdup2(&(Waiter){token, g_strdup(path), message->invocation}, sizeof(Waiter)));
-    show_more(message->run);
+    g_ptr_array_add(request->waiters, g_memdup2(&(Waiter){token, g_strdup(path), message->reply}, sizeof(Waiter)));
     return true;
 }
 
@@ -328,8 +347,7 @@ static GPtrArray *all_requests(const Service *service) {
 bool requests_on_list(const Message *message, GError **error G_GNUC_UNUSED) {
     g_autoptr(GPtrArray) all = all_requests(message->service);
     GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
-    for (guint i = 0; i < all->len; i++)
-        g_variant_builder_add_value(&list, ((Request *)all->pdata[i])->fields);
+    add_fields(&list, all);
     return message_reply(message, "(aa{sv})", &list);
 }
 

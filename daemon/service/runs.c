@@ -15,9 +15,9 @@ Run *runs_find(const Service *service, const char *id) {
     return NULL;
 }
 
-Run *runs_on_connection(const Service *service, const GDBusConnection *connection) {
+Run *runs_of_peer(const Service *service, const Peer *peer) {
     for (guint i = 0; i < service->runs->len; i++)
-        if (((Run *)service->runs->pdata[i])->connection == connection)
+        if (((Run *)service->runs->pdata[i])->peer == peer)
             return service->runs->pdata[i];
     return NULL;
 }
@@ -36,15 +36,13 @@ bool runs_on_register(const Message *message, GError **error) {
 
     Run *run = g_new0(Run, 1);
     run->service = message->service;
-    run->connection = g_dbus_method_invocation_get_connection(message->invocation);
+    run->peer = message->reply.peer;
     run->info = g_variant_ref(info);
     run->id = id;
     run->agent = agent;
     run->project = field_get(info, "project");
     run->bus = field_get(info, "bus");
     g_variant_lookup(info, "timeout", "x", &run->timeout);
-    GCredentials *peer = g_dbus_connection_get_peer_credentials(run->connection);
-    run->pid = peer ? g_credentials_get_unix_pid(peer, NULL) : 0;
     run->requests = g_ptr_array_new();
     run->lapsed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     run->stoppers = g_ptr_array_new_with_free_func(answer_stopper);
@@ -83,7 +81,7 @@ bool runs_on_list(const Message *message, GError **error G_GNUC_UNUSED) {
     for (guint i = 0; i < message->service->runs->len; i++) {
         const Run *run = message->service->runs->pdata[i];
         g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(run->info);
-        g_variant_dict_insert(&fields, "pid", "x", run->pid);
+        g_variant_dict_insert(&fields, "pid", "x", (gint64)run->peer->pid);
         g_variant_dict_remove(&fields, "secrets");
         g_variant_builder_add_value(&list, g_variant_dict_end(&fields));
     }
@@ -96,10 +94,9 @@ bool runs_on_stop(const Message *message, GError **error) {
     Run *run = runs_find(message->service, id);
     if (!run)
         return fail(error, "no live run has the ID '%s'; see askfirst ps", id);
-    if (!g_dbus_connection_emit_signal(run->connection, NULL, BUS_PATH, BUS_BROKER, "Stop", NULL, error))
-        return false;
-    if (run->pid > 0)
-        kill((pid_t)run->pid, SIGCONT); /* After Ctrl-Z it would not hear. */
+    peer_send(run->peer, 0, "Stop", NULL);
+    if (run->peer->pid > 0)
+        kill(run->peer->pid, SIGCONT); /* After Ctrl-Z it would not hear. */
     g_ptr_array_add(run->stoppers, message->invocation);
     return true;
 }

@@ -4,7 +4,7 @@
 #include "daemon/service/service.h"
 
 Run *runs_find(const Service *service, const char *id);
-Run *runs_on_connection(const Service *service, const GDBusConnection *connection);
+Run *runs_of_peer(const Service *service, const Peer *peer);
 void runs_end(Run *run);
 
 bool runs_on_register(const Message *message, GError **error);

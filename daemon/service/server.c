@@ -1,54 +1,55 @@
 #include "daemon/service/server.h"
 
 #include "daemon/interface.h"
-#include "daemon/service/audit.h"
+#include "daemon/service/brokers.h"
 #include "daemon/service/chain.h"
 #include "daemon/service/grants.h"
 #include "daemon/service/requests.h"
 #include "daemon/service/runs.h"
-#include "daemon/service/scratch.h"
 #include "daemon/service/search.h"
+
+#include <fcntl.h>
 
 enum { IDLE_EXIT_MS = 10 * 60 * 1000 };
 
 struct Server {
     Service *service;
     GMainLoop *loop;
-    GSocketService *sockets;
+    GSocketService *managers, *brokers;
     char *guid;
     guint connections;
     guint idle_exit;
 };
 
+static bool on_watch(const Message *message, GError **error G_GNUC_UNUSED) {
+    message->service->watchers =
+        g_list_prepend(message->service->watchers, g_dbus_method_invocation_get_connection(message->invocation));
+    return message_reply(message, "()");
+}
+
 static const struct {
     const char *name;
     Method method;
-    bool needs_run;
 } methods[] = {
-    {"ListPending", requests_on_list, false}, {"Answer", requests_on_answer, false},
-    {"ListGrants", grants_on_list, false},    {"AddGrant", grants_on_add, false},
-    {"Revoke", grants_on_revoke, false},      {"ListRuns", runs_on_list, false},
-    {"StopRun", runs_on_stop, false},         {"ListLog", search_on_list, false},
-    {"VerifyLog", chain_on_verify, false},    {"Register", runs_on_register, false},
-    {"SetFloor", runs_on_set_floor, true},    {"GetGrants", grants_on_get, true},
-    {"Ask", requests_on_ask, true},           {"Withdraw", requests_on_withdraw, true},
-    {"Record", audit_on_record, true},        {"ClaimScratch", scratch_on_claim, true},
-    {"OwnsScratch", scratch_on_owns, true},
+    {"ListPending", requests_on_list}, {"Answer", requests_on_answer}, {"Watch", on_watch},
+    {"ListGrants", grants_on_list},    {"AddGrant", grants_on_add},    {"Revoke", grants_on_revoke},
+    {"ListRuns", runs_on_list},        {"StopRun", runs_on_stop},      {"ListLog", search_on_list},
+    {"VerifyLog", chain_on_verify},
 };
 
 static bool dispatch(const char *name, const Message *message, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++)
-        if (g_str_equal(methods[i].name, name) && (message->run || !methods[i].needs_run))
+        if (g_str_equal(methods[i].name, name))
             return methods[i].method(message, error);
-    return fail(error, "%s needs a registered run", name);
+    return fail(error, "%s is not implemented", name);
 }
 
 /* GDBus has checked the method's name and its arguments' types against the XML. */
-static void on_call(GDBusConnection *connection, const char *sender G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,
-                    const char *interface G_GNUC_UNUSED, const char *name, GVariant *arguments,
-                    GDBusMethodInvocation *invocation, gpointer data) {
+static void on_call(GDBusConnection *connection G_GNUC_UNUSED, const char *sender G_GNUC_UNUSED,
+                    const char *path G_GNUC_UNUSED, const char *interface G_GNUC_UNUSED, const char *name,
+                    GVariant *arguments, GDBusMethodInvocation *invocation, gpointer data) {
     Server *server = data;
-    Message message = {server->service, runs_on_connection(server->service, connection), arguments, invocation};
+    Message message = {.service = server->service, .arguments = arguments, .invocation = invocation};
     g_autoptr(GError) error = NULL;
     if (!dispatch(name, &message, &error)) {
         g_autofree char *text = g_utf8_make_valid(error->message, -1);
@@ -66,9 +67,7 @@ static void count_connection(Server *server, int change) {
 static void on_closed(GDBusConnection *connection, gboolean by_peer G_GNUC_UNUSED, GError *error G_GNUC_UNUSED,
                       gpointer data) {
     Server *server = data;
-    Run *run = runs_on_connection(server->service, connection);
-    if (run)
-        runs_end(run);
+    server->service->watchers = g_list_remove_all(server->service->watchers, connection);
     server->service->connections = g_list_remove(server->service->connections, connection);
     g_object_unref(connection);
     count_connection(server, -1);
@@ -83,8 +82,6 @@ static void on_authenticated(GObject *source G_GNUC_UNUSED, GAsyncResult *result
         return;
     }
     g_dbus_connection_register_object(connection, BUS_PATH, (GDBusInterfaceInfo *)&manager1_interface, &vtable, data,
-                                      NULL, NULL);
-    g_dbus_connection_register_object(connection, BUS_PATH, (GDBusInterfaceInfo *)&broker1_interface, &vtable, data,
                                       NULL, NULL);
     g_signal_connect(connection, "closed", G_CALLBACK(on_closed), data);
     service->connections = g_list_prepend(service->connections, connection);
@@ -103,21 +100,46 @@ static gboolean on_incoming(GSocketService *sockets G_GNUC_UNUSED, GSocketConnec
     return TRUE;
 }
 
+static void on_broker_gone(void *server) {
+    count_connection(server, -1);
+}
+
+static gboolean on_broker(GSocketService *sockets G_GNUC_UNUSED, GSocketConnection *stream,
+                          GObject *source G_GNUC_UNUSED, gpointer data) {
+    Server *server = data;
+    int fd = fcntl(g_socket_get_fd(g_socket_connection_get_socket(stream)), F_DUPFD_CLOEXEC, 0);
+    count_connection(server, +1);
+    brokers_accept(server->service, fd, on_broker_gone, server);
+    return TRUE;
+}
+
+static GSocketService *sockets_new(Server *server, GCallback on_connection) {
+    GSocketService *sockets = g_socket_service_new();
+    g_socket_listener_set_backlog(G_SOCKET_LISTENER(sockets), 256);
+    g_signal_connect(sockets, "incoming", on_connection, server);
+    return sockets;
+}
+
 Server *server_new(Service *service, GMainLoop *loop) {
     Server *server = g_new0(Server, 1);
     server->service = service;
     server->loop = loop;
     server->guid = g_dbus_generate_guid();
-    server->sockets = g_socket_service_new();
-    g_socket_listener_set_backlog(G_SOCKET_LISTENER(server->sockets), 256);
-    g_signal_connect(server->sockets, "incoming", G_CALLBACK(on_incoming), server);
+    server->managers = sockets_new(server, G_CALLBACK(on_incoming));
+    server->brokers = sockets_new(server, G_CALLBACK(on_broker));
     count_connection(server, 0);
     return server;
 }
 
-bool server_listen(Server *server, int directory_fd, GError **error) {
-    g_autoptr(GSocketAddress) address = protocol_socket_address(directory_fd);
-    unlinkat(directory_fd, "socket", 0);
-    return g_socket_listener_add_address(G_SOCKET_LISTENER(server->sockets), address, G_SOCKET_TYPE_STREAM,
+static bool listen_at(GSocketService *sockets, int directory_fd, const char *name, GError **error) {
+    struct sockaddr_un native = protocol_socket_address(directory_fd, name);
+    g_autoptr(GSocketAddress) address = g_socket_address_new_from_native(&native, sizeof native);
+    unlinkat(directory_fd, name, 0);
+    return g_socket_listener_add_address(G_SOCKET_LISTENER(sockets), address, G_SOCKET_TYPE_STREAM,
                                          G_SOCKET_PROTOCOL_DEFAULT, NULL, NULL, error);
+}
+
+bool server_listen(Server *server, int directory_fd, GError **error) {
+    return listen_at(server->brokers, directory_fd, SOCKET_BROKERS, error) &&
+           listen_at(server->managers, directory_fd, SOCKET_MANAGER, error);
 }

@@ -2,41 +2,46 @@
 #pragma once
 
 #include "daemon/client/protocol.h"
+#include "daemon/service/peer.h"
 #include "daemon/service/store.h"
+
+#include <gio/gio.h>
 
 typedef struct {
     Store *store;
     atomic_uint *generation;
-    GPtrArray *directories; /* where the daemon keeps state and listens; the state directory comes first */
-    GPtrArray *runs;        /* of Run */
-    GList *connections;
+    GPtrArray *directories;              /* where the daemon keeps state and listens; the state directory comes first */
+    GPtrArray *runs;                     /* of Run */
+    GList *connections, *watchers;       /* on D-Bus; the second are those at which a person looks */
     guint announcement, expiry, pruning; /* GSource ids */
 } Service;
 
 typedef struct {
     Service *service;
-    GDBusConnection *connection;
+    Peer *peer;
     GVariant *info; /* as registered; it owns the next four strings */
     const char *id, *agent, *project, *bus;
     gint64 timeout; /* microseconds, or 0 where the user gave none */
-    gint64 pid;     /* of the broker */
     GStrv floor;
     GPtrArray *requests; /* of Request, oldest first */
     GHashTable *lapsed;  /* requests that got no answer lately, and are not put again yet */
     GPtrArray *stoppers; /* StopRun calls that wait for the end */
 } Run;
 
-/* One D-Bus call. */
+/* One call, over D-Bus or from a broker. */
 typedef struct {
     Service *service;
-    Run *run; /* the run on this connection; set for every Broker1 method but Register */
+    Run *run; /* the broker's run; set for all its calls but Register */
     GVariant *arguments;
-    GDBusMethodInvocation *invocation;
+    GDBusMethodInvocation *invocation; /* or NULL, and then: */
+    Reply reply;
 } Message;
 
-/* Either answers the invocation, now or later, or fails with an error that becomes the answer. */
+/* Either answers, now or later, or fails with an error that becomes the answer. */
 typedef bool (*Method)(const Message *message, GError **error);
 
 /* Answers and yields true. `format` is that of a tuple, as for g_variant_new(). */
 #define message_reply(message, ...)                                                                                    \
-    (g_dbus_method_invocation_return_value((message)->invocation, g_variant_new(__VA_ARGS__)), true)
+    ((message)->invocation ? g_dbus_method_invocation_return_value((message)->invocation, g_variant_new(__VA_ARGS__))  \
+                           : reply_send((message)->reply, "", g_variant_new(__VA_ARGS__)),                             \
+     true)

@@ -9,6 +9,7 @@
 #include "ui/words.h"
 
 #include <fcntl.h>
+#include <gio/gio.h>
 #include <stdio.h>
 
 static const Column columns[] = {

@@ -1,4 +1,4 @@
-/* askfirst: finds the command. A run inherits this process's signals and descriptors, so nothing here touches them. */
+/* askfirst-manage: finds the command. */
 #include "config.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
@@ -13,7 +13,7 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
-    {"run", command_run, "Run a command confined to its project"},
+    {"run", NULL /* see front.c */, "Run a command confined to its project"},
     {"pending", command_pending, "List the requests that wait for an answer"},
     {"allow", command_allow, "Allow a waiting request"},
     {"deny", command_deny, "Deny a waiting request"},
@@ -52,9 +52,8 @@ static int dispatch(int argc, char **argv) {
         return puts("askfirst " VERSION) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_str_equal(argv[0], commands[i].name)) {
-            g_autofree char *name = g_strconcat("askfirst ", argv[0], NULL);
-            g_set_prgname(name);
+        if (commands[i].run && g_str_equal(argv[0], commands[i].name)) {
+            usage_prepare(argv[0]);
             return commands[i].run(argc, argv);
         }
     }
@@ -62,13 +61,7 @@ static int dispatch(int argc, char **argv) {
     return EXIT_USAGE;
 }
 
-/* All output is UTF-8. In the C locale GLib would turn the "…" of its help into "?". */
-static void print_unconverted(const char *text) {
-    fputs(text, stdout);
-}
-
 int main(int argc, char **argv) {
-    g_set_print_handler(print_unconverted);
     int status = dispatch(MAX(argc - 1, 0), argv + 1);
     if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout))) {
         words_say("cannot write to standard output: %s", g_strerror(errno));

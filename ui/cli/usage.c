@@ -2,7 +2,19 @@
 
 #include "ui/words.h"
 
+#include <stdio.h>
 #include <string.h>
+
+/* All output is UTF-8. In the C locale GLib would turn the "…" of its help into "?". */
+static void print_unconverted(const char *text) {
+    fputs(text, stdout);
+}
+
+void usage_prepare(const char *command) {
+    g_autofree char *name = g_strconcat("askfirst ", command, NULL);
+    g_set_prgname(name);
+    g_set_print_handler(print_unconverted);
+}
 
 static bool count_check(const Usage *usage, char **operands, GError **error) {
     g_auto(GStrv) names = g_strsplit(usage->operands ?: "", " ", -1);

@@ -1,1 +1,1 @@
-card = declare_dependency(link_with: static_library('card', 'card.c', dependencies: [client, words]))
+card = declare_dependency(link_with: static_library('card', 'card.c', dependencies: [protocol, words]))

@@ -2,7 +2,7 @@
 
 #include "daemon/broker/process.h"
 #include "daemon/broker/tty/escapes.h"
-#include "daemon/broker/tty/queue.h"
+#include "daemon/client/queue.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -46,6 +46,16 @@ static void copy_size(gpointer data) {
     ioctl(relay->master, TIOCSWINSZ, &size);
 }
 
+/* In the background the terminal has the shell's modes, so the run's keeps its defaults. */
+static void copy_modes(Relay *relay) {
+    struct termios modes;
+    tcgetattr(relay_is_available(relay) ? relay->ends.user : relay->master, &modes);
+    relay->ends.modes = modes;
+    if (relay->ends.is_shared) /* The user's terminal goes on turning newlines, for the rest of the pipeline. */
+        modes.c_oflag &= ~OPOST;
+    tcsetattr(relay->master, TCSANOW, &modes);
+}
+
 static void on_drained(void *data) {
     Relay *relay = data;
     if (relay->is_borrowed && !relay->to_user.bytes->len)
@@ -70,11 +80,7 @@ Relay *relay_new(void) {
     queue_init(&relay->to_user, relay->ends.user, on_drained, relay);
     queue_init(&relay->to_run, relay->master, on_drained, relay);
 
-    tcgetattr(relay->ends.user, &relay->ends.modes);
-    struct termios modes = relay->ends.modes;
-    if (relay->ends.is_shared) /* The user's terminal goes on turning newlines, for the rest of the pipeline. */
-        modes.c_oflag &= ~OPOST;
-    tcsetattr(slave, TCSANOW, &modes);
+    copy_modes(relay);
     copy_size(relay);
     return relay;
 }

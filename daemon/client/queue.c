@@ -1,10 +1,15 @@
-#include "daemon/broker/tty/queue.h"
+#include "daemon/client/queue.h"
 
 #include <glib-unix.h>
 #include <poll.h>
 
 void queue_init(Queue *queue, int fd, void (*on_progress)(void *data), void *data) {
     *queue = (Queue){fd, g_byte_array_new(), 0, on_progress, data};
+}
+
+void queue_clear(Queue *queue) {
+    g_clear_handle_id(&queue->watch, g_source_remove);
+    g_byte_array_unref(queue->bytes);
 }
 
 static void write_some(Queue *queue) {
@@ -19,7 +24,8 @@ static gboolean on_writable(int fd G_GNUC_UNUSED, GIOCondition condition, gpoint
     if (condition & G_IO_HUP)
         g_byte_array_set_size(queue->bytes, 0);
     write_some(queue);
-    queue->on_progress(queue->data);
+    if (queue->on_progress)
+        queue->on_progress(queue->data);
     return G_SOURCE_CONTINUE;
 }
 

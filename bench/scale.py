@@ -1,0 +1,224 @@
+#!/usr/bin/python3
+"""
+How askfirst's cost grows with files, grants, runs and calls; what it uses when idle; and how fast a prompt is.
+
+usage: bench/scale.py [--askfirst PATH] [--largest N]
+
+The runs have a throw-away home and daemon. The notification is timed against dunst, on a private bus and X server.
+"""
+import argparse
+import contextlib
+import os
+import pty
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from network import stop_daemon, throw_away_home
+
+SETTLE_SECONDS = 2.1  # A folder that has just changed is not cached.
+OPEN_LOOP = """if True:
+    import os, sys, time
+    for line in sys.stdin:
+        start = time.perf_counter()
+        for _ in range(int(line)):
+            os.close(os.open(sys.argv[1], os.O_RDONLY))
+        print((time.perf_counter() - start) / int(line) * 1e6, flush=True)"""
+ASKER = """if True:
+    import sys, time
+    for line in sys.stdin:
+        print("asking", time.time(), flush=True)
+        open(line.strip()).close()
+        print("resumed", time.time(), flush=True)"""
+
+
+class Bench:
+    def __init__(self, askfirst: str, home: Path, stack: contextlib.ExitStack) -> None:
+        self.home, self.stack, self.askfirst = home, stack, askfirst
+        self.run = [askfirst, "run", "--agent", "bench"]
+        self.environment = {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "PATH": "/usr/bin:/bin"}
+        self.project = home / "project"
+        self.project.mkdir()
+        (self.project / "file").touch()
+
+    def start(self, *argv: str) -> subprocess.Popen[str]:
+        process = self.stack.enter_context(subprocess.Popen(argv, cwd=self.project, env=self.environment, text=True,
+                                                            stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                                            stderr=subprocess.DEVNULL))
+        self.stack.callback(process.terminate)
+        return process
+
+    def output(self, *argv: str, cwd: Path | None = None) -> str:
+        return subprocess.check_output(argv, cwd=cwd or self.project, env=self.environment, text=True)
+
+    def looper(self) -> subprocess.Popen[str]:
+        process = self.start(*self.run, "--no-ask", "--seal", "python3", "-c", OPEN_LOOP, "file")
+        loop(process, 100)
+        return process
+
+
+def tell(process: subprocess.Popen[str], line: object) -> None:
+    print(line, file=process.stdin, flush=True)
+
+
+def hear(process: subprocess.Popen[str]) -> str:
+    assert process.stdout
+    return process.stdout.readline()
+
+
+def loop(process: subprocess.Popen[str], count: int) -> float:
+    tell(process, count)
+    return float(hear(process))
+
+
+def median_ms(action: Callable[[], object], times: int) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        action()
+        return (time.perf_counter() - start) * 1000
+    return statistics.median(once() for _ in range(times))
+
+
+def resident_mb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+
+
+def cpu_ms(pid: int) -> float:
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e6
+
+
+def starts(bench: Bench, largest: int) -> None:
+    project, planted = bench.home / "large", 0
+    for files in (size for size in (1000, 100_000, 1_000_000) if size <= largest):
+        for folder in (project / str(number // 100) / str(number) for number in range(planted // 100, files // 100)):
+            folder.mkdir(parents=True)
+            (folder / "0").touch()
+            for number in range(1, 100):  # Links need no inodes.
+                os.link(folder / "0", folder / str(number))
+        planted = files
+        time.sleep(SETTLE_SECONDS)
+        first = median_ms(lambda: bench.output(*bench.run, "true", cwd=project), 1)
+        later = median_ms(lambda: bench.output(*bench.run, "true", cwd=project), 41)
+        print(f"start in {files:,} files: {later:.1f} ms; the first time, {first:.1f} ms", flush=True)
+
+
+def decisions(bench: Bench) -> None:
+    for grants in 10, 10_000:
+        bench.output(bench.askfirst, "grants")
+        stop_daemon(bench.home)
+        with contextlib.closing(sqlite3.connect(bench.home / ".local/state/askfirst/askfirst.db")) as store, store:
+            store.execute("DELETE FROM grants")
+            store.executemany("INSERT INTO grants (agent, kind, target, scope, verdict, created, by)"
+                              " VALUES ('bench', 'read', ?, 'always', 'allow', 0, 'command')",
+                              [(f"{bench.home}/granted/{number}".encode(),) for number in range(grants)])
+        looper = bench.looper()
+        each = statistics.median(loop(looper, 5000) for _ in range(9))
+        start = median_ms(lambda: bench.output(*bench.run, "true"), 11)
+        print(f"with {grants:,} grants: a sealed open takes {each:.1f} µs, and a start {start:.1f} ms", flush=True)
+        looper.communicate()
+    bench.output(bench.askfirst, "revoke", "--agent", "bench")
+    stop_daemon(bench.home)
+
+
+def crowds(bench: Bench) -> None:
+    for count in 1, 50:
+        runs = [bench.looper() for _ in range(count)]
+        start = time.perf_counter()
+        for run in runs:
+            tell(run, 100_000 // count)
+        for run in runs:
+            hear(run)
+        print(f"{count} run(s) at once: {time.perf_counter() - start:.2f} s for 100,000 sealed opens in all", flush=True)
+        for run in runs:
+            run.communicate()
+
+
+def footprint(bench: Bench) -> None:
+    stop_daemon(bench.home)
+    daemon = bench.start(str(Path(bench.askfirst).parent.parent / "libexec/askfirst/askfirstd"))
+    time.sleep(0.5)
+    broker = bench.looper()
+    loop(broker, 1_000_000)
+    before = [cpu_ms(process.pid) for process in (broker, daemon)]
+    time.sleep(3)
+    for name, process, used in zip(("broker", "daemon"), (broker, daemon), before):
+        print(f"{name} after a million calls: {resident_mb(process.pid):.1f} MB resident;"
+              f" {cpu_ms(process.pid) - used:.1f} ms of CPU in 3 idle seconds", flush=True)
+
+
+def closed_files(bench: Bench, name: str) -> list[Path]:
+    files = [bench.home / f"{name}-{number}" for number in range(9)]
+    for file in files:
+        file.touch()
+    return files
+
+
+def terminal_prompt(bench: Bench) -> None:
+    def read_past(word: bytes) -> bytes:
+        text = b""
+        while word not in text or (word != b"Deny" and not text.endswith(b"\n")):
+            text += os.read(master, 4096)
+        return text
+
+    master, slave = pty.openpty()
+    run = subprocess.Popen(["setsid", "--ctty", *bench.run, "python3", "-c", ASKER], cwd=bench.project,
+                           env=bench.environment, stdin=slave, stdout=slave, stderr=slave)
+    shown, resumed = [], []
+    for file in closed_files(bench, "terminal"):
+        os.write(master, f"{file}\n".encode())
+        text = read_past(b"Deny")
+        now = time.time()
+        time.sleep(0.6)
+        pressed = time.time()
+        os.write(master, b"y")
+        text += read_past(b"resumed")
+        shown.append(now - float(text.split(b"asking ")[1].split()[0]))
+        resumed.append(float(text.split(b"resumed ")[1].split()[0]) - pressed)
+    run.terminate()
+    run.wait()
+    print(f"terminal: {statistics.median(shown) * 1000:.1f} ms to the prompt,"
+          f" {statistics.median(resumed) * 1000:.1f} ms from the key to the resumed call", flush=True)
+
+
+def notification(bench: Bench) -> None:
+    bench.environment["DISPLAY"] = ":" + hear(bench.start("Xvfb", "-displayfd", "1", "-nolisten", "tcp")).strip()
+    bench.environment["DBUS_SESSION_BUS_ADDRESS"] = hear(bench.start("dbus-daemon", "--session", "--nofork",
+                                                                     "--print-address")).strip()
+    dunst = bench.start("stdbuf", "-oL", "dunst", "-print")
+    time.sleep(1)
+    run = bench.start(*bench.run, "python3", "-c", ASKER)
+    shown = []
+    for file in closed_files(bench, "desktop"):
+        tell(run, file)
+        asked = float(hear(run).split()[1])
+        while "summary:" not in hear(dunst):
+            pass
+        shown.append(time.time() - asked)
+        bench.output(bench.askfirst, "grant", "bench", "read", str(file))
+        hear(run)
+        time.sleep(0.2)
+    print(f"notification: {statistics.median(shown) * 1000:.1f} ms until dunst has it", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, usage=argparse.SUPPRESS,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--askfirst", default="askfirst", metavar="PATH", help="default: the one on PATH")
+    parser.add_argument("--largest", type=int, default=1_000_000, metavar="N", help="the most files in a project")
+    options = parser.parse_args()
+    askfirst = shutil.which(options.askfirst)
+    if not askfirst:
+        parser.error(f"cannot find {options.askfirst}; name it with --askfirst")
+    with contextlib.ExitStack() as stack:
+        bench = Bench(os.path.realpath(askfirst), stack.enter_context(throw_away_home()), stack)
+        starts(bench, options.largest)
+        for measure in decisions, crowds, footprint, terminal_prompt, notification:
+            measure(bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+#include "daemon/broker/channel.h"
+
+#include "daemon/client/protocol.h"
+
+#include <sys/socket.h>
+
+#define PATIENCE (25 * G_TIME_SPAN_SECOND)
+
+struct Channel {
+    int fd;
+    ChannelFunc func;
+    void *data;
+    GMutex lock, sending;
+    GHashTable *pending; /* by serial number */
+    guint32 last_serial;
+    atomic_bool is_closed;
+};
+
+struct Pending {
+    guint32 serial;
+    GCond changed;
+    Frame reply;
+    const atomic_int *interrupted;
+};
+
+typedef struct {
+    ChannelFunc func;
+    void *data;
+    Frame frame;
+} Delivery;
+
+Channel *channel_ref(Channel *channel) {
+    return g_atomic_rc_box_acquire(channel);
+}
+
+static void channel_clear(gpointer data) {
+    Channel *channel = data;
+    fd_clear(&channel->fd);
+    g_hash_table_unref(channel->pending);
+}
+
+void channel_unref(Channel *channel) {
+    g_atomic_rc_box_release_full(channel, channel_clear);
+}
+
+bool channel_is_closed(const Channel *channel) {
+    return channel->is_closed;
+}
+
+static gboolean deliver(gpointer data) {
+    g_autofree Delivery *delivery = data;
+    delivery->func(delivery->frame.name ? &delivery->frame : NULL, delivery->data);
+    frame_clear(&delivery->frame);
+    return G_SOURCE_REMOVE;
+}
+
+static void post(const Channel *channel, Frame *frame) {
+    g_idle_add_full(G_PRIORITY_DEFAULT, deliver,
+                    g_memdup2(&(Delivery){channel->func, channel->data, *frame}, sizeof(Delivery)), NULL);
+    *frame = (Frame){0};
+}
+
+static void wake_if_due(gpointer serial G_GNUC_UNUSED, gpointer value, gpointer data) {
+    Pending *pending = value;
+    if (channel_is_closed(data) || (pending->interrupted && *pending->interrupted != 0))
+        g_cond_signal(&pending->changed);
+}
+
+void channel_wake(Channel *channel) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+    g_hash_table_foreach(channel->pending, wake_if_due, channel);
+}
+
+static void take_reply(Channel *channel, Frame *frame) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+    Pending *pending = g_hash_table_lookup(channel->pending, GUINT_TO_POINTER(frame->serial));
+    if (pending && !pending->reply.name) {
+        pending->reply = *frame;
+        *frame = (Frame){0};
+        g_cond_signal(&pending->changed);
+    }
+}
+
+static gpointer read_frames(gpointer data) {
+    g_autoptr(Channel) channel = data;
+    g_autoptr(GByteArray) buffer = g_byte_array_new();
+    g_auto(Frame) frame = {0};
+    while (wire_receive(channel->fd, buffer))
+        while (wire_take(buffer, &frame))
+            frame.serial ? take_reply(channel, &frame) : post(channel, &frame);
+    channel->is_closed = true;
+    channel_wake(channel);
+    post(channel, &(Frame){0});
+    return NULL;
+}
+
+Channel *channel_open(ChannelFunc func, void *data, GError **error) {
+    int fd = protocol_connect(SOCKET_BROKERS, error);
+    if (fd < 0)
+        return NULL;
+    g_autoptr(Channel) channel = g_atomic_rc_box_new0(Channel);
+    *channel = (Channel){.fd = fd, .func = func, .data = data, .pending = g_hash_table_new(NULL, NULL)};
+    g_autoptr(GThread) reader = g_thread_try_new(NULL, read_frames, channel_ref(channel), error);
+    if (!reader)
+        channel_unref(channel);
+    return reader ? g_steal_pointer(&channel) : NULL;
+}
+
+static void send_frame(Channel *channel, guint32 serial, const char *method, GVariant *tuple) {
+    g_autoptr(GBytes) frame = wire_encode(serial, method, tuple);
+    size_t size;
+    const char *bytes = g_bytes_get_data(frame, &size);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->sending);
+    for (ssize_t sent; size > 0; bytes += sent, size -= sent) {
+        if ((sent = TEMP_FAILURE_RETRY(send(channel->fd, bytes, size, MSG_NOSIGNAL))) < 0) {
+            shutdown(channel->fd, SHUT_RDWR);
+            return;
+        }
+    }
+}
+
+void channel_send(Channel *channel, const char *method, GVariant *tuple) {
+    send_frame(channel, 0, method, tuple);
+}
+
+Pending *channel_begin(Channel *channel, const char *method, GVariant *tuple) {
+    Pending *pending = g_new0(Pending, 1);
+    g_mutex_lock(&channel->lock);
+    pending->serial = ++channel->last_serial ?: ++channel->last_serial;
+    g_hash_table_insert(channel->pending, GUINT_TO_POINTER(pending->serial), pending);
+    g_mutex_unlock(&channel->lock);
+    send_frame(channel, pending->serial, method, tuple);
+    return pending;
+}
+
+GVariant *channel_finish(Channel *channel, Pending *pending, const atomic_int *interrupted, GError **error) {
+    gint64 deadline = g_get_monotonic_time() + PATIENCE;
+    g_mutex_lock(&channel->lock);
+    pending->interrupted = interrupted;
+    for (bool in_time = true;
+         in_time && !pending->reply.name && !channel_is_closed(channel) && !(interrupted && *interrupted != 0);) {
+        if (interrupted)
+            g_cond_wait(&pending->changed, &channel->lock);
+        else
+            in_time = g_cond_wait_until(&pending->changed, &channel->lock, deadline);
+    }
+    g_hash_table_remove(channel->pending, GUINT_TO_POINTER(pending->serial));
+    g_mutex_unlock(&channel->lock);
+
+    g_auto(Frame) reply = pending->reply;
+    g_free(pending);
+    if (reply.name && !reply.name[0])
+        return g_steal_pointer(&reply.tuple);
+    const char *message = "askfirstd does not answer; see askfirst doctor";
+    if (reply.name)
+        g_variant_get(reply.tuple, "(^&ay)", &message);
+    (void)fail(error, "%s", message);
+    return NULL;
+}
