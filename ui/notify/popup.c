@@ -7,8 +7,6 @@
 
 #include <gio/gio.h>
 
-#include <gio/gio.h>
-
 struct Popup {
     GVariant *run, *request;
     GVariant *display;    /* NULL where there is none, or once the dialog has failed */
