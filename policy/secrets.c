@@ -186,8 +186,7 @@ static char *scrub_argument(const char *previous, const char *argument, const ch
     return g_strchug(secrets_scrub(g_string_prepend(rest, is_script ? " " : "")->str, values));
 }
 
-char *secrets_scrub_command(char *const *argv, char *const *environment) {
-    g_auto(GStrv) values = secrets_values(environment);
+char *secrets_scrub_command(char *const *argv, char *const *values) {
     GString *line = g_string_new("");
     for (size_t i = 0; argv[i] && line->len <= LONGEST_COMMAND; i++) {
         g_autofree char *clean = scrub_argument(i ? argv[i - 1] : "", argv[i], (const char *const *)values);

@@ -12,5 +12,5 @@ GStrv secrets_values(char *const *environment);
 /* A path, URL or other text with "***" for what looks like a secret, and for each of `values`, which may be NULL. */
 char *secrets_scrub(const char *text, const char *const *values);
 
-/* The same for a command, as one line of a bounded length. Its secret values are those of `environment`. */
-char *secrets_scrub_command(char *const *argv, char *const *environment);
+/* The same for a command, as one line of a bounded length. */
+char *secrets_scrub_command(char *const *argv, char *const *values);

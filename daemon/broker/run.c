@@ -111,14 +111,13 @@ static void describe_display(GVariantBuilder *fields) {
 }
 
 static GVariant *describe_run(const Broker *broker) {
-    g_autofree char *command = secrets_scrub_command(broker->options->argv, environ);
     g_auto(GStrv) secrets = secrets_values(environ);
     g_autofree char *bus = places_session_bus();
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "id", broker->id);
     field_text(&fields, "agent", broker->setup->agent);
     field_bytes(&fields, "project", broker->setup->project);
-    field_bytes(&fields, "command", command);
+    g_variant_builder_add(&fields, "{sv}", "argv", g_variant_new("^aay", broker->options->argv));
     g_variant_builder_add(&fields, "{sv}", "secrets", g_variant_new("^aay", secrets));
     field_number(&fields, "started", g_get_real_time());
     if (broker->relay) {

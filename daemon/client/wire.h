@@ -6,7 +6,7 @@
  * other than 0 gets a frame with the same number, named "" or, with a message, "Error". A broker of one release may
  * meet the daemon of another, so names and dictionary keys are only ever added.
  *
- *   Register (a{sv}) → (aay)       id, agent, project, command, started, timeout, withheld; prompt ("terminal"), or
+ *   Register (a{sv}) → (aay)       id, agent, project, argv, started, timeout, withheld; prompt ("terminal"), or
  *                                  bus and display (aay, NAME=VALUE or an unset NAME); secrets (aay, values to leave
  * out of the log). Returns the daemon's directories, the state directory first. SetFloor (aay)                 the
  * trees that the kernel lets the run read with nobody asked GetGrants () → (uaa{sv})       the run's grants, and the

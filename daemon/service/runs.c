@@ -5,6 +5,7 @@
 #include "daemon/service/requests.h"
 #include "daemon/undo/seal.h"
 #include "policy/identity.h"
+#include "policy/secrets.h"
 
 #include <signal.h>
 
@@ -26,8 +27,21 @@ static void answer_stopper(gpointer invocation) {
     g_dbus_method_invocation_return_value(invocation, NULL);
 }
 
+/* Only the scrubbed command line is kept. The daemon makes it, since compiling the patterns would slow every start. */
+static GVariant *with_command(GVariant *arguments) {
+    g_autoptr(GVariant) given = g_variant_get_child_value(arguments, 0);
+    g_auto(GVariantDict) info = G_VARIANT_DICT_INIT(given);
+    g_auto(GStrv) argv = NULL, secrets = NULL;
+    g_variant_lookup(given, "secrets", "^aay", &secrets);
+    g_autofree char *command =
+        g_variant_lookup(given, "argv", "^aay", &argv) ? secrets_scrub_command(argv, secrets) : g_strdup("");
+    g_variant_dict_remove(&info, "argv");
+    g_variant_dict_insert(&info, "command", "^ay", command);
+    return g_variant_ref_sink(g_variant_dict_end(&info));
+}
+
 bool runs_on_register(const Message *message, GError **error) {
-    g_autoptr(GVariant) info = g_variant_get_child_value(message->arguments, 0);
+    g_autoptr(GVariant) info = with_command(message->arguments);
     const char *id = field_get(info, "id"), *agent = field_get(info, "agent");
     if (!id || !agent || message->run || runs_find(message->service, id))
         return fail(error, "a run registers once, with an agent and an ID of its own");

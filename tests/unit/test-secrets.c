@@ -15,7 +15,8 @@ static const char *scrubbed(const char *text) {
 static const char *command(const char *line, char *const *environment) {
     g_auto(GStrv) argv = NULL;
     g_assert_true(g_shell_parse_argv(line, NULL, &argv, NULL));
-    return kept(secrets_scrub_command(argv, environment ?: (char *[]){NULL}));
+    g_auto(GStrv) values = secrets_values(environment ?: (char *[]){NULL});
+    return kept(secrets_scrub_command(argv, values));
 }
 
 static void test_texts(void) {
