@@ -31,10 +31,11 @@ class Widget(NamedTuple):
 class Windows:
     """Makes the programs that the world starts from now on readable. It needs a Desktop."""
 
-    def __init__(self, world, desktop):
-        self.desktop = desktop
+    def __init__(self, world, desktop, scale=1):
+        self.desktop, self.scale = desktop, scale
         address = world.env["AT_SPI_BUS_ADDRESS"] = world.env["DBUS_SESSION_BUS_ADDRESS"]
-        world.env |= {"GSK_RENDERER": "cairo", "GDK_DEBUG": "gl-disable", "G_DEBUG": "fatal-criticals"}
+        world.env |= {"GSK_RENDERER": "cairo", "GDK_DEBUG": "gl-disable", "GDK_SCALE": str(scale),
+                      "G_DEBUG": "fatal-criticals"}
         put(world.home / ".config/gtk-4.0/settings.ini", STYLE)
         world.spawn("/usr/libexec/at-spi2-registryd", watch=None)
         self._bus = dbus.bus.BusConnection(address)
@@ -127,11 +128,11 @@ class Window:
         """Waits for a match in the window's labels, which have a line each."""
         return wait_for(lambda: re.search(pattern, "\n".join(self.texts())), f"{pattern!r} in {self.title!r}")
 
-    def box(self, name, roles=CONTROLS, row=""):
+    def box(self, name, row=""):
         """Waits until a widget is laid out and can be used. Returns its left, top, width and height."""
         def look(widgets):
             for widget in widgets:
-                if widget.role in roles and widget.name == name and row in widget.description:
+                if widget.role in CONTROLS and widget.name == name and row in widget.description:
                     box = self._windows.call(widget.address, COMPONENT, "GetExtents", WINDOW_COORDINATES)
                     return tuple(map(int, box)) if box[2] and self._has(widget, SENSITIVE) else None
             return None
@@ -141,9 +142,9 @@ class Window:
     def size(self):
         return tuple(map(int, re.search(r"(\d+)x(\d+)", self._xdotool("getwindowgeometry", self.x_id)).groups()))
 
-    def click(self, name, roles=CONTROLS, row=""):
+    def click(self, name, row=""):
         """`row` is part of the title of the row that a button belongs to."""
-        left, top, width, height = self.box(name, roles, row)
+        left, top, width, height = (length * self._windows.scale for length in self.box(name, row))
         self._xdotool("mousemove", "--window", self.x_id, left + width // 2, top + height // 2, "click", 1)
 
     def _focus(self):

@@ -19,4 +19,5 @@ int command_changes(int argc, char **argv);
 int command_undo(int argc, char **argv);
 int command_ps(int argc, char **argv);
 int command_stop(int argc, char **argv);
+int command_settings(int argc, char **argv);
 int command_doctor(int argc, char **argv);

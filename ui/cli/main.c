@@ -28,6 +28,7 @@ static const Command commands[] = {
     {"undo", command_undo, "Take back what a run changed"},
     {"ps", command_ps, "List the live runs"},
     {"stop", command_stop, "End a live run"},
+    {"settings", command_settings, "Open the permissions window"},
     {"doctor", command_doctor, "Check what this kernel and desktop provide"},
 };
 
