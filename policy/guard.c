@@ -160,6 +160,9 @@ const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, con
         return query->is_directory ? NULL : match_read(guards, path, own);
     if (is_inside && allow->is_git_dir && guards->lists[LIST_GIT]->len)
         return is_git_data(guards, own) ? NULL : guards->lists[LIST_GIT]->pdata[0];
+    /* With this, and a .git that it finds broken, git takes the project's top for a repository and obeys ./config. */
+    if (!allow->deliberate && g_str_equal(own, "HEAD") && guards->lists[LIST_GIT]->len)
+        return guards->lists[LIST_GIT]->pdata[0];
     return match_write(guards, allow->deliberate ? path + 1 : own, own, query->subtree);
 }
 

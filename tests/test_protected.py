@@ -104,7 +104,6 @@ def test_session_bus_cannot_be_reached(world, wide):
 
 def test_project_cannot_be_replaced_by_a_symlink(world):
     world.remove(world.project / ".git")
-    world.grant("write", world.project / "HEAD")  # or moving the project would ask
     probe = world.probe()
     assert probe.attempt("symlink", world.documents, "link") == "ok"
     assert probe.attempt("rename", world.project, moved := world.scratch_name("/tmp")) == "ok"
