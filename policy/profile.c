@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_INCLUDE_DEPTH = 16 };
 
@@ -90,7 +91,10 @@ static bool read_rule(Reading *reading, Effect effect, const RuleLine *line, GEr
         return fail(error, "a path takes no wildcards or variables; name the file or its folder, with ~ for home");
 
     rule.origin = g_strdup(line->origin);
-    rule.is_file = kind_is_file(rule.kind) && !path_is_directory(target);
+    struct stat st; /* Most shipped rules are bars, which do not need the look. */
+    bool is_seen = kind_is_file(rule.kind) && (effect == EFFECT_ALLOW || !is_shipped) && stat(target, &st) == 0;
+    rule.is_file = kind_is_file(rule.kind) && !(is_seen && S_ISDIR(st.st_mode));
+    rule.is_absent = effect == EFFECT_ALLOW && !is_seen;
     rule.deliberate = effect == EFFECT_ALLOW && (!is_shipped || path_below(target, places_home()));
     rule.unguarded = is_shipped;
     rule.target = g_steal_pointer(&target);

@@ -64,7 +64,12 @@ static void allow_git_dir(Setup *setup) {
     if (setup->git_dir)
         setup_allow(setup, project.verdict == VERDICT_ALLOW ? KIND_WRITE : KIND_READ, setup->git_dir,
                     "the worktree's git directory", ALLOW_GIT_DIR);
-    else
+    if (setup->git_dir && project.verdict == VERDICT_DENY)
+        policy_add(setup->policy, &(Rule){.effect = EFFECT_DENY,
+                                          .kind = KIND_WRITE,
+                                          .target = setup->git_dir,
+                                          .origin = project.rule->origin});
+    if (!setup->git_dir)
         setup->git_dir = g_build_filename(setup->project, ".git", NULL);
 }
 

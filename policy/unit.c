@@ -15,7 +15,8 @@ static bool is_top_level(const char *path) {
 
 /* A folder of unrelated things: a request is never widened to it, though a program may ask for it outright. */
 static bool is_shared(const char *path) {
-    static const char *const patterns[] = {"/var/*", "/usr/*", "/run/user/*", "/media/*", "/run/media/*", "/dev/shm"};
+    static const char *const patterns[] = {"/var/*",   "/usr/*",       "/run/user", "/run/user/*",
+                                           "/media/*", "/run/media/*", "/dev/shm"};
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *any_child = g_strconcat(parent, "/*", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
@@ -47,10 +48,14 @@ char *unit_for_path(const char *path, const Rule *rule, const char *home, const 
         return g_strdup(path);
     if (rule && rule->kind == KIND_READ && path_below(path, rule->target) && !is_too_broad(path, home, project))
         return g_strdup(path); /* A secret is asked for as one file; any other rule as a whole. */
-    if (rule && !is_too_broad(rule->target, home, project))
+    /* A grant for a whole git directory would lift all its guards, and a project's [ask] needs no trust. */
+    if (rule && !is_too_broad(rule->target, home, project) &&
+        !(g_str_has_suffix(rule->target, "/.git") && path_below(path, rule->target)))
         return g_strdup(rule->target);
     if (is_too_broad(path, home, project))
         return NULL;
+    if (rule && g_str_has_suffix(rule->target, "/.git"))
+        return g_strdup(path);
 
     g_autofree char *widest = g_strdup("/");
     while (!g_str_equal(widest, path) && (is_too_broad(widest, home, project) || is_shared(widest))) {

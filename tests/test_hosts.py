@@ -264,8 +264,10 @@ def test_parallel_connections_make_one_prompt(world, network, count):
     waiting, allowed = network.serve((V4, 80)), network.serve((OTHER_V4, 80))
     run = world.interpreter(flags=["--net", OTHER_V4])
     start = f"calls += [background(reach, ({HOST!r}, 80)) for _ in range({count // 2})]"
+    world.may_ask = True  # The request can come before the threads have all started.
     run(f"calls = []; {start}")
     request = world.request("net", HOST)
+    world.may_ask = False
     run(start)
     assert run(f"reach(({OTHER_V4!r}, 80)), open('hello.txt').read()") == (None, "hello\n")
     assert (len(allowed.received), waiting.received, network.resolver.received) == (1, [], [])

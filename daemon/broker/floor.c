@@ -105,7 +105,7 @@ Floor *floor_new(const Broker *broker, const Policy *policy, char *const *progra
     g_autoptr(GPtrArray) rules = policy_rules(broker->setup->policy);
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        if (rule->effect != EFFECT_ALLOW || (rule->kind != KIND_READ && rule->kind != KIND_EXEC))
+        if (rule->effect != EFFECT_ALLOW || rule->is_absent || (rule->kind != KIND_READ && rule->kind != KIND_EXEC))
             continue;
         bool is_system = !rule->deliberate && !overlaps(rule->target, places_home());
         add_readable(floor, policy, rule->target, rule->kind,

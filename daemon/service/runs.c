@@ -55,7 +55,6 @@ bool runs_on_register(const Message *message, GError **error) {
     run->id = id;
     run->agent = agent;
     run->project = field_get(info, "project");
-    run->bus = field_get(info, "bus");
     g_variant_lookup(info, "timeout", "x", &run->timeout);
     run->requests = g_ptr_array_new();
     run->lapsed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -63,17 +62,16 @@ bool runs_on_register(const Message *message, GError **error) {
     g_ptr_array_add(run->service->runs, run);
 
     const GPtrArray *directories = run->service->directories;
-    (void)message_reply(message, "(@aay)",
-                        g_variant_new_bytestring_array((const char **)directories->pdata, directories->len));
-    audit_add(run->service, "start", run, NULL, info);
-    return true;
+    return message_reply(message, "(@aay)",
+                         g_variant_new_bytestring_array((const char **)directories->pdata, directories->len));
 }
 
 void runs_end(Run *run) {
     requests_end_run(run);
     grants_end_run(run);
     seal_in_background(run->id);
-    audit_add(run->service, "end", run, NULL, NULL);
+    if (run->floor)
+        audit_add(run->service, "end", run, NULL, NULL);
 
     g_ptr_array_remove(run->service->runs, run);
     g_ptr_array_unref(run->stoppers);
@@ -85,6 +83,8 @@ void runs_end(Run *run) {
 }
 
 bool runs_on_set_floor(const Message *message, GError **error G_GNUC_UNUSED) {
+    /* The broker does not wait for this call, so the log is written while the command starts. */
+    audit_add(message->service, "start", message->run, NULL, message->run->info);
     g_strfreev(message->run->floor);
     g_variant_get(message->arguments, "(^aay)", &message->run->floor);
     return message_reply(message, "()");

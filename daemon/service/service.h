@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     Service *service;
     Peer *peer;
-    GVariant *info; /* as registered; it owns the next four strings */
-    const char *id, *agent, *project, *bus;
+    GVariant *info; /* as registered; it owns the next three strings */
+    const char *id, *agent, *project;
     gint64 timeout; /* microseconds, or 0 where the user gave none */
     GStrv floor;
     GPtrArray *requests; /* of Request, oldest first */

@@ -6,19 +6,21 @@
 #include "policy/setup.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
+#include "ui/known.h"
 #include "ui/words.h"
 
 #include <stdio.h>
 
 typedef struct {
     const char *project;
+    const Policy *policy;
     guint shown;
 } Showing;
 
 /* The target is shown as it resolves, since a symlink in the repository can make a path look harmless. */
 static bool show_allow(const RuleLine *line, void *data, GError **error) {
     Showing *showing = data;
-    Kind kind;
+    Kind kind = KIND_URL;
     if (!g_str_equal(line->section, "allow"))
         return true;
     g_autofree char *target = g_str_equal(line->key, "env") ? g_strdup(line->value)
@@ -29,6 +31,15 @@ static bool show_allow(const RuleLine *line, void *data, GError **error) {
         return false;
     g_autofree char *shown = words_visible(target);
     printf("%s  %s = %s\n", showing->shown++ ? "" : "This project allows every agent:\n", line->key, shown);
+    const Known *known = known_find(kind, target);
+    const Rule *warner =
+        kind_is_file(kind) ? policy_warner(showing->policy, &(Query){.kind = kind, .target = target}) : NULL;
+    const char *warning = known                       ? known->warning
+                          : !warner                   ? NULL
+                          : warner->kind == KIND_READ ? WORDS_SECRET
+                                                      : WORDS_FULL_CONTROL;
+    if (warning)
+        printf("      %s\n", warning);
     return true;
 }
 
@@ -51,7 +62,7 @@ static bool trust(const char *directory, GError **error) {
     g_autofree char *path = trust_file(project);
     g_autofree char *text = rulefile_read(path, error);
     g_autoptr(Setup) checked = text ? setup_new("trust", project, NULL, error) : NULL;
-    Showing showing = {project, 0};
+    Showing showing = {project, checked ? checked->policy : NULL, 0};
     if (!checked || !rulefile_parse(path, text, show_allow, &showing, error))
         return false;
     if (showing.shown && (!confirm(error) || !trust_store(project, text, error)))

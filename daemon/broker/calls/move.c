@@ -11,6 +11,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 
 static bool on_one_device(int one, int other) {
     struct stat a, b;
@@ -42,6 +43,10 @@ static long link_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd, 
 
     r = may_use_both(call, &from, &to);
     if (CALL_IS_REFUSED(r) && !on_one_device(from.fd, to.directory))
+        return -EXDEV;
+    /* git links the objects of a local clone, and copies them if it cannot. That needs no more than reading. */
+    if (r == CALL_QUESTION && strstr(from.path, "/objects/") && g_str_equal(call->need.path, from.path) &&
+        !(from.st.st_mode & S_IWUSR))
         return -EXDEV;
     if (CALL_IS_REFUSED(r) && (S_ISDIR(from.st.st_mode) || from.st.st_uid != geteuid()))
         return -EPERM;
