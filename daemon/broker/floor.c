@@ -90,7 +90,7 @@ static void add_readable(Floor *floor, const Policy *policy, const char *tree, K
         return;
     bool whole = allows(policy, KIND_READ, tree, true);
     if ((whole || depends) && add_rule(floor, tree, kind == KIND_EXEC ? FS_EXECUTE : FS_READ) && !whole)
-        floor->lacks |= LACKS_READ_FENCE;
+        floor->lacks |= LACKS_READ_FENCE | LACKS_LIST_FENCE;
 }
 
 Floor *floor_new(const Broker *broker, const Policy *policy, char *const *programs, char *const *writable,
@@ -100,7 +100,7 @@ Floor *floor_new(const Broker *broker, const Policy *policy, char *const *progra
         return NULL;
     floor->trees = g_array_new(FALSE, FALSE, sizeof(Tree));
     if (broker->options->seal || broker->setup->has_secrets)
-        floor->lacks |= LACKS_READ_FENCE;
+        floor->lacks |= LACKS_READ_FENCE | (broker->options->seal ? LACKS_LIST_FENCE : 0);
 
     g_autoptr(GPtrArray) rules = policy_rules(broker->setup->policy);
     for (guint i = 0; i < rules->len; i++) {
@@ -142,7 +142,7 @@ unsigned floor_lacks(const Floor *floor) {
 
 const char **floor_open_trees(const Floor *floor) {
     const char **paths = g_new0(const char *, floor->trees->len + 1);
-    for (guint i = 0; !(floor->lacks & LACKS_READ_FENCE) && i < floor->trees->len; i++)
+    for (guint i = 0; !(floor->lacks & LACKS_LIST_FENCE) && i < floor->trees->len; i++)
         paths[i] = g_array_index(floor->trees, Tree, i).path;
     return paths;
 }

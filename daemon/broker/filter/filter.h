@@ -10,7 +10,8 @@ enum {
     LACKS_TRUNCATE = 2,
     LACKS_SCOPES = 4,
     LACKS_SEND_FENCE = 8,
-    FILTER_VARIANTS = 16,
+    LACKS_LIST_FENCE = 16, /* it is sealed for a rule, which unlike a secret can close a directory */
+    FILTER_VARIANTS = 32,
 };
 
 typedef struct Call Call;

@@ -66,7 +66,8 @@ const char table_passed[] =
     TRAP(call, BITS(flags, O_PATH, 0), UNMARKED), \
     TRAP(call, BITS(flags, O_PATH | O_ACCMODE, O_ACCMODE)), \
     TRAP_IF(LACKS_TRUNCATE, call, call, BITS(flags, O_PATH | O_TRUNC, O_TRUNC)), \
-    TRAP_IF(LACKS_READ_FENCE, call, call, BITS(flags, O_PATH | O_ACCMODE, O_RDONLY)), \
+    TRAP_IF(LACKS_READ_FENCE, call, call, BITS(flags, O_PATH | O_ACCMODE | O_DIRECTORY, O_RDONLY)), \
+    TRAP_IF(LACKS_LIST_FENCE, call, call, BITS(flags, O_PATH | O_ACCMODE | O_DIRECTORY, O_RDONLY | O_DIRECTORY)), \
     TRAP_IF(LACKS_READ_FENCE, call, call, BITS(flags, O_PATH | O_ACCMODE, O_RDWR))
 
 /* The user namespace is the one that needs no privilege, and the sign of a sandbox inside the run. */
