@@ -1,5 +1,6 @@
 #include "policy/secrets.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define MASK "***"
@@ -27,7 +28,7 @@ static bool name_is_secret(const char *name) {
     for (char **part = parts; *part; part++)
         secret = secret || g_strv_contains(words, *part);
     for (size_t i = 0; secret && i < G_N_ELEMENTS(harmless); i++)
-        secret = !g_pattern_match_simple(harmless[i], upper);
+        secret = fnmatch(harmless[i], upper, 0) != 0;
     return secret;
 }
 

@@ -11,6 +11,7 @@
 #include "policy/trust.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 
 void setup_allow(Setup *setup, Kind kind, const char *target, const char *origin, AllowStyle style) {
     Rule rule = {
@@ -113,7 +114,7 @@ const char *setup_keeps_variable(const Setup *setup, const char *name) {
     GHashTableIter each;
     g_hash_table_iter_init(&each, setup->variables);
     for (gpointer pattern, origin; g_hash_table_iter_next(&each, &pattern, &origin);)
-        if (g_pattern_match_simple(pattern, name))
+        if (fnmatch(pattern, name, 0) == 0)
             return origin;
     return NULL;
 }

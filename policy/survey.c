@@ -9,6 +9,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum { MAX_CONFIG_SIZE = 1024 * 1024, MAX_CONFIG_FILES = 32 };
@@ -90,7 +91,7 @@ static void survey_config(Policy *policy, const char *worktree, const char *file
     for (guint i = 0; i < settings->len; i++) {
         const GitSetting *setting = &g_array_index(settings, GitSetting, i);
         bool is_include =
-            g_str_equal(setting->key, "include.path") || g_pattern_match_simple("includeif.*.path", setting->key);
+            g_str_equal(setting->key, "include.path") || fnmatch("includeif.*.path", setting->key, 0) == 0;
         if (!setting->value[0] || (!is_include && !g_str_equal(setting->key, "core.hookspath")))
             continue;
         g_autofree char *path = path_expand(setting->value, places_home(), is_include ? directory : worktree);

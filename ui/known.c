@@ -1,5 +1,7 @@
 #include "ui/known.h"
 
+#include <fnmatch.h>
+
 #define FULL_CONTROL "This amounts to full control of your account: "
 #define CONTAINERS FULL_CONTROL "a container can mount any of your files."
 #define KEYS "It can sign and log in with your keys, though it cannot read them."
@@ -41,7 +43,7 @@ static const Known all[] = {
 const Known *known_find(Kind kind, const char *target) {
     bool is_agent = kind == KIND_SOCKET && g_strcmp0(target, g_getenv("SSH_AUTH_SOCK")) == 0;
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        if (all[i].kind == kind && g_pattern_match_simple(all[i].pattern, is_agent ? "ssh-agent" : target))
+        if (all[i].kind == kind && fnmatch(all[i].pattern, is_agent ? "ssh-agent" : target, 0) == 0)
             return &all[i];
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include "policy/places.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum { MAX_REMEMBERED = 4096 };
@@ -66,7 +67,7 @@ static bool is_reserved(const char *name) {
         "gpg-*",    "pulse-*",    "runtime-*",   "systemd-*", "emacs????*", "nvim.*",    "screen", "screens",
         "uscreens", ".s.PGSQL.*", "mysql*.sock", ".git",      ".envrc",     "askfirst*"};
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
-        if (g_pattern_match_simple(patterns[i], name))
+        if (fnmatch(patterns[i], name, 0) == 0)
             return true;
     return false;
 }
