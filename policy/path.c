@@ -37,7 +37,7 @@ static bool is_sibling_suffix(const char *suffix) {
            strcmp(suffix + 1 + strspn(suffix + 1, "0123456789abcdef-"), ".tmp") == 0;
 }
 
-char *path_sibling_owner(const char *path) {
+static char *strip_sibling_marks(const char *path) {
     const char *slash = strrchr(path, '/');
     if (!slash || !slash[1])
         return NULL;
@@ -52,6 +52,12 @@ char *path_sibling_owner(const char *path) {
         if (is_sibling_suffix(at))
             return g_strndup(path, at - path);
     return NULL;
+}
+
+char *path_sibling_owner(const char *path) {
+    g_autofree char *owner = strip_sibling_marks(path);
+    bool is_name = owner && !g_str_has_suffix(owner, "/.") && !g_str_has_suffix(owner, "/..");
+    return is_name ? g_steal_pointer(&owner) : NULL;
 }
 
 char *path_expand(const char *path, const char *home, const char *base) {

@@ -32,10 +32,14 @@ static Change *change_at(Changes *changes, const char *path) {
 
 static void on_before(const char *path, State *state, void *data) {
     Loading *loading = data;
-    if (path[0] == '/')
-        change_at(loading->changes, path)->before = *state;
-    else
+    if (path[0] != '/') {
         g_hash_table_add(loading->lost, GSIZE_TO_POINTER(state->blob));
+        state_clear(state);
+        return;
+    }
+    Change *change = change_at(loading->changes, path);
+    state_clear(&change->before);
+    change->before = *state;
 }
 
 static void on_after(const char *path, State *state, void *changes) {
