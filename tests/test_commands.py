@@ -129,6 +129,16 @@ def test_doctor_fails_without_landlock(world):
     assert "Landlock" in world.askfirst("doctor", env={"ASKFIRST_LANDLOCK_ABI": "0"}, status=1).out
 
 
+def test_doctor_says_what_an_older_kernel_lacks(world):
+    checks = world.listing("doctor", env={"ASKFIRST_LANDLOCK_ABI": "2"})
+    assert {"truncation", "signals", "datagrams"} <= {check["check"] for check in checks}
+
+
+def test_doctor_inside_a_run_says_only_that(world):
+    [_, line] = world.run(world.program, "doctor", status=1).out.splitlines()
+    assert "runs do not nest" in line
+
+
 def test_hostile_name_is_shown_not_obeyed(world):
     folder = world.home / 'a"\\\n\x1b[2J\u202eb'
     run = world.start("cat", put(folder / "file", "text"))

@@ -175,6 +175,7 @@ def test_launch_under_another_listener(world):
     [line] = result.err.splitlines()
     assert "seccomp listener" in line and "start askfirst outside" in line
     assert not (world.project / "ran").exists()
+    assert "start askfirst outside" in under_filter(world, "acct", 0x7fc00000, "askfirst", "doctor").finish(1).out
 
 
 def test_launch_where_pidfd_getfd_is_refused(world):

@@ -7,6 +7,9 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#define CONTAINER_CURE                                                                                                 \
+    "probably by a container's seccomp profile; allow that call (Docker: --security-opt seccomp=unconfined)"
+
 int kernel_landlock_abi(void) {
     int abi = (int)syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     const char *limit = g_getenv("ASKFIRST_LANDLOCK_ABI");
@@ -21,11 +24,17 @@ static int try_listener(void) {
     return negative_errno(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, LISTENER_FLAGS, NULL));
 }
 
+bool kernel_is_inside_run(void) {
+    return try_listener() == -EBUSY;
+}
+
 static bool probe_listener(GError **error) {
     int result = try_listener();
     if (result == -EBUSY)
         return fail(error, "this is already inside an askfirst run, and runs do not nest; start the command without "
                            "askfirst here, or start the run from another terminal");
+    if (result == -EPERM || result == -EACCES)
+        return fail(error, "seccomp is refused here, " CONTAINER_CURE);
     if (result != -EFAULT)
         return fail(error, "this kernel cannot pause system calls safely (seccomp notifications with "
                            "WAIT_KILLABLE_RECV); use Linux 5.19 or later");
@@ -39,6 +48,8 @@ static bool probe_landlock(GError **error) {
         return true;
     if (errno == EOPNOTSUPP)
         return fail(error, "Landlock is switched off in this kernel; add landlock to the lsm= boot option");
+    if (errno == EPERM)
+        return fail(error, "Landlock is refused here, " CONTAINER_CURE);
     if (abi == 0)
         return fail(error, "this kernel has no Landlock, or a container hides it; use Linux 5.19 or later, built with "
                            "CONFIG_SECURITY_LANDLOCK");
@@ -47,12 +58,12 @@ static bool probe_landlock(GError **error) {
 
 static bool probe_yama(GError **error) {
     g_autofree char *scope = NULL;
-    if (g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) && scope[0] >= '2')
-        return fail(error,
-                    "kernel.yama.ptrace_scope is %c, so askfirst cannot read a paused call's arguments; it "
-                    "needs 0 or 1",
-                    scope[0]);
-    return true;
+    if (!g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) || scope[0] < '2')
+        return true;
+    return fail(error, "kernel.yama.ptrace_scope is %c, so askfirst cannot read a paused call's arguments; %s",
+                scope[0],
+                scope[0] == '2' ? "lower it with: sudo sysctl kernel.yama.ptrace_scope=1"
+                                : "set it to 1 in /etc/sysctl.d, and reboot");
 }
 
 static bool probe_process_access(GError **error) {
@@ -65,10 +76,7 @@ static bool probe_process_access(GError **error) {
                           : unshare(CLONE_FS) < 0                               ? "unshare(CLONE_FS)"
                                                                                 : NULL;
     if (refused)
-        return fail(error,
-                    "%s is refused here (%s), as a container's seccomp profile does; allow that call (Docker: "
-                    "--security-opt seccomp=unconfined)",
-                    refused, g_strerror(errno));
+        return fail(error, "%s is refused here (%s), " CONTAINER_CURE, refused, g_strerror(errno));
     return access("/proc/self/fd", F_OK) == 0 || fail(error, "/proc is not mounted; mount it");
 }
 

@@ -24,6 +24,13 @@ enum { ABI_MINIMUM = 2, ABI_TRUNCATE = 3, ABI_TCP = 4, ABI_IOCTL = 5, ABI_SCOPES
 /* The Landlock ABI to use, or 0. ASKFIRST_LANDLOCK_ABI can lower it, to try what an older kernel would do. */
 int kernel_landlock_abi(void);
 
+bool kernel_is_inside_run(void);
+
+/* The kernel gives a process one seccomp listener, and says so only when a second one is installed. */
+#define KERNEL_HAS_LISTENER                                                                                            \
+    "another program's seccomp listener already watches this process (an outer sandbox, or WSL2 with mirrored "        \
+    "networking); start askfirst outside it, or set networkingMode=nat"
+
 /* Something without which no run starts. A failed probe's message names the cause and the cure. */
 typedef struct {
     const char *name;

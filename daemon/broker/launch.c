@@ -93,8 +93,7 @@ static bool take_listener(Broker *broker, Child *child, GError **error) {
         return fail(error, "the command's process died before it was confined");
     errno = first.value;
     if (first.step == STEP_FILTER && errno == EBUSY)
-        return fail(error, "another program's seccomp listener already watches this process (an outer sandbox, or WSL2 "
-                           "with mirrored networking); start askfirst outside it, or set networkingMode=nat");
+        return fail(error, KERNEL_HAS_LISTENER);
     if (first.step != STEP_LISTENING)
         return fail_errno(error, "%s", failures[first.step]);
 

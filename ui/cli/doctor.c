@@ -7,6 +7,11 @@
 #include "ui/cli/manager.h"
 #include "ui/cli/usage.h"
 
+#include <linux/filter.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
 #define NOTIFICATIONS "org.freedesktop.Notifications"
 #define ANSWER_BY_HAND "or give runs a --timeout and answer with askfirst pending and askfirst allow"
 
@@ -41,13 +46,40 @@ static void check_required(Report *report, const Requirement *requirement) {
         report->failure = g_steal_pointer(&error);
 }
 
+/* A launch finds this out by itself. Here it takes a child, since a filter stays. */
+static bool probe_sole_listener(GError **error) {
+    struct sock_fprog program = {1, &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+        _exit(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, LISTENER_FLAGS, &program) < 0 && errno == EBUSY);
+    }
+    int status = 0;
+    if (child > 0)
+        waitpid(child, &status, 0);
+    return status != W_EXITCODE(1, 0) || fail(error, KERNEL_HAS_LISTENER);
+}
+
+/* The boundary is the same on every kernel. What Landlock cannot check, the broker does, at a price. */
 static void check_landlock_abi(Report *report) {
+    static const struct {
+        int abi;
+        const char *check, *detail;
+    } gaps[] = {
+        {ABI_TRUNCATE, "truncation", "before Linux 6.2, askfirst checks every open with O_TRUNC, which is slower"},
+        {ABI_SCOPES, "signals",
+         "before Linux 6.12, askfirst checks each signal, and refuses pidfd_send_signal and F_SETOWN_EX"},
+        {ABI_UDP, "datagrams", "before Linux 7.2, askfirst performs every sendmsg, which is slower"},
+    };
     int abi = kernel_landlock_abi();
     if (abi < ABI_MINIMUM)
         return;
-    g_autofree char *detail = g_strdup_printf(
-        "%d%s", abi, abi < ABI_SCOPES ? "; askfirst itself checks what this kernel cannot, which is slower" : "");
+    g_autofree char *detail =
+        g_strdup_printf("%d%s", abi, g_getenv("ASKFIRST_LANDLOCK_ABI") ? " (ASKFIRST_LANDLOCK_ABI is set)" : "");
     report_add(report, "Landlock ABI", "ok", detail);
+    for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++)
+        if (abi < gaps[i].abi)
+            report_add(report, gaps[i].check, "ok", gaps[i].detail);
 }
 
 static bool probe_profiles(GError **error) {
@@ -103,6 +135,20 @@ static void check_notifications(Report *report) {
     report_add(report, "desktop prompts", works ? "ok" : "warning", works ? server : error->message);
 }
 
+static void check_all(Report *report) {
+    for (const Requirement *requirement = kernel_requirements; requirement->name; requirement++) {
+        check_required(report, requirement);
+        /* A run hides the rest, and the cures for that would mislead. */
+        if (report->failure && kernel_is_inside_run())
+            return;
+    }
+    check_required(report, &(Requirement){"no other listener", probe_sole_listener});
+    check_landlock_abi(report);
+    check_required(report, &(Requirement){"profiles", probe_profiles});
+    check_required(report, &(Requirement){"daemon", probe_daemon});
+    check_notifications(report);
+}
+
 int command_doctor(int argc, char **argv) {
     gboolean json = FALSE;
     const GOptionEntry options[] = {OPTION_JSON(&json), {0}};
@@ -115,12 +161,7 @@ int command_doctor(int argc, char **argv) {
 
     g_autoptr(Listing) listing = listing_new(columns, json);
     Report report = {.listing = listing};
-    for (const Requirement *requirement = kernel_requirements; requirement->name; requirement++)
-        check_required(&report, requirement);
-    check_landlock_abi(&report);
-    check_required(&report, &(Requirement){"profiles", probe_profiles});
-    check_required(&report, &(Requirement){"daemon", probe_daemon});
-    check_notifications(&report);
+    check_all(&report);
     listing_end(listing);
 
     error = report.failure;
