@@ -59,9 +59,9 @@ static int access_proc(Kind kind, const char *path) {
 }
 
 /* What needs no rule: the run's own names in /tmp and the like, and the lists of devices. */
-static bool is_free(const Broker *broker, Kind kind, const Target *target) {
+static bool is_free(Call *call, Kind kind, const Target *target) {
     if (places_scratch_root(target->path))
-        return scratch_allows(broker->scratch, kind, target);
+        return scratch_allows(call, kind, target);
     return kind == KIND_READ && S_ISDIR(target->st.st_mode) && path_within(target->path, "/dev");
 }
 
@@ -88,7 +88,7 @@ static int access_path(Call *call, const Target *target, Query query) {
         (subtree && floor_is_anchored(broker->floor, path)))
         return access_deny(call, kind, path, "protected");
 
-    if (decision.verdict == VERDICT_ASK && (decision.rule || !is_free(broker, kind, target)))
+    if (decision.verdict == VERDICT_ASK && (decision.rule || !is_free(call, kind, target)))
         return ask_for_path(call, kind, path, decision.rule);
     uses_note(call, decision.rule, kind, path);
     return kind == KIND_READ || call_is_live(call) ? 0 : -ESRCH;

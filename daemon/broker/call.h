@@ -44,6 +44,7 @@ struct Call {
     Policy *policy; /* as of `generation`; see call_policy() */
     guint generation;
     Need need;
+    char *stranger; /* see scratch_allows() */
 };
 
 #define CALL_IS_REFUSED(r) ((r) == CALL_DENIED || (r) == CALL_QUESTION)

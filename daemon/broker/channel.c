@@ -2,17 +2,21 @@
 
 #include "daemon/client/protocol.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
-#define PATIENCE (25 * G_TIME_SPAN_SECOND)
+enum { MAX_BACKLOG = 4 << 20 };
 
 struct Channel {
     int fd;
     ChannelFunc func;
     void *data;
-    GMutex lock, sending;
+    GMutex lock;
     GHashTable *pending; /* by serial number */
     guint32 last_serial;
+    GByteArray *backlog; /* what the socket had no room for; while there is any, a thread is sending it */
+    GCond drained;
+    atomic_bool is_stalled; /* a wait has run out, and nothing has come since */
     atomic_bool is_closed;
 };
 
@@ -37,6 +41,7 @@ static void channel_clear(gpointer data) {
     Channel *channel = data;
     fd_clear(&channel->fd);
     g_hash_table_unref(channel->pending);
+    g_byte_array_unref(channel->backlog);
 }
 
 void channel_unref(Channel *channel) {
@@ -85,9 +90,11 @@ static gpointer read_frames(gpointer data) {
     g_autoptr(Channel) channel = data;
     g_autoptr(GByteArray) buffer = g_byte_array_new();
     g_auto(Frame) frame = {0};
-    while (wire_receive(channel->fd, buffer))
+    while (wire_receive(channel->fd, buffer)) {
+        channel->is_stalled = false;
         while (wire_take(buffer, &frame))
             frame.serial ? take_reply(channel, &frame) : post(channel, &frame);
+    }
     channel->is_closed = true;
     channel_wake(channel);
     post(channel, &(Frame){0});
@@ -99,24 +106,66 @@ Channel *channel_open(ChannelFunc func, void *data, GError **error) {
     if (fd < 0)
         return NULL;
     g_autoptr(Channel) channel = g_atomic_rc_box_new0(Channel);
-    *channel = (Channel){.fd = fd, .func = func, .data = data, .pending = g_hash_table_new(NULL, NULL)};
+    *channel = (Channel){
+        .fd = fd, .func = func, .data = data, .pending = g_hash_table_new(NULL, NULL), .backlog = g_byte_array_new()};
     g_autoptr(GThread) reader = g_thread_try_new(NULL, read_frames, channel_ref(channel), error);
     if (!reader)
         channel_unref(channel);
     return reader ? g_steal_pointer(&channel) : NULL;
 }
 
+static void send_some(Channel *channel) {
+    GByteArray *backlog = channel->backlog;
+    ssize_t sent = send(channel->fd, backlog->data, backlog->len, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0 && errno != EAGAIN) {
+        shutdown(channel->fd, SHUT_RDWR);
+        sent = backlog->len;
+    }
+    g_byte_array_remove_range(backlog, 0, MAX(sent, 0));
+}
+
+static gpointer send_backlog(gpointer data) {
+    g_autoptr(Channel) channel = data;
+    for (bool is_drained = false; !is_drained;) {
+        poll(&(struct pollfd){channel->fd, POLLOUT, 0}, 1, -1);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+        send_some(channel);
+        is_drained = channel->backlog->len == 0;
+        g_cond_broadcast(&channel->drained);
+    }
+    return NULL;
+}
+
+/* It never waits, because workers send while they hold locks that others need. */
 static void send_frame(Channel *channel, guint32 serial, const char *method, GVariant *tuple) {
     g_autoptr(GBytes) frame = wire_encode(serial, method, tuple);
-    size_t size;
-    const char *bytes = g_bytes_get_data(frame, &size);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->sending);
-    for (ssize_t sent; size > 0; bytes += sent, size -= sent) {
-        if ((sent = TEMP_FAILURE_RETRY(send(channel->fd, bytes, size, MSG_NOSIGNAL))) < 0) {
-            shutdown(channel->fd, SHUT_RDWR);
-            return;
-        }
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+    guint waiting = channel->backlog->len;
+    if (serial || waiting < MAX_BACKLOG)
+        g_byte_array_append(channel->backlog, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame));
+    if (waiting)
+        return;
+    send_some(channel);
+    if (!channel->backlog->len)
+        return;
+    g_autoptr(GThread) sender = g_thread_try_new(NULL, send_backlog, channel_ref(channel), NULL);
+    if (!sender) {
+        shutdown(channel->fd, SHUT_RDWR);
+        g_byte_array_set_size(channel->backlog, 0);
+        channel_unref(channel);
     }
+}
+
+/* A stalled daemon is waited for once, and not by every call in turn. */
+static gint64 deadline_of(const Channel *channel) {
+    return g_get_monotonic_time() + (channel->is_stalled ? 0 : DAEMON_PATIENCE);
+}
+
+void channel_drain(Channel *channel) {
+    gint64 deadline = deadline_of(channel);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+    while (channel->backlog->len && g_cond_wait_until(&channel->drained, &channel->lock, deadline))
+        continue;
 }
 
 void channel_send(Channel *channel, const char *method, GVariant *tuple) {
@@ -134,7 +183,7 @@ Pending *channel_begin(Channel *channel, const char *method, GVariant *tuple) {
 }
 
 GVariant *channel_finish(Channel *channel, Pending *pending, const atomic_int *interrupted, GError **error) {
-    gint64 deadline = g_get_monotonic_time() + PATIENCE;
+    gint64 deadline = deadline_of(channel);
     g_mutex_lock(&channel->lock);
     pending->interrupted = interrupted;
     for (bool in_time = true;
@@ -144,6 +193,8 @@ GVariant *channel_finish(Channel *channel, Pending *pending, const atomic_int *i
         else
             in_time = g_cond_wait_until(&pending->changed, &channel->lock, deadline);
     }
+    if (!interrupted && !pending->reply.name)
+        channel->is_stalled = true;
     g_hash_table_remove(channel->pending, GUINT_TO_POINTER(pending->serial));
     g_mutex_unlock(&channel->lock);
 
@@ -151,7 +202,7 @@ GVariant *channel_finish(Channel *channel, Pending *pending, const atomic_int *i
     g_free(pending);
     if (reply.name && !reply.name[0])
         return g_steal_pointer(&reply.tuple);
-    const char *message = "askfirstd does not answer; see askfirst doctor";
+    const char *message = DAEMON_SILENT;
     if (reply.name)
         g_variant_get(reply.tuple, "(^&ay)", &message);
     (void)fail(error, "%s", message);

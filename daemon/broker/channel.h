@@ -17,8 +17,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Channel, channel_unref)
 
 bool channel_is_closed(const Channel *channel);
 
-/* Floating tuples are consumed. */
+/* Floating tuples are consumed. The frame is dropped if the daemon is megabytes behind. */
 void channel_send(Channel *channel, const char *method, GVariant *tuple);
+
+/* Waits, for a few seconds at most, until all that was sent has left. */
+void channel_drain(Channel *channel);
 
 typedef struct Pending Pending;
 Pending *channel_begin(Channel *channel, const char *method, GVariant *tuple);

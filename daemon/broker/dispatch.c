@@ -5,6 +5,7 @@
 #include "daemon/broker/link.h"
 #include "daemon/broker/pointers.h"
 #include "daemon/broker/process.h"
+#include "daemon/broker/scratch.h"
 #include "policy/places.h"
 #include "shim/mark.h"
 #include "ui/choices.h"
@@ -67,7 +68,9 @@ void dispatch(Call *call, int number) {
     for (int races = 0; r == CALL_AGAIN; races++) {
         g_clear_pointer(&call->policy, policy_unref);
         r = races < MAX_RACES ? handler(call) : -EAGAIN;
-        if (r == CALL_QUESTION && races == 0 && places_scratch_root(call->need.path)) {
+        if (CALL_IS_REFUSED(r) && scratch_recall(call)) {
+            r = CALL_AGAIN;
+        } else if (r == CALL_QUESTION && races == 0 && places_scratch_root(call->need.path)) {
             /* Another thread may have made this name and not yet claimed it. */
             g_rw_lock_writer_lock(&call->broker->paths);
             g_rw_lock_writer_unlock(&call->broker->paths);
@@ -83,5 +86,6 @@ void dispatch(Call *call, int number) {
     if (r != CALL_ANSWERED)
         call_answer(call, r);
     g_clear_pointer(&call->policy, policy_unref);
+    g_clear_pointer(&call->stranger, g_free);
     need_clear(&call->need);
 }

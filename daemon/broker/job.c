@@ -1,5 +1,6 @@
 #include "daemon/broker/job.h"
 
+#include "daemon/broker/link.h"
 #include "daemon/broker/process.h"
 #include "daemon/broker/tty/leader.h"
 
@@ -137,6 +138,7 @@ int job_wait(Broker *broker, pid_t command) {
 
 /* Workers may still be blocked in the kernel, so nothing is torn down. */
 void job_exit_as(int status) {
+    link_drain(job.broker->link);
     if (WIFSIGNALED(status)) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         /* A script that started the run goes on after Ctrl-C unless it gets the signal itself. */

@@ -4,9 +4,10 @@
 #include "policy/grant.h"
 #include "policy/protected.h"
 
-enum { RECONNECT_DELAY_MS = 200, CALL_ATTEMPTS = 3 };
+enum { RECONNECT_DELAY_MS = 200, RECONNECT_AGAIN_MS = 5000, CALL_ATTEMPTS = 3 };
 
 #define RETRY_AFTER G_TIME_SPAN_SECOND
+#define NEVER G_MAXINT64
 
 struct Link {
     Setup *setup;
@@ -15,23 +16,32 @@ struct Link {
     void (*on_requests)(GVariant *requests, void *data);
     void *data;
     Pending *registering, *fetching; /* between link_new() and link_ready() */
-    atomic_uint *announced;          /* the daemon's generation */
+    char *state_dir;
 
-    GRecMutex lock;
+    GMutex connecting; /* It guards the next three. */
     Channel *channel;
-    gint64 next_attempt;
-    GVariant *floor;  /* SetFloor's arguments, for the next daemon */
+    gint64 next_connection;
+    GVariant *floor; /* SetFloor's arguments, for the next daemon */
+
+    atomic_uint *_Atomic announced; /* the daemon's generation */
+    _Atomic gint64 next_fetch;      /* the grants are fetched again then, whatever the generation; or NEVER */
+
+    GMutex lock;      /* It guards the rest, and is held while the grants are fetched, as no decision can be made. */
     GVariant *grants; /* aa{sv} */
     Policy *policy;
-    guint generation;
-    bool current; /* the policy has the grants of `generation` */
+    guint generation; /* of `grants` */
+    guint seen;       /* the generation at the last fetch */
+    bool current;     /* the last fetch succeeded */
+    gint64 deadline;  /* of the first timed grant in the policy, or NEVER */
 };
 
 static Channel *link_channel(Link *link);
 
 /* An idle run has to come back too, or it could not be listed or stopped. */
 static void reconnect(gpointer link) {
-    G_GNUC_UNUSED g_autoptr(Channel) channel = link_channel(link);
+    g_autoptr(Channel) channel = link_channel(link);
+    if (!channel)
+        g_timeout_add_once(RECONNECT_AGAIN_MS, reconnect, link);
 }
 
 static void on_frame(const Frame *frame, void *data) {
@@ -49,20 +59,29 @@ static void on_frame(const Frame *frame, void *data) {
 
 /* A reference, or NULL. */
 static Channel *link_channel(Link *link) {
-    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&link->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->connecting);
     if (!channel_is_closed(link->channel))
         return channel_ref(link->channel);
-    Channel *channel = g_get_monotonic_time() < link->next_attempt ? NULL : channel_open(on_frame, link, NULL);
+    if (g_get_monotonic_time() < link->next_connection)
+        return NULL;
+    Channel *channel = channel_open(on_frame, link, NULL);
     if (!channel) {
-        if (g_get_monotonic_time() >= link->next_attempt)
-            link->next_attempt = g_get_monotonic_time() + RETRY_AFTER;
+        link->next_connection = g_get_monotonic_time() + RETRY_AFTER;
         return NULL;
     }
     channel_send(channel, "Register", g_variant_new_tuple(&link->run, 1));
     if (link->floor)
         channel_send(channel, "SetFloor", link->floor);
     channel_unref(link->channel);
+    /* The counter is another file if the state directory was deleted. */
+    link->announced = protocol_map_generation(link->state_dir, NULL) ?: link->announced;
+    link->next_fetch = 0;
     return link->channel = channel_ref(channel);
+}
+
+static Channel *last_channel(Link *link) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->connecting);
+    return channel_ref(link->channel);
 }
 
 static GVariant *call_with(Link *link, const char *method, GVariant *arguments, const atomic_int *interrupted,
@@ -92,6 +111,42 @@ void link_send(Link *link, const char *method, GVariant *arguments) {
         channel_send(channel, method, held);
 }
 
+void link_drain(Link *link) {
+    g_autoptr(Channel) channel = last_channel(link);
+    channel_drain(channel);
+}
+
+static void deny_everything(Policy *policy) {
+    Rule rule = {.effect = EFFECT_DENY, .origin = "askfirst until askfirstd answers again"};
+    for (rule.kind = KIND_READ; rule.kind <= KIND_DEVICE; rule.kind++) {
+        rule.target = "*";
+        policy_add(policy, &rule);
+        rule.target = "/";
+        if (rule.kind != KIND_NET)
+            policy_add(policy, &rule);
+    }
+}
+
+static void build_policy(Link *link) {
+    gint64 uptime = protocol_uptime();
+    g_clear_pointer(&link->policy, policy_unref);
+    link->policy = policy_new(link->setup->policy);
+    link->deadline = NEVER;
+    for (gsize i = 0; link->grants && i < g_variant_n_children(link->grants); i++) {
+        g_autoptr(GVariant) fields = g_variant_get_child_value(link->grants, i);
+        gint64 deadline = NEVER;
+        Grant grant;
+        if (!grant_from_variant(fields, &grant, NULL) || !(link->current || grant.deny) ||
+            (grant.expires && g_variant_lookup(fields, "deadline", "x", &deadline) && deadline <= uptime))
+            continue;
+        grant_add_to_policy(&grant, link->policy);
+        link->deadline = MIN(link->deadline, deadline);
+    }
+    /* A deny was acknowledged, and there is no telling what it is for. */
+    if (!link->current && (link->generation ^ link->seen) >= GENERATION_OF_DENY)
+        deny_everything(link->policy);
+}
+
 /* Takes GetGrants' reply, which may be NULL. */
 static bool take_grants(Link *link, GVariant *reply) {
     link->current = reply != NULL;
@@ -100,24 +155,17 @@ static bool take_grants(Link *link, GVariant *reply) {
         g_variant_get(reply, "(u@aa{sv})", &link->generation, &link->grants);
         g_variant_unref(reply);
     } else {
-        link->next_attempt = g_get_monotonic_time() + RETRY_AFTER;
+        link->next_fetch = g_get_monotonic_time() + RETRY_AFTER;
     }
-
-    g_clear_pointer(&link->policy, policy_unref);
-    link->policy = policy_new(link->setup->policy);
-    for (gsize i = 0; link->grants && i < g_variant_n_children(link->grants); i++) {
-        g_autoptr(GVariant) fields = g_variant_get_child_value(link->grants, i);
-        Grant grant;
-        if (grant_from_variant(fields, &grant, NULL) && (link->current || grant.deny))
-            grant_add_to_policy(&grant, link->policy);
-    }
+    link->seen = reply ? link->generation : atomic_load(link->announced);
+    build_policy(link);
     return link->current;
 }
 
 Link *link_new(Setup *setup, GVariant *run, void (*on_stop)(void), GError **error) {
     static Link only;
     Link *link = &only;
-    *link = (Link){.setup = setup, .run = g_variant_ref_sink(run), .on_stop = on_stop};
+    *link = (Link){.setup = setup, .run = g_variant_ref_sink(run), .on_stop = on_stop, .next_fetch = NEVER};
     if (!(link->channel = channel_open(on_frame, link, error)))
         return NULL;
     link->registering = channel_begin(link->channel, "Register", g_variant_new_tuple(&link->run, 1));
@@ -141,22 +189,26 @@ bool link_ready(Link *link, GError **error) {
     g_variant_get(reply, "(^aay)", &directories);
     for (char **directory = directories; *directory; directory++)
         protected_add(link->setup->policy, KIND_READ, *directory, PROTECTED_OWN_FILES);
-    return (link->announced = protocol_map_generation(directories[0], error)) &&
+    link->state_dir = g_strdup(directories[0]);
+    return (link->announced = protocol_map_generation(link->state_dir, error)) &&
            take_grants(link, channel_finish(link->channel, link->fetching, NULL, error));
 }
 
 Policy *link_policy(Link *link, guint *generation) {
-    g_rec_mutex_lock(&link->lock);
-    if (link->current ? link->generation != atomic_load(link->announced) : g_get_monotonic_time() >= link->next_attempt)
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->lock);
+    if (link->seen != atomic_load(link->announced) ||
+        (link->next_fetch != NEVER && g_get_monotonic_time() >= link->next_fetch)) {
+        link->next_fetch = NEVER;
         take_grants(link, link_call(link, "GetGrants", NULL));
+    } else if (link->deadline != NEVER && protocol_uptime() >= link->deadline) {
+        build_policy(link);
+    }
     *generation = link->generation;
-    Policy *policy = policy_ref(link->policy);
-    g_rec_mutex_unlock(&link->lock);
-    return policy;
+    return policy_ref(link->policy);
 }
 
 GStrv link_lasting_programs(Link *link) {
-    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&link->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->lock);
     g_autoptr(GStrvBuilder) targets = g_strv_builder_new();
     for (gsize i = 0; i < g_variant_n_children(link->grants); i++) {
         g_autoptr(GVariant) fields = g_variant_get_child_value(link->grants, i);
@@ -182,14 +234,16 @@ const char *link_ask(Link *link, GVariant *request, guint generation, const atom
         link_send(link, "Withdraw", g_variant_new("(t)", token));
         return "unreachable";
     }
+    if (link->next_fetch != NEVER) /* The daemon is back. */
+        link->next_fetch = 0;
     const char *outcome;
     g_variant_get(reply, "(&s)", &outcome);
     return g_intern_string(outcome);
 }
 
 void link_wake(Link *link) {
-    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&link->lock);
-    channel_wake(link->channel);
+    g_autoptr(Channel) channel = last_channel(link);
+    channel_wake(channel);
 }
 
 void link_watch_requests(Link *link, void (*func)(GVariant *requests, void *data), void *data) {

@@ -45,14 +45,17 @@ static void remember(Scratch *scratch, const char *identity) {
     g_hash_table_add(scratch->owned, g_strdup(identity));
 }
 
-static bool owns(Scratch *scratch, const char *identity) {
-    g_mutex_lock(&scratch->lock);
-    gboolean owned = g_hash_table_contains(scratch->owned, identity);
-    g_mutex_unlock(&scratch->lock);
-    if (owned)
-        return true;
+static bool is_remembered(Scratch *scratch, const char *identity) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch->lock);
+    return g_hash_table_contains(scratch->owned, identity);
+}
 
-    g_autoptr(GVariant) reply = link_call(scratch->link, "OwnsScratch", g_variant_new("(s)", identity));
+bool scratch_recall(Call *call) {
+    Scratch *scratch = call->broker->scratch;
+    g_autofree char *identity = g_steal_pointer(&call->stranger);
+    g_autoptr(GVariant) reply =
+        identity ? link_call(scratch->link, "OwnsScratch", g_variant_new("(s)", identity)) : NULL;
+    gboolean owned = FALSE;
     if (reply)
         g_variant_get(reply, "(b)", &owned);
     if (owned)
@@ -77,7 +80,7 @@ bool scratch_is_top(const char *path) {
     return root && path[strlen(root)] && !strchr(path + strlen(root) + 1, '/');
 }
 
-bool scratch_allows(Scratch *scratch, Kind kind, const Target *target) {
+bool scratch_allows(Call *call, Kind kind, const Target *target) {
     const char *root = places_scratch_root(target->path);
     if (!root || g_str_equal(root, target->path))
         return root && kind == KIND_READ;
@@ -90,7 +93,11 @@ bool scratch_allows(Scratch *scratch, Kind kind, const Target *target) {
         return false; /* It was deleted from an earlier folder of that name. */
     g_autofree char *identity =
         is_top && target->fd >= 0 ? scratch_identity(target->fd, "") : scratch_identity(AT_FDCWD, top);
-    return identity && owns(scratch, identity);
+    if (identity && is_remembered(call->broker->scratch, identity))
+        return true;
+    g_free(call->stranger);
+    call->stranger = g_steal_pointer(&identity);
+    return false;
 }
 
 static void claim(Scratch *scratch, int directory, const char *name) {

@@ -80,6 +80,12 @@ int protocol_connect(const char *name, GError **error) {
     return -1;
 }
 
+gint64 protocol_uptime(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+}
+
 atomic_uint *protocol_map_generation(const char *state_dir, GError **error) {
     g_autofree char *path = g_build_filename(state_dir, "generation", NULL);
     AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);

@@ -13,6 +13,10 @@
 #define SOCKET_MANAGER "socket"
 #define SOCKET_BROKERS "brokers"
 
+/* How long the daemon may take over what needs no person. */
+#define DAEMON_PATIENCE (10 * G_TIME_SPAN_SECOND)
+#define DAEMON_SILENT "askfirstd does not answer; it may be stopped, or have too many connections"
+
 /* Each adds a field to an a{sv} that is being built, unless the value is NULL or 0. */
 void field_text(GVariantBuilder *fields, const char *key, const char *value);
 void field_bytes(GVariantBuilder *fields, const char *key, const char *value);
@@ -26,6 +30,12 @@ struct sockaddr_un protocol_socket_address(int directory_fd, const char *name);
 
 /* Connects to one of them, and starts the daemon first if it is not running. Returns the socket, or -1. */
 int protocol_connect(const char *name, GError **error);
+
+/* Microseconds since boot, sleep included. Timed grants end by it too, since nobody can set it back. */
+gint64 protocol_uptime(void);
+
+/* A new deny raises the generation by this much, so that a broker can tell whether it has missed one. */
+enum { GENERATION_OF_DENY = 1 << 16 };
 
 /*
  * Maps the counter that the daemon raises whenever the grants change. A broker compares it before each decision, so a

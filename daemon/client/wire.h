@@ -6,18 +6,26 @@
  * other than 0 gets a frame with the same number, named "" or, with a message, "Error". A broker of one release may
  * meet the daemon of another, so names and dictionary keys are only ever added.
  *
- *   Register (a{sv}) → (aay)       id, agent, project, argv, started, timeout, withheld; prompt ("terminal"), or
- *                                  bus and display (aay, NAME=VALUE or an unset NAME); secrets (aay, values to leave
- * out of the log). Returns the daemon's directories, the state directory first. SetFloor (aay)                 the
- * trees that the kernel lets the run read with nobody asked GetGrants () → (uaa{sv})       the run's grants, and the
- * generation that they belong to Ask (tua{sv}) → (s)            a token, the generation, and kind, target, path,
- * program, parents, guard, wider, warning. "changed" means to decide again; "timeout", "nobody", "busy" and "withdrawn"
- *                                  deny. A url request stores no grant, and ends as "approved" or "refused".
+ *   Register (a{sv}) → (aay)
+ *     id, agent, project, argv, started, timeout, withheld; prompt ("terminal"), or bus and display (aay, NAME=VALUE
+ *     or an unset NAME); secrets (aay, values to leave out of the log). Returns the daemon's directories, the state
+ *     directory first.
+ *   SetFloor (aay)
+ *     The trees that the kernel lets the run read with nobody asked.
+ *   GetGrants () → (uaa{sv})
+ *     The run's grants, and the generation that they belong to. A timed one has a deadline, by protocol_uptime().
+ *   Ask (tua{sv}) → (s)
+ *     A token, the generation, and kind, target, path, program, parents, guard, wider, warning. "changed" means to
+ *     decide again; "timeout", "nobody", "busy", "unsaved" and "withdrawn" deny. A url request stores no grant, and
+ *     ends as "approved" or "refused".
  *   Withdraw (t)
- *   Answer (sssa{sv}) → ()         as in the D-Bus interface
- *   Record (aa{sv}) → ()           for the log: event (denial or use), kind, target, verdict, by, grant, program,
- * count. Each one's grant counts as used now. One without an event is not logged. ClaimScratch (s)               a name
- * in /tmp or the like that the agent made in this project, by its identity OwnsScratch (s) → (b)
+ *   Answer (sssa{sv}) → ()
+ *     As in the D-Bus interface.
+ *   Record (aa{sv}) → ()
+ *     For the log: event (denial or use), kind, target, verdict, by, grant, program, count. Each one's grant counts as
+ *     used now. One without an event is not logged.
+ *   ClaimScratch (s), OwnsScratch (s) → (b)
+ *     A name in /tmp or the like that the agent made in this project, by its identity.
  *
  * The daemon sends Stop (), and to a run that asks in its terminal, Requests (aa{sv}).
  */

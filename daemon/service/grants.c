@@ -9,11 +9,23 @@
 #include "policy/places.h"
 
 #define COLUMNS "CAST(id AS TEXT) AS id, agent, project, run, kind, target, scope, verdict, created, expires, by, used"
-#define CURRENT "(expires IS NULL OR expires > :now)"
+/* A timed grant ends when either clock says so: the wall clock, or the time since this boot. */
+#define CURRENT "(expires IS NULL OR expires > :now AND deadline > :uptime)"
 
+static const char *boot_id(void) {
+    static char *id;
+    if (!id && !g_file_get_contents("/proc/sys/kernel/random/boot_id", &id, NULL, NULL))
+        id = g_uuid_string_random();
+    return id;
+}
+
+/* `fields` may be NULL, and is consumed if it is floating. */
 static GVariant *with_now(GVariant *fields) {
-    g_auto(GVariantDict) values = G_VARIANT_DICT_INIT(fields);
+    g_autoptr(GVariant) held = fields ? g_variant_ref_sink(fields) : NULL;
+    g_auto(GVariantDict) values = G_VARIANT_DICT_INIT(held);
     g_variant_dict_insert(&values, "now", "x", g_get_real_time());
+    g_variant_dict_insert(&values, "uptime", "x", protocol_uptime());
+    g_variant_dict_insert(&values, "boot", "s", boot_id());
     return g_variant_dict_end(&values);
 }
 
@@ -34,19 +46,19 @@ char *grants_add(Service *service, GVariant *fields, const Run *asker, const cha
     g_auto(GVariantDict) values = G_VARIANT_DICT_INIT(fields);
     g_variant_dict_insert(&values, "label", "^ay", label);
     g_variant_dict_insert(&values, "by", "s", by);
-    g_variant_dict_insert(&values, "now", "x", g_get_real_time());
     g_autoptr(GVariant) rows =
         store_commit(service->store,
                      "INSERT OR REPLACE INTO grants (id, agent, project, run, kind, target, scope, verdict, created, "
-                     "expires, by, label)"
+                     "expires, by, label, boot, deadline)"
                      " VALUES ((SELECT id FROM grants WHERE agent = :agent AND target = :target AND kind = :kind"
                      "            AND project IS :project AND run IS :run),"
-                     "         :agent, :project, :run, :kind, :target, :scope, :verdict, :now, :expires, :by, :label)"
+                     "         :agent, :project, :run, :kind, :target, :scope, :verdict, :now, :expires, :by, :label,"
+                     "         :boot, :uptime + :expires - :now)"
                      " RETURNING label, " COLUMNS,
-                     g_variant_dict_end(&values), error);
+                     with_now(g_variant_dict_end(&values)), error);
     if (!rows)
         return NULL;
-    atomic_fetch_add(service->generation, 1);
+    atomic_fetch_add(service->generation, grant.deny ? GENERATION_OF_DENY : 1);
 
     g_autoptr(GVariant) row = g_variant_get_child_value(rows, 0);
     grant.id = field_get(row, "id");
@@ -72,9 +84,15 @@ static void on_expiry(gpointer data) {
 
 void grants_expire(Service *service) {
     g_autoptr(GVariant) now = g_variant_ref_sink(with_now(NULL));
-    store_note(service->store, "DELETE FROM grants WHERE NOT " CURRENT, now);
-    g_autoptr(GVariant) rows =
-        store_query(service->store, "SELECT min(expires) - :now AS wait FROM grants WHERE " CURRENT, now, NULL);
+    /* Only the wall clock knows how long the machine was off. */
+    store_note(service->store,
+               "UPDATE grants SET boot = :boot, deadline = :uptime + expires - max(:now, created)"
+               " WHERE expires NOTNULL AND boot IS NOT :boot",
+               now);
+    store_note(service->store, "DELETE FROM grants WHERE boot = :boot AND NOT " CURRENT, now);
+    g_autoptr(GVariant) rows = store_query(
+        service->store, "SELECT min(min(expires - :now, deadline - :uptime)) AS wait FROM grants WHERE " CURRENT, now,
+        NULL);
     g_autoptr(GVariant) row = rows ? g_variant_get_child_value(rows, 0) : NULL;
     gint64 wait;
     g_clear_handle_id(&service->expiry, g_source_remove);
@@ -134,14 +152,14 @@ bool grants_on_list(const Message *message, GError **error) {
     g_autoptr(GVariant) grants =
         store_query(message->service->store,
                     "SELECT " COLUMNS " FROM grants WHERE :agent IN ('', agent) AND " CURRENT " ORDER BY grants.id",
-                    g_variant_new_parsed("{'agent': <%s>, 'now': <%x>}", agent, g_get_real_time()), error);
+                    with_now(g_variant_new_parsed("{'agent': <%s>}", agent)), error);
     return grants && message_reply(message, "(@aa{sv})", grants);
 }
 
 bool grants_on_get(const Message *message, GError **error) {
     g_autoptr(GVariant) grants =
         store_query(message->service->store,
-                    "SELECT " COLUMNS " FROM grants WHERE agent = :agent AND " CURRENT
+                    "SELECT deadline, " COLUMNS " FROM grants WHERE agent = :agent AND " CURRENT
                     " AND (project ISNULL OR project = :project) AND (run ISNULL OR run = :id)",
                     with_now(message->run->info), error);
     return grants && message_reply(message, "(u@aa{sv})", atomic_load(message->service->generation), grants);

@@ -8,9 +8,10 @@
 #include <syslog.h>
 
 enum {
-    MAX_REQUESTS = 256, /* of one run */
-    MAX_SHOWN = 3,      /* of one run */
-    REJOIN_MS = 400,    /* A signal restarts a paused call; its prompt should not flicker. */
+    MAX_REQUESTS = 256,   /* of one run */
+    MAX_SHOWN = 3,        /* of one run */
+    MAX_UNANSWERED = 256, /* of one run in a minute, so that it can flood neither the screen nor the log */
+    REJOIN_MS = 400,      /* A signal restarts a paused call; its prompt should not flicker. */
 };
 
 #define DEFAULT_TIMEOUT (2 * G_TIME_SPAN_MINUTE)
@@ -97,6 +98,7 @@ static void request_lapse(Request *request, const char *outcome) {
     Lapse lapse = {g_get_monotonic_time() + LAPSE_HOLDS, outcome};
     g_hash_table_insert(request->run->lapsed, lapse_key(request->kind, request->target),
                         g_memdup2(&lapse, sizeof lapse));
+    request->run->unanswered++;
     request_end(request, outcome, "deny", outcome);
 }
 
@@ -112,6 +114,7 @@ static void on_abandoned(gpointer data) {
     Request *request = data;
     Run *run = request->run;
     request->rejoin = 0;
+    run->unanswered++;
     request_end(request, "withdrawn", "deny", "withdrawn");
     show_more(run);
 }
@@ -134,7 +137,7 @@ static bool answer_url(Request *request, const char *verdict, const char *by) {
 
 static bool request_answer(Request *request, const char *verdict, Scope scope, const char *target, const char *by,
                            GError **error) {
-    const Run *run = request->run;
+    Run *run = request->run;
     if (request->kind == KIND_URL)
         return answer_url(request, verdict, by);
     if (scope == SCOPE_PROJECT && !run->project)
@@ -152,9 +155,14 @@ static bool request_answer(Request *request, const char *verdict, Scope scope, c
     g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_builder_end(&grant));
     request->answered = true;
     g_autofree char *id = grants_add(run->service, fields, run, by, error);
-    if (!id)
-        request->answered = false;
-    return id != NULL;
+    if (id)
+        return true;
+    request->answered = false;
+    if (g_str_equal(verdict, "deny")) { /* A full disk must not keep the user from saying no. */
+        request_lapse(request, "unsaved");
+        show_more(run);
+    }
+    return false;
 }
 
 static bool asks_in_terminal(const Run *run) {
@@ -242,16 +250,25 @@ static Request *find_equal(const Run *run, Kind kind, const char *target) {
     return NULL;
 }
 
+static gboolean lapse_is_over(gpointer key G_GNUC_UNUSED, gpointer lapse, gpointer now) {
+    return ((Lapse *)lapse)->until <= *(gint64 *)now;
+}
+
 /* Why a new request is not put to the user, or NULL. */
-static const char *refusal(const Run *run, Kind kind, const char *target) {
+static const char *refusal(Run *run, Kind kind, const char *target) {
+    gint64 now = g_get_monotonic_time();
+    if (now >= run->minute_ends) {
+        run->minute_ends = now + G_TIME_SPAN_MINUTE;
+        run->unanswered = 0;
+        g_hash_table_foreach_remove(run->lapsed, lapse_is_over, &now);
+    }
     g_autofree char *key = lapse_key(kind, target);
     const Lapse *lapse = g_hash_table_lookup(run->lapsed, key);
-    if (lapse && lapse->until > g_get_monotonic_time() &&
-        !(g_str_equal(lapse->outcome, "nobody") && run->service->watchers))
+    if (lapse && lapse->until > now && !(g_str_equal(lapse->outcome, "nobody") && run->service->watchers))
         return lapse->outcome;
     if (!popup_is_possible(run->info) && !waits_without_popup(run))
         return "nobody";
-    return run->requests->len >= MAX_REQUESTS ? "busy" : NULL;
+    return run->requests->len >= MAX_REQUESTS || run->unanswered >= MAX_UNANSWERED ? "busy" : NULL;
 }
 
 bool requests_on_ask(const Message *message, GError **error) {

@@ -8,22 +8,37 @@
 #include "daemon/service/runs.h"
 #include "daemon/service/search.h"
 
-#include <fcntl.h>
+#include <glib-unix.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 
-enum { IDLE_EXIT_MS = 10 * 60 * 1000 };
+enum {
+    IDLE_EXIT_MS = 10 * 60 * 1000,
+    SPARE_DESCRIPTORS = 64, /* for the database, prompts, and GLib, which aborts when it gets none */
+    ACCEPT_PAUSE_MS = 100,
+};
 
 struct Server {
     Service *service;
     GMainLoop *loop;
-    GSocketService *managers, *brokers;
+    GSList *listeners;
     char *guid;
     guint connections;
     guint idle_exit;
 };
 
+typedef struct {
+    Server *server;
+    int fd;
+    guint watch;
+    void (*serve)(Server *server, int fd);
+} Listener;
+
 static bool on_watch(const Message *message, GError **error G_GNUC_UNUSED) {
-    message->service->watchers =
-        g_list_prepend(message->service->watchers, g_dbus_method_invocation_get_connection(message->invocation));
+    Service *service = message->service;
+    GDBusConnection *connection = g_dbus_method_invocation_get_connection(message->invocation);
+    if (g_list_find(service->connections, connection))
+        service->watchers = g_list_prepend(service->watchers, connection);
     return message_reply(message, "()");
 }
 
@@ -88,36 +103,61 @@ static void on_authenticated(GObject *source G_GNUC_UNUSED, GAsyncResult *result
     g_dbus_connection_start_message_processing(connection);
 }
 
-static gboolean on_incoming(GSocketService *sockets G_GNUC_UNUSED, GSocketConnection *stream,
-                            GObject *source G_GNUC_UNUSED, gpointer data) {
-    Server *server = data;
+static void serve_manager(Server *server, int fd) {
+    g_autoptr(GSocket) socket = g_socket_new_from_fd(fd, NULL);
+    if (!socket) {
+        close(fd);
+        return;
+    }
+    g_autoptr(GSocketConnection) stream = g_socket_connection_factory_create_connection(socket);
     count_connection(server, +1);
     g_dbus_connection_new(G_IO_STREAM(stream), server->guid,
                           G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_SERVER |
                               G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_REQUIRE_SAME_USER |
                               G_DBUS_CONNECTION_FLAGS_DELAY_MESSAGE_PROCESSING,
                           NULL, NULL, on_authenticated, server);
-    return TRUE;
 }
 
 static void on_broker_gone(void *server) {
     count_connection(server, -1);
 }
 
-static gboolean on_broker(GSocketService *sockets G_GNUC_UNUSED, GSocketConnection *stream,
-                          GObject *source G_GNUC_UNUSED, gpointer data) {
-    Server *server = data;
-    int fd = fcntl(g_socket_get_fd(g_socket_connection_get_socket(stream)), F_DUPFD_CLOEXEC, 0);
+static void serve_broker(Server *server, int fd) {
     count_connection(server, +1);
     brokers_accept(server->service, fd, on_broker_gone, server);
-    return TRUE;
 }
 
-static GSocketService *sockets_new(Server *server, GCallback on_connection) {
-    GSocketService *sockets = g_socket_service_new();
-    g_socket_listener_set_backlog(G_SOCKET_LISTENER(sockets), 256);
-    g_signal_connect(sockets, "incoming", on_connection, server);
-    return sockets;
+static void listener_free(gpointer data) {
+    g_autofree Listener *listener = data;
+    g_source_remove(listener->watch);
+    close(listener->fd);
+}
+
+static void listener_watch(gpointer data);
+
+static gboolean on_incoming(int listening, GIOCondition condition G_GNUC_UNUSED, gpointer data) {
+    Listener *listener = data;
+    Server *server = listener->server;
+    if (store_has_moved(server->service->store)) { /* The caller starts another daemon, on what is there now. */
+        g_slist_free_full(g_steal_pointer(&server->listeners), listener_free);
+        g_main_loop_quit(server->loop);
+        return G_SOURCE_CONTINUE;
+    }
+
+    AUTO_FD int fd = accept4(listening, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd < 0) {
+        listener->watch = g_timeout_add_once(ACCEPT_PAUSE_MS, listener_watch, listener);
+        return G_SOURCE_REMOVE;
+    }
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur)
+        listener->serve(server, fd_steal(&fd));
+    return G_SOURCE_CONTINUE;
+}
+
+static void listener_watch(gpointer data) {
+    Listener *listener = data;
+    listener->watch = g_unix_fd_add(listener->fd, G_IO_IN, on_incoming, listener);
 }
 
 Server *server_new(Service *service, GMainLoop *loop) {
@@ -125,21 +165,24 @@ Server *server_new(Service *service, GMainLoop *loop) {
     server->service = service;
     server->loop = loop;
     server->guid = g_dbus_generate_guid();
-    server->managers = sockets_new(server, G_CALLBACK(on_incoming));
-    server->brokers = sockets_new(server, G_CALLBACK(on_broker));
     count_connection(server, 0);
     return server;
 }
 
-static bool listen_at(GSocketService *sockets, int directory_fd, const char *name, GError **error) {
-    struct sockaddr_un native = protocol_socket_address(directory_fd, name);
-    g_autoptr(GSocketAddress) address = g_socket_address_new_from_native(&native, sizeof native);
+static bool listen_at(Server *server, int directory_fd, const char *name, void (*serve)(Server *server, int fd),
+                      GError **error) {
+    struct sockaddr_un address = protocol_socket_address(directory_fd, name);
     unlinkat(directory_fd, name, 0);
-    return g_socket_listener_add_address(G_SOCKET_LISTENER(sockets), address, G_SOCKET_TYPE_STREAM,
-                                         G_SOCKET_PROTOCOL_DEFAULT, NULL, NULL, error);
+    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0)
+        return fail_errno(error, "askfirstd cannot make its socket");
+    Listener *listener = g_memdup2(&(Listener){server, fd_steal(&fd), 0, serve}, sizeof *listener);
+    server->listeners = g_slist_prepend(server->listeners, listener);
+    listener_watch(listener);
+    return true;
 }
 
 bool server_listen(Server *server, int directory_fd, GError **error) {
-    return listen_at(server->brokers, directory_fd, SOCKET_BROKERS, error) &&
-           listen_at(server->managers, directory_fd, SOCKET_MANAGER, error);
+    return listen_at(server, directory_fd, SOCKET_BROKERS, serve_broker, error) &&
+           listen_at(server, directory_fd, SOCKET_MANAGER, serve_manager, error);
 }

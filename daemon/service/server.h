@@ -5,7 +5,7 @@
 
 typedef struct Server Server;
 
-/* `loop` is told to quit once there has been no connection for a while. */
+/* `loop` is told to quit once there has been no connection for a while, or the database has been moved. */
 Server *server_new(Service *service, GMainLoop *loop);
 
 /* Listens in a directory whose lock the caller holds, in place of any stale socket. */

@@ -25,6 +25,8 @@ typedef struct {
     GStrv floor;
     GPtrArray *requests; /* of Request, oldest first */
     GHashTable *lapsed;  /* requests that got no answer lately, and are not put again yet */
+    guint unanswered;    /* requests that ended so in the current minute, */
+    gint64 minute_ends;  /* which ends then */
     GPtrArray *stoppers; /* StopRun calls that wait for the end */
 } Run;
 

@@ -13,9 +13,9 @@ struct Store {
     GHashTable *statements; /* by their text; preparing one costs more than running it */
 };
 
-#define FACET_OF(row)                                                                                                  \
-    "(agent, project, event, kind, verdict) IS (" row ".agent, " row ".project, " row ".event, " row ".kind, " row     \
-    ".verdict)"
+#define FACET_COLUMNS "(agent, project, event, kind, verdict)"
+#define NEW_FACET FACET_COLUMNS " IS (new.agent, new.project, new.event, new.kind, new.verdict)"
+#define OLD_FACET FACET_COLUMNS " IS (old.agent, old.project, old.event, old.kind, old.verdict)"
 
 /* Entry N takes the schema from version N to N + 1. A released entry never changes. */
 static const char *const migrations[] = {
@@ -35,23 +35,23 @@ static const char *const migrations[] = {
     "CREATE TABLE log_peaks (time INTEGER PRIMARY KEY, id INTEGER NOT NULL);"
     "CREATE TRIGGER log_added AFTER INSERT ON log BEGIN"
     "  INSERT INTO log_facets SELECT new.agent, new.project, new.event, new.kind, new.verdict"
-    "    WHERE NOT EXISTS (SELECT 1 FROM log_facets WHERE " FACET_OF(
-        "new") ");"
-               "  INSERT INTO log_peaks SELECT new.time, new.id WHERE new.time > ifnull((SELECT max(time) FROM "
-               "log_peaks), 0);"
-               "END;"
-               "CREATE TRIGGER log_removed AFTER DELETE ON log BEGIN"
-               "  DELETE FROM log_facets WHERE " FACET_OF("old") " AND NOT EXISTS (SELECT 1 FROM log WHERE " FACET_OF(
-                   "old") ");"
-                          "  DELETE FROM log_peaks WHERE time = old.time AND id = old.id;"
-                          "END;"
-                          "CREATE TABLE scratch (identity TEXT NOT NULL, agent TEXT NOT NULL, project BLOB, created "
-                          "INTEGER NOT NULL);"
-                          "CREATE INDEX scratch_by_identity ON scratch (identity);",
+    "    WHERE NOT EXISTS (SELECT 1 FROM log_facets WHERE " NEW_FACET ");"
+    "  INSERT INTO log_peaks SELECT new.time, new.id WHERE new.time > ifnull((SELECT max(time) FROM log_peaks), 0);"
+    "END;"
+    "CREATE TRIGGER log_removed AFTER DELETE ON log BEGIN"
+    "  DELETE FROM log_facets WHERE " OLD_FACET " AND NOT EXISTS (SELECT 1 FROM log WHERE " OLD_FACET ");"
+    "  DELETE FROM log_peaks WHERE time = old.time AND id = old.id;"
+    "END;"
+    "CREATE TABLE scratch (identity TEXT NOT NULL, agent TEXT NOT NULL, project BLOB, created INTEGER NOT NULL);"
+    "CREATE INDEX scratch_by_identity ON scratch (identity);",
+
+    "ALTER TABLE grants ADD boot TEXT; ALTER TABLE grants ADD deadline INTEGER;",
 };
 
 static bool fail_sqlite(const Store *store, GError **error) {
-    return fail(error, "cannot use %s: %s", store->path, sqlite3_errmsg(store->db));
+    int code = sqlite3_errcode(store->db);
+    return fail(error, "cannot use %s: %s%s", store->path, sqlite3_errmsg(store->db),
+                code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? "; restore it, or move it away to start afresh" : "");
 }
 
 static bool execute(Store *store, const char *script, GError **error) {
@@ -59,6 +59,8 @@ static bool execute(Store *store, const char *script, GError **error) {
 }
 
 static bool migrate(Store *store, GError **error) {
+    if (sqlite3_db_readonly(store->db, "main"))
+        return fail(error, "%s is read-only, so nothing could be revoked or logged; make it writable", store->path);
     g_autoptr(GVariant) rows = store_query(store, "PRAGMA user_version", NULL, error);
     if (!rows)
         return false;
@@ -102,7 +104,9 @@ Store *store_open(const char *path, GError **error) {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
-    chmod(path, 0600); /* It may be a restored copy. SQLite gives its other files this one's mode. */
+    struct stat st; /* It may be a restored copy. SQLite gives its other files this one's mode. */
+    if (stat(path, &st) == 0 && (st.st_mode & 077))
+        chmod(path, st.st_mode & 0600);
     if (sqlite3_open(path, &store->db) != SQLITE_OK) {
         fail_sqlite(store, error);
         return NULL;
@@ -121,6 +125,12 @@ void store_close(Store *store) {
 
 const char *store_path(const Store *store) {
     return store->path;
+}
+
+bool store_has_moved(const Store *store) {
+    int has_moved = 0;
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return has_moved;
 }
 
 static void bind_values(sqlite3_stmt *statement, GVariant *values) {
@@ -180,10 +190,17 @@ GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **
     if (status == SQLITE_DONE)
         return g_variant_ref_sink(g_variant_builder_end(&rows));
     fail_sqlite(store, error);
+    if (!sqlite3_get_autocommit(store->db)) /* Left open, it would swallow later changes that are acknowledged. */
+        execute(store, "ROLLBACK", NULL);
     return NULL;
 }
 
 GVariant *store_commit(Store *store, const char *sql, GVariant *values, GError **error) {
+    G_GNUC_UNUSED g_autoptr(GVariant) held = g_variant_ref_sink(values);
+    if (store_has_moved(store)) {
+        (void)fail(error, "%s has been moved or deleted; try again", store->path);
+        return NULL;
+    }
     execute(store, "PRAGMA synchronous = FULL", NULL);
     GVariant *rows = store_query(store, sql, values, error);
     execute(store, "PRAGMA synchronous = NORMAL", NULL);

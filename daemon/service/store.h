@@ -13,6 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 /* A store serves one thread. Another opens this path for itself. */
 const char *store_path(const Store *store);
 
+/* Whether that path no longer leads to the open database. */
+bool store_has_moved(const Store *store);
+
 /*
  * Runs one statement. Its :named parameters come from the a{sv} `values` (NULL, or consumed if floating); a missing
  * one is NULL. Returns the rows as aa{sv}: blobs as ay, text as s, integers as x, and NULLs left out.

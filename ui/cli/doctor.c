@@ -88,8 +88,8 @@ static bool probe_profiles(GError **error) {
 }
 
 static bool probe_daemon(GError **error) {
-    g_autoptr(GVariant) runs = manager_list("ListRuns", NULL, error);
-    return runs != NULL;
+    g_autoptr(GVariant) grants = manager_list("ListGrants", g_variant_new("(s)", ""), error);
+    return grants != NULL;
 }
 
 static GVariant *notifications_call(GDBusConnection *bus, const char *method, const char *reply_type) {
