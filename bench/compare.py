@@ -116,13 +116,15 @@ def all_work(home: Path, port: int, agent: str | None) -> list[Work]:
 
 def contenders(options: argparse.Namespace, home: Path, project: Path, port: int) -> dict[str, list[str]]:
     writable = [str(project), str(home / ".npm"), str(home / "tmp")]
-    found = {"native": [],
-             "bubblewrap": ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid",
-                            *(word for path in writable for word in ("--bind", path, path))],
-             "askfirst": [options.askfirst, "run", "--no-ask", "--net", f"127.0.0.1:{port}", "--"]}
+    found: dict[str, list[str]] = {
+        "native": [],
+        "bubblewrap": ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid",
+                       *(word for path in writable for word in ("--bind", path, path))],
+        "askfirst": [options.askfirst, "run", "--no-ask", "--net", f"127.0.0.1:{port}", "--"],
+    }
     if options.landstrip:
-        policy = {"filesystem": {"allowWrite": [*writable, "/dev/null"], "denyRead": [str(home)], "allowRead": writable},
-                  "network": {"allowNetwork": True}}
+        files = {"allowWrite": [*writable, "/dev/null"], "denyRead": [str(home)], "allowRead": writable}
+        policy = {"filesystem": files, "network": {"allowNetwork": True}}
         (home / "policy.json").write_text(json.dumps(policy))
         found["landstrip"] = [options.landstrip, "run", "-p", str(home / "policy.json"), "--"]
     return found
@@ -158,7 +160,7 @@ def compare(options: argparse.Namespace) -> None:
             (home / name).mkdir()
         projects = make_projects(home, memory, environment)
 
-        print(f"Medians and quartiles of {options.rounds} rounds. A start is in times bubblewrap, the rest times native.")
+        print(f"Median (quartiles) of {options.rounds} rounds: starts in times bubblewrap, the rest in times native")
         print(f"{'':12}{'native':>10}", *(f"{name:>20}" for name in list(contenders(options, home, home, port))[1:]))
         for work in all_work(home, port, options.agent):
             if options.work and work.name not in options.work:

@@ -132,7 +132,7 @@ def crowds(bench: Bench) -> None:
             tell(run, 100_000 // count)
         for run in runs:
             hear(run)
-        print(f"{count} run(s) at once: {time.perf_counter() - start:.2f} s for 100,000 sealed opens in all", flush=True)
+        print(f"{count} run(s) at once: {time.perf_counter() - start:.2f} s for 100,000 sealed opens", flush=True)
         for run in runs:
             run.communicate()
 
