@@ -112,8 +112,8 @@ def decisions(bench: Bench) -> None:
         stop_daemon(bench.home)
         with contextlib.closing(sqlite3.connect(bench.home / ".local/state/askfirst/askfirst.db")) as store, store:
             store.execute("DELETE FROM grants")
-            store.executemany("INSERT INTO grants (agent, kind, target, scope, verdict, created, by)"
-                              " VALUES ('bench', 'read', ?, 'always', 'allow', 0, 'command')",
+            store.executemany("INSERT INTO grants (agent, kind, target, label, scope, verdict, created, by)"
+                              " VALUES ('bench', 'read', ?1, ?1, 'always', 'allow', 0, 'command')",
                               [(f"{bench.home}/granted/{number}".encode(),) for number in range(grants)])
         looper = bench.looper()
         each = statistics.median(loop(looper, 5000) for _ in range(9))

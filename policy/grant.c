@@ -7,18 +7,33 @@
 
 #define ORIGIN "grant "
 
-bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
-    const char *kind, *scope, *verdict;
-    Grant read = {0};
-    if (!g_variant_lookup(fields, "agent", "&s", &read.agent) || !g_variant_lookup(fields, "kind", "&s", &kind) ||
-        !g_variant_lookup(fields, "target", "^&ay", &read.target) || !g_variant_lookup(fields, "scope", "&s", &scope) ||
-        !g_variant_lookup(fields, "verdict", "&s", &verdict))
-        return fail(error, "a grant needs an agent, a kind, a target, a scope and a verdict");
-    g_variant_lookup(fields, "id", "&s", &read.id);
-    g_variant_lookup(fields, "project", "^&ay", &read.project);
-    g_variant_lookup(fields, "run", "&s", &read.run);
-    g_variant_lookup(fields, "expires", "x", &read.expires);
+static void take_string(const char *key, GVariant *value, const char *wanted, const char **string) {
+    if (g_str_equal(key, wanted) && g_variant_is_of_type(value, G_VARIANT_TYPE_STRING))
+        *string = g_variant_get_string(value, NULL);
+    else if (g_str_equal(key, wanted) && g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING))
+        *string = g_variant_get_bytestring(value);
+}
 
+/* In one pass: each lookup would go through the whole dictionary, and a run may have thousands of grants. */
+bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
+    const char *kind = NULL, *scope = NULL, *verdict = NULL;
+    Grant read = {0};
+    const struct {
+        const char *key, **string;
+    } strings[] = {{"agent", &read.agent}, {"kind", &kind},  {"target", &read.target},   {"scope", &scope},
+                   {"verdict", &verdict},  {"id", &read.id}, {"project", &read.project}, {"run", &read.run}};
+    for (gsize i = 0; i < g_variant_n_children(fields); i++) {
+        g_autoptr(GVariant) entry = g_variant_get_child_value(fields, i);
+        g_autoptr(GVariant) name = g_variant_get_child_value(entry, 0), boxed = g_variant_get_child_value(entry, 1);
+        g_autoptr(GVariant) value = g_variant_get_variant(boxed);
+        const char *key = g_variant_get_string(name, NULL);
+        for (size_t j = 0; j < G_N_ELEMENTS(strings); j++)
+            take_string(key, value, strings[j].key, strings[j].string);
+        if (g_str_equal(key, "expires") && g_variant_is_of_type(value, G_VARIANT_TYPE_INT64))
+            read.expires = g_variant_get_int64(value);
+    }
+    if (!read.agent || !kind || !read.target || !scope || !verdict)
+        return fail(error, "a grant needs an agent, a kind, a target, a scope and a verdict");
     if (!agent_name_check(read.agent, error) || !kind_parse(kind, &read.kind, error) ||
         !scope_parse(scope, &read.scope, error))
         return false;

@@ -29,7 +29,8 @@ bool wire_take(GByteArray *buffer, Frame *frame) {
         return false;
     g_autoptr(GBytes) bytes = g_bytes_new(buffer->data + sizeof size, size);
     g_byte_array_remove_range(buffer, 0, sizeof size + size);
-    g_autoptr(GVariant) body = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE("(usv)"), bytes, FALSE));
+    g_autoptr(GVariant) body = g_variant_ref_sink(
+        g_variant_new_from_bytes(G_VARIANT_TYPE("(usv)"), bytes, TRUE /* both ends are the user's own askfirst */));
     frame_clear(frame);
     g_variant_get(body, "(usv)", &frame->serial, &frame->name, &frame->tuple);
     return true;
