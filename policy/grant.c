@@ -8,10 +8,11 @@
 #define ORIGIN "grant "
 
 static void take_string(const char *key, GVariant *value, const char *wanted, const char **string) {
-    if (g_str_equal(key, wanted) && g_variant_is_of_type(value, G_VARIANT_TYPE_STRING))
-        *string = g_variant_get_string(value, NULL);
-    else if (g_str_equal(key, wanted) && g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING))
-        *string = g_variant_get_bytestring(value);
+    if (!g_str_equal(key, wanted))
+        return;
+    bool is_path = g_str_equal(key, "target") || g_str_equal(key, "project");
+    if (g_variant_is_of_type(value, is_path ? G_VARIANT_TYPE_BYTESTRING : G_VARIANT_TYPE_STRING))
+        *string = is_path ? g_variant_get_bytestring(value) : g_variant_get_string(value, NULL);
 }
 
 /* In one pass: each lookup would go through the whole dictionary, and a run may have thousands of grants. */
