@@ -12,7 +12,7 @@ static bool remove_below(int directory, const char *name, int depth) {
     if (errno == ENOTDIR)
         return unlinkat(directory, name, 0) == 0;
 
-    fchmodat(directory, name, S_IRWXU, AT_SYMLINK_NOFOLLOW); /* Go's module cache, for one, is read-only. */
+    (void)!fchmodat(directory, name, S_IRWXU, AT_SYMLINK_NOFOLLOW); /* Go's module cache, for one, is read-only. */
     AUTO_FD int fd = depth < MAX_DEPTH ? openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
     DIR *entries = fd < 0 ? NULL : fdopendir(fd);
     if (!entries)
@@ -52,7 +52,7 @@ static bool walk_below(Walk *walk, int directory, const char *name, int depth) {
         return false;
     AUTO_FD int opened = openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     bool whole = opened >= 0 && walk_entries(walk, opened, depth);
-    fchmodat(directory, name, st.st_mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
+    (void)!fchmodat(directory, name, st.st_mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
     return whole;
 }
 

@@ -72,7 +72,7 @@ static void note_present(const Restoring *restoring, Step *step) {
     const char *path = step->change->path;
     int directory = reach_parent(restoring->changes->reach, path, false);
     if (S_ISDIR(step->now.mode)) /* It may have been opened up. */
-        fchmodat(directory, reach_name(path), step->now.mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
+        (void)!fchmodat(directory, reach_name(path), step->now.mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
     save_present(restoring, step, directory, LOSES_NOTHING);
 }
 

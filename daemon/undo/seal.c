@@ -73,7 +73,7 @@ void seal_write(const Shelf *shelf, gint64 cutoff) {
     seal_take(shelf, cutoff, print_record, file);
     bool failed = ferror(file);
     if (fclose(file) == 0 && !failed)
-        linkat(shelf->directory, partial, shelf->directory, SHELF_AFTER, 0);
+        (void)!linkat(shelf->directory, partial, shelf->directory, SHELF_AFTER, 0);
     unlinkat(shelf->directory, partial, 0);
 }
 
