@@ -72,6 +72,29 @@ static bool start(GMainLoop *loop, GError **error) {
     return true;
 }
 
+/*
+ * The name only tells whoever activated it that the sockets are ready. The interface stays off the bus, which
+ * sandboxed applications may reach.
+ */
+static bool join_session(GError **error) {
+    static GDBusConnection *bus;
+    g_autofree char *address = places_session_bus();
+    if (!address)
+        return fail(error, "there is no session bus; leave out --session");
+    bus = g_dbus_connection_new_for_address_sync(
+        address, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION, NULL,
+        NULL, error);
+    if (!bus)
+        return false;
+    g_dbus_connection_set_exit_on_close(bus, TRUE); /* by SIGTERM */
+    if (server)
+        server_hold(server);
+    g_autoptr(GVariant) reply = g_dbus_connection_call_sync(
+        bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", "RequestName",
+        g_variant_new("(su)", BUS_MANAGER, 0), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, error);
+    return reply != NULL;
+}
+
 static void prune(gpointer unused G_GNUC_UNUSED) {
     grants_prune(&service);
     scratch_prune(&service);
@@ -83,9 +106,10 @@ static gboolean on_terminate(gpointer loop) {
 }
 
 int main(int argc, char **argv) {
-    gboolean detach = FALSE, version = FALSE;
+    gboolean detach = FALSE, session = FALSE, version = FALSE;
     const GOptionEntry entries[] = {
         {"detach", 0, 0, G_OPTION_ARG_NONE, &detach, "Leave the session, and close standard error when ready", NULL},
+        {"session", 0, 0, G_OPTION_ARG_NONE, &session, "Own a name on the session bus, and stay as long as it", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
         {0},
     };
@@ -115,7 +139,7 @@ int main(int argc, char **argv) {
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
     g_unix_signal_add(SIGTERM, on_terminate, loop);
     g_unix_signal_add(SIGINT, on_terminate, loop);
-    if (!start(loop, &error)) {
+    if (!start(loop, &error) || (session && !join_session(&error))) {
         fprintf(stderr, "%s%s\n", detach ? "" : "askfirstd: ", error->message);
         return 1;
     }

@@ -169,6 +169,10 @@ Server *server_new(Service *service, GMainLoop *loop) {
     return server;
 }
 
+void server_hold(Server *server) {
+    count_connection(server, +1);
+}
+
 static bool listen_at(Server *server, int directory_fd, const char *name, void (*serve)(Server *server, int fd),
                       GError **error) {
     struct sockaddr_un address = protocol_socket_address(directory_fd, name);
