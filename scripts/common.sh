@@ -36,8 +36,11 @@ install_packages() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
 
+    [ "$EUID" -eq 0 ] || command -v sudo > /dev/null ||
+        die "there is no sudo; have root run this, then try again: apt-get install ${missing[*]}"
     step "Installing ${missing[*]}"
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    # dpkg needs sbin, which a plain su leaves out of PATH.
+    local apt=(env PATH="$PATH:/usr/sbin:/sbin" DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
     # One broken source in the user's list need not be one that is needed here.
     as_root "${apt[@]}" update < /dev/null >&2 || true
     as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" < /dev/null >&2
