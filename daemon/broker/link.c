@@ -190,8 +190,8 @@ bool link_ready(Link *link, GError **error) {
     for (char **directory = directories; *directory; directory++)
         protected_add(link->setup->policy, KIND_READ, *directory, PROTECTED_OWN_FILES);
     link->state_dir = g_strdup(directories[0]);
-    return (link->announced = protocol_map_generation(link->state_dir, error)) &&
-           take_grants(link, channel_finish(link->channel, link->fetching, NULL, error));
+    link->announced = protocol_map_generation(link->state_dir, error);
+    return link->announced != NULL && take_grants(link, channel_finish(link->channel, link->fetching, NULL, error));
 }
 
 Policy *link_policy(Link *link, guint *generation) {
