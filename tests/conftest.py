@@ -44,13 +44,17 @@ def shared_folder(tmp_path_factory, name):
 
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
-    """A folder with NAME and NAME-static for each programs/NAME.c."""
+    """A folder with NAME and NAME-static for each programs/NAME.c, and NAME.so for each preloads/NAME.c."""
     with shared_folder(tmp_path_factory, "programs") as folder:
         for source in SOURCES.glob("*.c"):
             for name, flags in (source.stem, []), (source.stem + "-static", ["-static"]):
                 if not (folder / name).exists():
                     subprocess.run(["gcc", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-O1", "-s", "-pthread",
                                     *flags, "-o", folder / name, source], check=True)
+        for source in SOURCES.glob("preloads/*.c"):
+            if not (library := folder / f"{source.stem}.so").exists():
+                subprocess.run(["gcc", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC",
+                                "-o", library, source], check=True)
     return folder
 
 

@@ -57,8 +57,8 @@ class Desktop:
         server = self._spawn("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-screen", 0, screen + "x24", "-noreset")
         self._env["DISPLAY"] = ":" + server.expect(r"(\d+)\n")[1]
         config = put(self.folder / "bus.conf", BUS_CONFIG.format(path=world.runtime / "bus"))
-        bus = self._spawn("dbus-daemon", "--nofork", "--print-address", "--config-file", config)
-        self._env["DBUS_SESSION_BUS_ADDRESS"] = bus.expect(r"(.+)\n")[1]
+        self.bus = self._spawn("dbus-daemon", "--nofork", "--print-address", "--config-file", config)
+        self._env["DBUS_SESSION_BUS_ADDRESS"] = self.bus.expect(r"(.+)\n")[1]
         world.env |= self._env
         put(self.folder / "dunstrc", DUNST_CONFIG.format(menu=put(self.folder / "menu", MENU, 0o755)))
         if dunst:
