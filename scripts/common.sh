@@ -52,7 +52,7 @@ quietly() {
     output=$("$@" 2>&1 < /dev/null) || die "failed: $*"$'\n'"$output"
 }
 
-# Builds askfirst and installs it in $stage, a folder that goes at exit.
+# Builds askfirst and installs it in $stage, a folder that goes at exit. Takes options for meson.
 build_stage() {
     if [ "$EUID" -eq 0 ]; then
         # Outside the shared temporary folders and the trees that every run may read, whose rules would hide mistakes.
@@ -64,7 +64,7 @@ build_stage() {
     chmod 755 "$stage"
 
     step "Building"
-    quietly meson setup "$stage/build" "$top" --prefix "$stage/prefix"
+    quietly meson setup "$stage/build" "$top" --prefix "$stage/prefix" "$@"
     quietly meson install -C "$stage/build"
 }
 

@@ -18,6 +18,7 @@ from .process import Process, Terminal, is_alive, wait_for
 AGENT = "tester"
 TAXES = "taxes: 42\n"
 KEY = "not a real private key\n"
+SANITIZER_SETTINGS = ["ASAN_OPTIONS", "TSAN_OPTIONS", "G_SLICE"]
 REQUEST_TIMEOUT = 300  # seconds; longer than any test, so a call never ends because its request did
 
 
@@ -79,6 +80,7 @@ class World:
             "SHELL": "/bin/sh",
             "TERM": "xterm",
         }
+        self.env |= {name: os.environ[name] for name in SANITIZER_SETTINGS if name in os.environ}
         self.may_ask = False  # for a test whose requests may come and go too fast to fetch
         self.entrance = []  # a command that leads into the namespaces of a Network
         self._seen = set()
