@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from harness.process import Terminal
+from harness.process import Terminal, wait_for
 
 CTRL_C, CTRL_Z = "\x03", "\x1a"
 PYTHON_READER = "import os; print(open(os.path.expanduser('~/Documents/taxes.txt')).read())"
@@ -56,12 +56,13 @@ def test_other_signals_are_handled_and_the_call_keeps_waiting(world):
     terminal = world.terminal("python3", "-c", f"""if True:
         import os, signal
         signal.signal(signal.SIGWINCH, lambda *_: None)
-        os.set_blocking(1, False)
-        signal.set_wakeup_fd(1)  # The C handler prints the signal's number.
+        # The C handler writes the signal's number. Not to the terminal: a prompt there holds the run's output back.
+        signal.set_wakeup_fd(os.open("signals", os.O_WRONLY | os.O_CREAT | os.O_NONBLOCK))
         {PYTHON_READER}""")
     request = world.request()
+    terminal.expect("Deny")
     terminal.resize(30, 100)
-    terminal.expect(chr(signal.SIGWINCH))
+    wait_for(lambda: signal.SIGWINCH in (world.project / "signals").read_bytes(), "the handler")
     world.allow(request)
     assert "taxes: 42" in terminal.finish().out
 
