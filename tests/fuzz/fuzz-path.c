@@ -1,0 +1,47 @@
+#include "policy/path.h"
+#include "policy/places.h"
+#include "policy/unit.h"
+#include "tests/fuzz/fuzz.h"
+
+enum { LONGEST_TRAIL = 2 * 40 };
+
+static void make_tree(void) {
+    static const char *const links[][2] = {{"up", ".."}, {"in", "a/b"}, {"loop", "loop"}, {"gone", "no/where"}};
+    fuzz_put("a/b/file", "", 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
+        g_autofree char *link = g_build_filename(places_home(), links[i][0], NULL);
+        g_assert_no_errno(symlink(links[i][1], link));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
+    static bool has_tree;
+    if (!has_tree)
+        make_tree();
+    has_tree = true;
+
+    const char *home = places_home();
+    g_autofree char *text = fuzz_text(data, size);
+    g_autofree char *absolute = path_expand(text, home, home);
+    g_autoptr(GPtrArray) trail = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *path = path_canonical(absolute, trail);
+    assert_canonical(path);
+    g_autofree char *again = path_canonical(path, NULL);
+    if (trail->len < LONGEST_TRAIL)
+        g_assert_cmpstr(again, ==, path);
+
+    g_autofree char *owner = path_sibling_owner(path);
+    if (owner) {
+        assert_canonical(owner);
+        g_assert_cmpint(strrchr(owner, '/') - owner, ==, strrchr(path, '/') - path);
+    }
+
+    /* A prompt asks for something that covers the path, and never for home. */
+    g_autofree char *project = g_build_filename(home, "a/b", NULL);
+    g_autofree char *unit = unit_for_path(path, NULL, home, project);
+    if (unit) {
+        g_assert_true(path_within(path, unit) || g_strcmp0(unit, owner) == 0);
+        g_assert_false(path_within(home, unit) || places_is_container(unit, home));
+    }
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* What the fuzz targets share. A target asserts what must hold for any input. HOME is an empty folder of its own. */
+#pragma once
+
+#include "policy/guard.h"
+
+#include <string.h>
+
+/* Each target defines this. */
+int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
+
+/* The input, as far as its first NUL. */
+char *fuzz_text(const guint8 *data, size_t size);
+
+/* Writes a file below HOME, and the folders that lead to it. */
+void fuzz_put(const char *name, const void *data, size_t size);
+
+const Guards *fuzz_shipped_guards(void);
+
+/* Absolute, and without ".", ".." or an empty name. */
+void assert_canonical(const char *path);
