@@ -52,6 +52,20 @@ quietly() {
     output=$("$@" 2>&1 < /dev/null) || die "failed: $*"$'\n'"$output"
 }
 
+# Downloads that are unpacked and never installed stay here between runs.
+# shellcheck disable=SC2034
+downloads=${XDG_CACHE_HOME:-$HOME/.cache}/askfirst-tests
+
+# private_apt FOLDER ARCHITECTURE PROGRAM ARGUMENT...
+# Runs apt-get or apt-cache on this system's sources, but with its state in FOLDER and as if nothing were installed.
+private_apt() {
+    mkdir -p "$1/lists/partial" "$1/archives/partial"
+    touch "$1/status"
+    "$3" -o Dir::State="$1" -o Dir::State::status="$1/status" -o Dir::Cache="$1" -o Debug::NoLocking=true \
+        -o APT::Architecture="$2" -o APT::Architectures="$2" -o APT::Sandbox::User="$(id -un)" \
+        -o Acquire::Retries=3 -o Acquire::Languages=none "${@:4}" < /dev/null
+}
+
 # Builds askfirst and installs it in $stage, a folder that goes at exit. Takes options for meson.
 build_stage() {
     if [ "$EUID" -eq 0 ]; then
@@ -71,8 +85,10 @@ build_stage() {
 # Runs a command in $stage, beside a copy of the tests. Under root it runs as askfirst-test, who is made if need be.
 as_tester() {
     # A copy, since the test user may be unable to read the clone.
-    mkdir "$stage/home"
-    cp -R "$top/tests" "$stage/tests"
+    if [ ! -d "$stage/home" ]; then
+        mkdir "$stage/home"
+        cp -R "$top/tests" "$stage/tests"
+    fi
     local user switch=()
     if [ "$EUID" -eq 0 ]; then
         user=askfirst-test

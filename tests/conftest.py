@@ -2,6 +2,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,26 @@ from harness import MODES, World  # noqa: E402
 from harness.network import Network  # noqa: E402
 
 SOURCES = Path(__file__).with_name("programs")
+
+# The boundary, and the behaviour of allowed calls. Their tests get the marker `kernel`.
+KERNEL_MODULES = {"test_boundary", "test_confinement", "test_devices", "test_differential", "test_dns", "test_exec",
+                  "test_files", "test_filter", "test_listening", "test_processes", "test_protected", "test_scratch",
+                  "test_sockets", "test_terminal"}
+HEAVY = re.compile(r"thousand_pipelines|threads_spawn_children|address_sanitizer|in_a_granted_folder"
+                   r"|test_in_the_project\[.*(?<!-[01])\]|path_swapped_by_another_thread\[(?!shim)")
+
+
+def pytest_itemcollected(item):
+    if item.path.stem in KERNEL_MODULES:
+        item.add_marker("kernel")
+    if re.search(r"\babi-\d", item.name) or item.name.startswith("test_on_the_oldest_landlock"):
+        item.add_marker("repeat")
+    if HEAVY.search(item.name):
+        item.add_marker("heavy")
+
+
+def pytest_report_header():
+    return f"Linux {os.uname().release}, Landlock ABI limit: {os.environ.get('ASKFIRST_LANDLOCK_ABI', 'none')}"
 
 
 def pytest_sessionstart():
@@ -45,6 +66,8 @@ def shared_folder(tmp_path_factory, name):
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
     """A folder with NAME and NAME-static for each programs/NAME.c, and NAME.so for each preloads/NAME.c."""
+    if built := os.environ.get("ASKFIRST_TEST_PROGRAMS"):
+        return Path(built)
     with shared_folder(tmp_path_factory, "programs") as folder:
         for source in SOURCES.glob("*.c"):
             for name, flags in (source.stem, []), (source.stem + "-static", ["-static"]):
@@ -78,6 +101,8 @@ def clients(tmp_path_factory):
 @pytest.fixture
 def world(programs):
     with World(Path(os.environ["ASKFIRST_PREFIX"]).resolve(), programs) as made:
+        if abi := os.environ.get("ASKFIRST_LANDLOCK_ABI"):
+            made.env["ASKFIRST_LANDLOCK_ABI"] = abi
         yield made
         made.assert_nothing_was_asked()
 

@@ -13,8 +13,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-PATIENCE = 45  # seconds; only a failing test waits this long
-WATCH_INTERVAL = 0.25
+SLOWDOWN = int(os.environ.get("ASKFIRST_TEST_SLOWDOWN", 1))  # for an emulated machine
+PATIENCE = 45 * SLOWDOWN  # seconds; only a failing test waits this long
+WATCH_INTERVAL = 0.25 * SLOWDOWN ** 2
 
 
 def wait_for(condition, what):
