@@ -23,6 +23,7 @@ bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
         const char *key, **string;
     } strings[] = {{"agent", &read.agent}, {"kind", &kind},  {"target", &read.target},   {"scope", &scope},
                    {"verdict", &verdict},  {"id", &read.id}, {"project", &read.project}, {"run", &read.run}};
+    g_variant_get_data(fields); /* Serializes it now: a later lookup would, and free the strings taken here. */
     for (gsize i = 0; i < g_variant_n_children(fields); i++) {
         g_autoptr(GVariant) entry = g_variant_get_child_value(fields, i);
         g_autoptr(GVariant) name = g_variant_get_child_value(entry, 0), boxed = g_variant_get_child_value(entry, 1);
