@@ -67,6 +67,7 @@ private_apt() {
 }
 
 # Builds askfirst and installs it in $stage, a folder that goes at exit. Takes options for meson.
+# shellcheck disable=SC2120
 build_stage() {
     if [ "$EUID" -eq 0 ]; then
         # Outside the shared temporary folders and the trees that every run may read, whose rules would hide mistakes.
