@@ -171,13 +171,20 @@ static int read_xattr_name(const Call *call, char *name) {
     return r == -ENAMETOOLONG || (r == 0 && !name[0]) ? -ERANGE : r;
 }
 
+/* Older kernels look the file up before they check the other arguments, so there its error comes first. */
+static int refuse_xattr(Call *call, Place place, int error) {
+    g_auto(Target) target = TARGET_INIT;
+    bool looks_up_first = setxattr("", "", NULL, 0, -1) < 0 && errno == ENOENT;
+    return looks_up_first ? locate(call, place, &target) ?: error : error;
+}
+
 static long set_xattr(Call *call, Place place) {
     char name[XATTR_NAME_MAX + 1];
     size_t size = call->args[3];
     int flags = (int)call->args[4];
     int r = flags & ~(XATTR_CREATE | XATTR_REPLACE) ? -EINVAL : read_xattr_name(call, name);
     if (r < 0 || size > XATTR_SIZE_MAX)
-        return r ?: -E2BIG;
+        return refuse_xattr(call, place, r ?: -E2BIG);
 
     g_auto(Target) target = TARGET_INIT;
     g_autofree char *path = NULL;
@@ -202,7 +209,10 @@ static long remove_xattr(Call *call, Place place) {
     char name[XATTR_NAME_MAX + 1];
     g_auto(Target) target = TARGET_INIT;
     g_autofree char *path = NULL;
-    return read_xattr_name(call, name) ?: prepare(call, place, &target, &path) ?: negative_errno(removexattr(path, name));
+    int r = read_xattr_name(call, name);
+    if (r < 0)
+        return refuse_xattr(call, place, r);
+    return prepare(call, place, &target, &path) ?: negative_errno(removexattr(path, name));
 }
 
 long handle_removexattr(Call *call) {
