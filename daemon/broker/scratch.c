@@ -10,10 +10,14 @@
 
 enum { MAX_REMEMBERED = 4096 };
 
+#define DISOWNED_FOR (100 * G_TIME_SPAN_MILLISECOND)
+
 struct Scratch {
     Link *link;
     GMutex lock;
     GHashTable *owned; /* a cache of the daemon's list */
+    char *disowned;    /* its last no, which spares it a run that is denied in a loop */
+    gint64 disowned_until;
 };
 
 Scratch *scratch_new(Link *link) {
@@ -50,16 +54,31 @@ static bool is_remembered(Scratch *scratch, const char *identity) {
     return g_hash_table_contains(scratch->owned, identity);
 }
 
+static bool was_just_disowned(Scratch *scratch, const char *identity) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch->lock);
+    return g_get_monotonic_time() < scratch->disowned_until && g_str_equal(scratch->disowned, identity);
+}
+
+static void disown(Scratch *scratch, const char *identity) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch->lock);
+    g_free(scratch->disowned);
+    scratch->disowned = g_strdup(identity);
+    scratch->disowned_until = g_get_monotonic_time() + DISOWNED_FOR;
+}
+
 bool scratch_recall(Call *call) {
     Scratch *scratch = call->broker->scratch;
     g_autofree char *identity = g_steal_pointer(&call->stranger);
-    g_autoptr(GVariant) reply =
-        identity ? link_call(scratch->link, "OwnsScratch", g_variant_new("(s)", identity)) : NULL;
+    if (!identity || was_just_disowned(scratch, identity))
+        return false;
+    g_autoptr(GVariant) reply = link_call(scratch->link, "OwnsScratch", g_variant_new("(s)", identity));
     gboolean owned = FALSE;
     if (reply)
         g_variant_get(reply, "(b)", &owned);
     if (owned)
         remember(scratch, identity);
+    else
+        disown(scratch, identity);
     return owned;
 }
 
