@@ -92,7 +92,7 @@ static gpointer read_frames(gpointer data) {
     g_auto(Frame) frame = {0};
     while (wire_receive(channel->fd, buffer)) {
         channel->is_stalled = false;
-        while (wire_take(buffer, &frame))
+        while (wire_take(buffer, true, &frame))
             frame.serial ? take_reply(channel, &frame) : post(channel, &frame);
     }
     channel->is_closed = true;

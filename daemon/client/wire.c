@@ -23,14 +23,13 @@ bool wire_receive(int fd, GByteArray *buffer) {
     return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
-bool wire_take(GByteArray *buffer, Frame *frame) {
+bool wire_take(GByteArray *buffer, bool is_trusted, Frame *frame) {
     guint32 size;
     if (buffer->len < sizeof size || buffer->len - sizeof size < *(guint32 *)memcpy(&size, buffer->data, sizeof size))
         return false;
     g_autoptr(GBytes) bytes = g_bytes_new(buffer->data + sizeof size, size);
     g_byte_array_remove_range(buffer, 0, sizeof size + size);
-    g_autoptr(GVariant) body = g_variant_ref_sink(
-        g_variant_new_from_bytes(G_VARIANT_TYPE("(usv)"), bytes, TRUE /* both ends are the user's own askfirst */));
+    g_autoptr(GVariant) body = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE("(usv)"), bytes, is_trusted));
     frame_clear(frame);
     g_variant_get(body, "(usv)", &frame->serial, &frame->name, &frame->tuple);
     return true;

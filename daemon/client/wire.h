@@ -50,5 +50,5 @@ GBytes *wire_encode(guint32 serial, const char *name, GVariant *tuple);
 /* Appends one read to `buffer`. False at the end of the stream. */
 bool wire_receive(int fd, GByteArray *buffer);
 
-/* Takes the first frame out of `buffer`, if it is whole. */
-bool wire_take(GByteArray *buffer, Frame *frame);
+/* Takes the first frame out of `buffer`, if it is whole. A trusted one is quicker to read, but junk would crash. */
+bool wire_take(GByteArray *buffer, bool is_trusted, Frame *frame);

@@ -41,7 +41,7 @@ static gboolean on_readable(int fd, GIOCondition condition G_GNUC_UNUSED, gpoint
     Peer *peer = &connection->peer;
     bool is_open = wire_receive(fd, peer->received);
     g_auto(Frame) frame = {0};
-    while (wire_take(peer->received, &frame)) {
+    while (wire_take(peer->received, false, &frame)) {
         Message message = {connection->service, runs_of_peer(connection->service, peer), frame.tuple,
                            .reply = {peer, frame.serial}};
         g_autoptr(GError) error = NULL;
