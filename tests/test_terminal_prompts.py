@@ -137,7 +137,7 @@ def test_pipes_and_redirections(world, tmux):
     tmux.type("echo piped | askfirst run -- sh -c 'cat; read word < /dev/tty; echo got $word; echo note >&2' > out")
     wait_for(lambda: (world.project / "out").exists() and (world.project / "out").read_text(), "the run to start")
     tmux.type("typed")
-    tmux.shows("^note")
+    tmux.shows("^note\nready>")  # Keys typed before that would go to the run.
     assert (world.project / "out").read_bytes() == b"piped\ngot typed\n"
 
     tmux.type("askfirst run -- sh -c 'echo first; sleep 60' | { read a; echo $a; read b < /dev/tty; echo then $b; }")
