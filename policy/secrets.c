@@ -176,8 +176,10 @@ static char *scrub_argument(const char *previous, const char *argument, const ch
     bool is_script = follows_option && previous[1] != '-' && g_str_has_suffix(previous, "c");
     if (follows_option && starts_with_secret_name(previous) && !g_str_has_prefix(argument, "--"))
         return g_strdup(MASK);
-    if (!is_script && argument[name] == '=' && starts_with_secret_name(argument))
-        return g_strdup_printf("%.*s=" MASK, (int)name, argument);
+    if (!is_script && argument[name] == '=' && starts_with_secret_name(argument)) {
+        g_autofree char *masked = g_strdup_printf("%.*s=" MASK, (int)name, argument);
+        return secrets_scrub(masked, values); /* The name may hold one too. */
+    }
 
     g_autoptr(GString) rest = g_string_new(argument);
     const char *colon = strchr(argument, ':');
