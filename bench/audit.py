@@ -25,10 +25,7 @@ COLUMNS = ("id time event agent project run kind target path verdict scope expir
            "count").split()
 DAYS = 80  # that the log spans
 DENIALS = 100_000
-<<<<<<< HEAD
 LONGEST_FLOOD = 10  # seconds; on a crowded machine, each denial waits its turn for a core
-=======
->>>>>>> origin/main
 FLOOD = """
 import sys
 print(flush=True)
@@ -150,7 +147,6 @@ def observe(bench: Bench, neighbour: subprocess.Popen[bytes], bystander: subproc
     """While the neighbour lasts: the times of a live run's calls, and of a whole new run, which needs the daemon."""
     assert neighbour.stdout and bystander.stdin and bystander.stdout
     neighbour.stdout.readline()
-<<<<<<< HEAD
     calls: list[float] = []
     starts: list[float] = []
     deadline = time.monotonic() + LONGEST_FLOOD
@@ -159,13 +155,6 @@ def observe(bench: Bench, neighbour: subprocess.Popen[bytes], bystander: subproc
         calls.append(float(bystander.stdout.readline()))
         starts.append(bench.time("run", "--no-ask", "--", "true")[0])
     neighbour.terminate()
-=======
-    calls, starts = [], []
-    while neighbour.poll() is None:
-        bystander.stdin.write(b"\n")
-        calls.append(float(bystander.stdout.readline()))
-        starts.append(bench.time("run", "--no-ask", "--", "true")[0])
->>>>>>> origin/main
     return [calls, starts]
 
 
@@ -178,19 +167,11 @@ def measure_flood(bench: Bench, rounds: int) -> None:
     (closed.parent / ".askfirst").write_text("[ask]\nread = ./closed\n")
     run = [bench.askfirst, "run", "--agent", "flood", "--project", str(closed.parent)]
     flood = ["--", "python3", "-Ic", FLOOD, str(DENIALS)]
-<<<<<<< HEAD
     neighbours = {"a busy loop, unconfined": ["sh", "-c", "echo; exec timeout 5 sh -c 'while :; do :; done'"],
                   "one path, --no-ask": [*run, "--no-ask", *flood, str(closed), "1"],
                   "2,000 paths, nobody to ask": [*run, *flood, str(closed), "2000"],
                   "one path in /tmp, --no-ask": [*run, "--no-ask", *flood, str(shared), "1"],
                   "nothing": ["sh", "-c", "echo; exec sleep 5"]}
-=======
-    neighbours = {"a busy loop, unconfined": ["sh", "-c", "echo; exec timeout 2 sh -c 'while :; do :; done'"],
-                  "one path, --no-ask": [*run, "--no-ask", *flood, str(closed), "1"],
-                  "2,000 paths, nobody to ask": [*run, *flood, str(closed), "2000"],
-                  "one path in /tmp, --no-ask": [*run, "--no-ask", *flood, str(shared), "1"],
-                  "nothing": ["sh", "-c", "echo; sleep 1"]}
->>>>>>> origin/main
     results: dict[str, list[list[float]]] = {name: [[], []] for name in neighbours}
     with bench.start(bench.askfirst, "run", "--no-ask", "--", "python3", "-c", BYSTANDER) as bystander:
         for _ in range(rounds):
