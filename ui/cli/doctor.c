@@ -105,7 +105,8 @@ static bool probe_notifications(char **server, GError **error) {
 
     g_autofree char *address = places_session_bus();
     if (!address)
-        return fail(error, "no session bus, so requests are denied at once; use a desktop session, " ANSWER_BY_HAND);
+        return fail(error,
+                    "no session bus, so a run asks in its terminal; without one, use askfirst watch, " ANSWER_BY_HAND);
     g_autoptr(GDBusConnection) bus = g_dbus_connection_new_for_address_sync(
         address, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION, NULL,
         NULL, NULL);
@@ -122,7 +123,8 @@ static bool probe_notifications(char **server, GError **error) {
     g_variant_get(information, "(&s&s&s&s)", &name, NULL, &version, NULL);
     g_variant_get(reply, "(^a&s)", &capabilities);
     if (!g_strv_contains(capabilities, "actions"))
-        return fail(error, "%s shows no buttons; answer with askfirst allow, or use another server", name);
+        return fail(
+            error, "%s shows no buttons, so prompts use the dialog if GTK is installed; else use askfirst watch", name);
     *server = g_strconcat(name, " ", version, NULL);
     return true;
 }
