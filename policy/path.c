@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -66,12 +65,16 @@ char *path_expand(const char *path, const char *home, const char *base) {
     return path[0] == '/' ? g_strdup(path) : g_build_filename(base, path, NULL);
 }
 
+int path_pin(int base, const char *path, int flags, guint64 resolve) {
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags, .resolve = resolve};
+    return (int)syscall(SYS_openat2, base, path, &how, sizeof how);
+}
+
 /* One system call tells that no part of the path is a symlink. */
 static bool is_plain(const char *path) {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
     if (strstr(path, "/..") || path[1] == '/')
         return false;
-    AUTO_FD int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    AUTO_FD int fd = path_pin(AT_FDCWD, path, 0, RESOLVE_NO_SYMLINKS);
     return fd >= 0 || errno == ENOENT;
 }
 

@@ -1,7 +1,9 @@
-/* Absolute paths as byte strings. Only path_canonical() and path_is_directory() look at the file system. */
+/* Absolute paths as byte strings. Only path_canonical() and what follows it look at the file system. */
 #pragma once
 
 #include "policy/base.h"
+
+#include <linux/openat2.h>
 
 /* Whether `path` is `tree` or lies below it. */
 bool path_within(const char *path, const char *tree);
@@ -23,3 +25,6 @@ char *path_expand(const char *path, const char *home, const char *base);
 char *path_canonical(const char *path, GPtrArray *trail);
 
 bool path_is_directory(const char *path);
+
+/* An O_PATH descriptor, or -1 with errno set. `flags` are added to the open's; `resolve` holds openat2's RESOLVE_*. */
+int path_pin(int base, const char *path, int flags, guint64 resolve);

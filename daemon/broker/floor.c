@@ -7,7 +7,6 @@
 #include "policy/survey.h"
 
 #include <linux/landlock.h>
-#include <linux/openat2.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -58,8 +57,7 @@ static bool create_ruleset(Floor *floor, int abi, GError **error) {
 
 /* A path that is missing, or no longer canonical, is left to the broker. So is a rule that the kernel refuses. */
 static bool add_rule(Floor *floor, const char *path, guint64 rights) {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    AUTO_FD int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    AUTO_FD int fd = path_pin(AT_FDCWD, path, 0, RESOLVE_NO_SYMLINKS);
     struct stat st;
     if (fd < 0 || fstat(fd, &st) < 0 || !(rights == FS_DEVICE || S_ISDIR(st.st_mode) || S_ISREG(st.st_mode)))
         return false;

@@ -2,12 +2,11 @@
 
 #include "daemon/broker/process.h"
 #include "daemon/broker/walk.h"
+#include "policy/path.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #define DELETED " (deleted)"
 
@@ -54,12 +53,8 @@ static int describe(const Call *call, Target *target) {
 }
 
 static int pin(int base, const char *path, int flags, guint64 restriction) {
-    struct open_how how = {
-        .flags = O_PATH | O_CLOEXEC | (flags & RESOLVE_LAST_LINK ? 0 : O_NOFOLLOW) |
-                 (flags & RESOLVE_DIRECTORY ? O_DIRECTORY : 0),
-        .resolve = restriction,
-    };
-    return negative_errno(syscall(SYS_openat2, base, path, &how, sizeof how));
+    int how = (flags & RESOLVE_LAST_LINK ? 0 : O_NOFOLLOW) | (flags & RESOLVE_DIRECTORY ? O_DIRECTORY : 0);
+    return negative_errno(path_pin(base, path, how, restriction));
 }
 
 /*

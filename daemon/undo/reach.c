@@ -1,11 +1,11 @@
 #include "daemon/undo/reach.h"
 
+#include "policy/path.h"
+
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <linux/openat2.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
-#include <sys/syscall.h>
 
 struct Reach {
     char *path; /* of the directory that was last reached */
@@ -23,8 +23,7 @@ Reach *reach_new(void) {
 }
 
 static int pin_directory(const char *path) {
-    struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return path_pin(AT_FDCWD, path, O_DIRECTORY, RESOLVE_NO_SYMLINKS);
 }
 
 static int change_mode(int pin, mode_t mode) {
