@@ -6,12 +6,9 @@ usage: bench/audit.py [--askfirst PATH] [--entries N] [--rounds N]
 
 The log is written straight into a throw-away home's database, with the hash chain that docs/audit.md describes.
 """
-import argparse
 import contextlib
 import hashlib
-import os
 import random
-import shutil
 import sqlite3
 import statistics
 import subprocess
@@ -19,7 +16,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from network import stop_daemon, throw_away_home
+from network import find_askfirst, new_parser, stop_daemon, throw_away_home
 
 COLUMNS = ("id time event agent project run kind target path verdict scope expires by request grant program command "
            "count").split()
@@ -189,19 +186,15 @@ def measure_flood(bench: Bench, rounds: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, usage=argparse.SUPPRESS,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--askfirst", default="askfirst", metavar="PATH", help="default: the one on PATH")
+    parser = new_parser(__doc__)
     parser.add_argument("--entries", type=int, default=1_000_000, metavar="N", help="default: 1000000")
     parser.add_argument("--rounds", type=int, default=5, metavar="N", help="default: 5")
     options = parser.parse_args()
-    askfirst = shutil.which(options.askfirst)
-    if not askfirst:
-        parser.error(f"cannot find {options.askfirst}; name it with --askfirst")
+    askfirst = find_askfirst(parser, options.askfirst)
     if options.entries < 10_000 or options.rounds < 1:
         parser.error("it needs at least 10000 entries and one round")
     with throw_away_home() as home:
-        bench = Bench(os.path.abspath(askfirst), home)
+        bench = Bench(askfirst, home)
         fill(bench, options.entries)
         measure_queries(bench, options.rounds)
         measure_listing(bench, options.entries)

@@ -25,7 +25,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from network import stop_daemon, throw_away_home
+from network import find_askfirst, new_parser, stop_daemon, throw_away_home
 
 SOURCE = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n" + "".join(
     f"static int f{n}(char *s) {{ int t = 0; while (*s) t += *s++ * {n}; return printf(\"%d\", t); }}\n"
@@ -177,20 +177,18 @@ def compare(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, usage=argparse.SUPPRESS,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--askfirst", default="askfirst", metavar="PATH", help="default: the one on PATH")
+    parser = new_parser(__doc__)
     parser.add_argument("--landstrip", default=shutil.which("landstrip"), metavar="PATH", help="default: if on PATH")
     parser.add_argument("--agent", metavar="PATH", help="an agent's program, to time its --help")
     parser.add_argument("--rounds", type=int, default=15, metavar="N", help="default: 15")
     parser.add_argument("work", nargs="*", metavar="WORK", help="only these rows")
     options = parser.parse_args()
-    for program in options.askfirst, "bwrap", "busybox", "rg", "npm":
+    options.askfirst = find_askfirst(parser, options.askfirst)
+    for program in "bwrap", "busybox", "rg", "npm":
         if not shutil.which(program):
             parser.error(f"cannot find {program}")
     if options.rounds < 2:
         parser.error("--rounds must be at least 2")
-    options.askfirst = os.path.abspath(shutil.which(options.askfirst) or "")
     compare(options)
 
 

@@ -151,21 +151,28 @@ def report(measure: str, unit: str, native: list[float], confined: list[float]) 
     print(f"{measure:22}{unit:6}{statistics.median(native):9.0f}{statistics.median(confined):10.0f}  {difference}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, usage=argparse.SUPPRESS,
+def new_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, usage=argparse.SUPPRESS,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--askfirst", default="askfirst", metavar="PATH", help="default: the one on PATH")
+    return parser
+
+
+def find_askfirst(parser: argparse.ArgumentParser, name: str) -> str:
+    return os.path.abspath(shutil.which(name) or parser.error(f"cannot find {name}; name it with --askfirst"))
+
+
+def main() -> None:
+    parser = new_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=15, metavar="N", help="default: 15")
     parser.add_argument("--client", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.client:
         return obey(options.client)
-    askfirst = shutil.which(options.askfirst)
-    if not askfirst:
-        parser.error(f"cannot find {options.askfirst}; name it with --askfirst")
+    askfirst = find_askfirst(parser, options.askfirst)
     if options.rounds < 2:
         parser.error("--rounds must be at least 2")
-    compare(os.path.abspath(askfirst), options.rounds)
+    compare(askfirst, options.rounds)
 
 
 if __name__ == "__main__":

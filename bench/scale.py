@@ -6,11 +6,9 @@ usage: bench/scale.py [--askfirst PATH] [--largest N]
 
 The runs have a throw-away home and daemon. The notification is timed against dunst, on a private bus and X server.
 """
-import argparse
 import contextlib
 import os
 import pty
-import shutil
 import sqlite3
 import statistics
 import subprocess
@@ -18,7 +16,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from network import stop_daemon, throw_away_home
+from network import find_askfirst, new_parser, stop_daemon, throw_away_home
 
 SETTLE_SECONDS = 2.1  # A folder that has just changed is not cached.
 OPEN_LOOP = """if True:
@@ -205,14 +203,10 @@ def notification(bench: Bench) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, usage=argparse.SUPPRESS,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--askfirst", default="askfirst", metavar="PATH", help="default: the one on PATH")
+    parser = new_parser(__doc__)
     parser.add_argument("--largest", type=int, default=1_000_000, metavar="N", help="the most files in a project")
     options = parser.parse_args()
-    askfirst = shutil.which(options.askfirst)
-    if not askfirst:
-        parser.error(f"cannot find {options.askfirst}; name it with --askfirst")
+    askfirst = find_askfirst(parser, options.askfirst)
     with contextlib.ExitStack() as stack:
         bench = Bench(os.path.realpath(askfirst), stack.enter_context(throw_away_home()), stack)
         starts(bench, options.largest)

@@ -7,16 +7,14 @@ usage: bench/undo.py [--askfirst PATH] [--rounds N]
 Each round deletes a fresh tree in a run, undoes that, and checks every file. For scale, `cp -a` copies the same tree.
 The runs have a throw-away home and daemon. Set TMPDIR to measure on another file system.
 """
-import argparse
 import os
-import shutil
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from network import throw_away_home
+from network import find_askfirst, new_parser, throw_away_home
 
 FILES = 10_000
 FILES_PER_FOLDER = 100
@@ -65,18 +63,14 @@ def measure(askfirst: str, rounds: int) -> dict[str, list[float]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, usage=argparse.SUPPRESS,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--askfirst", default="askfirst", metavar="PATH", help="default: the one on PATH")
+    parser = new_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=5, metavar="N", help="default: 5")
     options = parser.parse_args()
-    askfirst = shutil.which(options.askfirst)
-    if not askfirst:
-        parser.error(f"cannot find {options.askfirst}; name it with --askfirst")
+    askfirst = find_askfirst(parser, options.askfirst)
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
 
-    results = measure(os.path.abspath(askfirst), options.rounds)
+    results = measure(askfirst, options.rounds)
     print(f"Seconds for {FILES:,} files of {FILE_BYTES >> 10} KiB, over {options.rounds} rounds")
     print(f"{'':18}{'median':>8}{'least':>8}{'most':>8}")
     for name, times in results.items():
