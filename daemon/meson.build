@@ -13,10 +13,10 @@ foreach suffix, part : {'h': 'header', 'c': 'body'}
 endforeach
 
 executable('askfirstd',
-  'service/audit.c', 'service/brokers.c', 'service/peer.c',
-  'service/grants.c', 'service/main.c', 'service/requests.c', 'service/runs.c',
-  'service/announce.c', 'service/chain.c', 'service/prune.c', 'service/search.c',
-  'service/scratch.c', 'service/server.c', 'service/store.c', interface, popup_source,
+  'service/announce.c', 'service/answers.c', 'service/audit.c', 'service/brokers.c', 'service/chain.c',
+  'service/grants.c', 'service/main.c', 'service/peer.c', 'service/prompts.c', 'service/prune.c', 'service/request.c',
+  'service/requests.c', 'service/runs.c', 'service/scratch.c', 'service/search.c', 'service/server.c',
+  'service/store.c', interface, popup_source,
   dependencies: [client, undo, words, dependency('sqlite3', version: '>= 3.35')], install: true, install_dir: helper_dir)
 
 install_data('org.askfirst.Manager1.xml', install_dir: get_option('datadir') / 'dbus-1/interfaces')

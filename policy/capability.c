@@ -32,6 +32,11 @@ bool kind_parse(const char *name, Kind *kind, GError **error) {
     return index >= 0;
 }
 
+bool kind_parse_asked(const char *name, Kind *kind, GError **error) {
+    *kind = KIND_URL;
+    return g_ascii_strcasecmp(name, kind_name(KIND_URL)) == 0 || kind_parse(name, kind, error);
+}
+
 bool scope_parse(const char *name, Scope *scope, GError **error) {
     int index = name_find(scopes, "scope", name, error);
     if (index >= 0)

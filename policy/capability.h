@@ -10,6 +10,10 @@ typedef enum { SCOPE_ONCE, SCOPE_RUN, SCOPE_PROJECT, SCOPE_ALWAYS } Scope;
 const char *kind_name(Kind kind);
 const char *scope_name(Scope scope);
 bool kind_parse(const char *name, Kind *kind, GError **error);
+
+/* The same for a request or a log entry, where it may also be "url". */
+bool kind_parse_asked(const char *name, Kind *kind, GError **error);
+
 bool scope_parse(const char *name, Scope *scope, GError **error);
 
 bool kind_is_file(Kind kind);

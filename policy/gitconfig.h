@@ -3,6 +3,8 @@
 
 #include "policy/policy.h"
 
+enum { GITCONFIG_MAX_SIZE = 1024 * 1024 };
+
 typedef struct {
     char *key; /* "section.subsection.name"; only the subsection keeps its case */
     char *value;

@@ -24,17 +24,10 @@ struct Guards {
     bool starts[G_MAXUINT8 + 1]; /* the first bytes of the names that a guard can match */
 };
 
-static void guard_free(gpointer data) {
-    Rule *rule = data;
-    g_free(rule->target);
-    g_free(rule->origin);
-    g_free(rule);
-}
-
 Guards *guards_new(void) {
     Guards *guards = g_new0(Guards, 1);
     for (List list = 0; list < LISTS; list++)
-        guards->lists[list] = g_ptr_array_new_with_free_func(guard_free);
+        guards->lists[list] = g_ptr_array_new_with_free_func(rule_free);
     return guards;
 }
 

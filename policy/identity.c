@@ -7,9 +7,17 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MAX_AGENT_NAME = 64, MAX_BASE_NAME = 48, DIGEST_LENGTH = 12 };
+enum { ID_LENGTH = 8, MAX_AGENT_NAME = 64, MAX_BASE_NAME = 48, DIGEST_LENGTH = 12 };
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._+-"
+
+char *id_new(void) {
+    return g_strdup_printf("%0*x", ID_LENGTH, g_random_int());
+}
+
+bool id_is_valid(const char *text) {
+    return strlen(text) == ID_LENGTH && strspn(text, "0123456789abcdef") == ID_LENGTH;
+}
 
 static bool can_be_project(const char *directory, const char *home) {
     return !path_within(home, directory) && g_strcmp0(places_scratch_root(directory), directory) != 0;

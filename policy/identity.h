@@ -1,7 +1,11 @@
-/* Whose grants apply to a run: its project and its agent. */
+/* What names a run: its ID, and the project and the agent whose grants apply. */
 #pragma once
 
 #include "policy/base.h"
+
+/* The ID of a run or a request. It is random, so that one from an earlier daemon does not name another. */
+char *id_new(void);
+bool id_is_valid(const char *text);
 
 /* The project that the canonical `directory` belongs to. NULL for home, its ancestors and the shared /tmp. */
 char *project_find(const char *directory, const char *home);

@@ -1,11 +1,9 @@
 #include "policy/path.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
-
-enum { MAX_LINKS = 40 };
 
 bool path_within(const char *path, const char *tree) {
     size_t length = strlen(tree);
@@ -98,14 +96,13 @@ char *path_canonical(const char *path, GPtrArray *trail) {
         g_string_append_len(g_string_append_c(done, '/'), name, (gssize)length);
 
         char text[PATH_MAX];
-        ssize_t size = readlink(done->str, text, sizeof text);
-        if (size <= 0 || ++links > MAX_LINKS)
+        if (path_read_link(AT_FDCWD, done->str, text) < 0 || ++links > PATH_MAX_LINKS)
             continue;
         if (trail) {
             g_ptr_array_add(trail, g_strdup(done->str));
             g_ptr_array_add(trail, g_strconcat(done->str, at, NULL));
         }
-        char *rest = g_strdup_printf("%.*s%s", (int)size, text, at);
+        char *rest = g_strconcat(text, at, NULL);
         g_free(todo);
         at = todo = rest;
         g_string_truncate(done, text[0] == '/' ? 0 : parent);
@@ -117,4 +114,16 @@ char *path_canonical(const char *path, GPtrArray *trail) {
 
 bool path_is_directory(const char *path) {
     return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+int path_read_link(int directory, const char *name, char text[static PATH_MAX]) {
+    int length = negative_errno(readlinkat(directory, name, text, PATH_MAX - 1));
+    text[MAX(length, 0)] = '\0';
+    return MIN(length, 0);
+}
+
+FdPath path_of_fd(int fd) {
+    FdPath path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
 }

@@ -3,7 +3,10 @@
 
 #include "policy/base.h"
 
+#include <limits.h>
 #include <linux/openat2.h>
+
+enum { PATH_MAX_LINKS = 40 }; /* that the kernel follows in one lookup */
 
 /* Whether `path` is `tree` or lies below it. */
 bool path_within(const char *path, const char *tree);
@@ -25,6 +28,15 @@ char *path_expand(const char *path, const char *home, const char *base);
 char *path_canonical(const char *path, GPtrArray *trail);
 
 bool path_is_directory(const char *path);
+
+/* Puts a symlink's text in `text`. Returns 0 or a negative errno. */
+int path_read_link(int directory, const char *name, char text[static PATH_MAX]);
+
+/* A path that leads to this process's open file, even if that is a symlink or has lost its name. */
+typedef struct {
+    char text[sizeof "/proc/self/fd/" + 11];
+} FdPath;
+FdPath path_of_fd(int fd);
 
 /* An O_PATH descriptor, or -1 with errno set. `flags` are added to the open's; `resolve` holds openat2's RESOLVE_*. */
 int path_pin(int base, const char *path, int flags, guint64 resolve);

@@ -22,10 +22,9 @@ typedef struct {
     const Rule *warner; /* the most specific ask that warns */
 } Matches;
 
-static void rule_free(gpointer data) {
-    Rule *rule = data;
-    g_free(rule->target);
-    g_free(rule->origin);
+void rule_free(gpointer rule) {
+    g_free(((Rule *)rule)->target);
+    g_free(((Rule *)rule)->origin);
     g_free(rule);
 }
 
@@ -75,6 +74,15 @@ void policy_add(Policy *policy, const Rule *rule) {
     g_ptr_array_add(same_key, copy);
     if (copy->effect < EFFECT_ALLOW && kind_is_file(copy->kind))
         g_ptr_array_add(policy->barriers, copy);
+}
+
+void policy_add_bar(Policy *policy, const Rule *rule, const GPtrArray *trail) {
+    Rule spelled = *rule;
+    policy_add(policy, rule);
+    for (guint i = 1; i < trail->len; i += 2) {
+        spelled.target = trail->pdata[i];
+        policy_add(policy, &spelled);
+    }
 }
 
 void policy_set_guards(Policy *policy, Guards *guards) {

@@ -26,6 +26,9 @@ typedef struct {
     bool warns;      /* an ask that stands for a secret, or for full control */
 } Rule;
 
+/* Frees a Rule on the heap, with its strings. */
+void rule_free(gpointer rule);
+
 typedef struct {
     Kind kind;
     const char *target;
@@ -41,8 +44,8 @@ typedef enum { VERDICT_ALLOW, VERDICT_ASK, VERDICT_DENY } Verdict;
 
 typedef struct {
     Verdict verdict;
-    const Rule *rule; /* owned by the policy; NULL when no rule speaks, and the verdict is to ask. A guard's target is a
-                         pattern. */
+    /* Owned by the policy; NULL when no rule speaks, and the verdict is to ask. A guard's target is a pattern. */
+    const Rule *rule;
 } Decision;
 
 typedef struct Policy Policy;
@@ -56,6 +59,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
 
 /* Adds a copy of the rule. */
 void policy_add(Policy *policy, const Rule *rule);
+
+/* Adds a bar, and again at each symlink of path_canonical()'s `trail`: replacing one would get round it. */
+void policy_add_bar(Policy *policy, const Rule *rule, const GPtrArray *trail);
 
 /* Takes the guards, which policies made on top of this one share. */
 void policy_set_guards(Policy *policy, Guards *guards);

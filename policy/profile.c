@@ -249,22 +249,12 @@ static void apply_allow(Setup *setup, const Entry *entry) {
                 entry->rule.origin, entry->rule.target));
 }
 
-/* A bar holds at each symlink on the way too, or replacing the link would get round it. */
-static void apply_bar(Policy *policy, const Entry *entry) {
-    Rule rule = entry->rule;
-    policy_add(policy, &rule);
-    for (guint i = 1; i < entry->trail->len; i += 2) {
-        rule.target = entry->trail->pdata[i];
-        policy_add(policy, &rule);
-    }
-}
-
 void profiles_apply(const Profiles *profiles) {
     for (int linked = 0; linked <= 1; linked++) { /* Whether a link is safe depends on the rules that have none. */
         for (guint i = 0; i < profiles->entries->len; i++) {
             const Entry *entry = profiles->entries->pdata[i];
             if (entry->rule.effect != EFFECT_ALLOW && !linked)
-                apply_bar(profiles->setup->policy, entry);
+                policy_add_bar(profiles->setup->policy, &entry->rule, entry->trail);
             else if (entry->rule.effect == EFFECT_ALLOW && (entry->trail->len > 0) == linked)
                 apply_allow(profiles->setup, entry);
         }

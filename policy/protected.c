@@ -11,13 +11,7 @@ void protected_add(Policy *policy, Kind kind, const char *path, const char *orig
     g_autoptr(GPtrArray) trail = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *canonical = path_canonical(path, trail);
     Rule rule = {.effect = EFFECT_PROTECT, .kind = kind, .target = canonical, .origin = (char *)origin};
-    policy_add(policy, &rule);
-
-    /* A symlink on the way becomes the ancestor of a protected path, and so cannot be replaced. */
-    for (guint i = 1; i < trail->len; i += 2) {
-        rule.target = trail->pdata[i];
-        policy_add(policy, &rule);
-    }
+    policy_add_bar(policy, &rule, trail);
 }
 
 static void protect_taken(Policy *policy, Kind kind, char *path, const char *origin) {

@@ -12,7 +12,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum { MAX_CONFIG_SIZE = 1024 * 1024, MAX_CONFIG_FILES = 32 };
+enum { MAX_CONFIG_FILES = 32 };
 
 typedef struct {
     const Policy *policy;
@@ -22,18 +22,12 @@ typedef struct {
     bool is_clean;
 } Survey;
 
-/* The rule holds at each symlink on the way too, or replacing the link would get round it. */
 static void add_ask(Policy *policy, Kind kind, const char *path, const char *origin) {
     g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *canonical = path_canonical(path, spellings);
     Rule rule = {.effect = EFFECT_ASK, .kind = kind, .target = canonical, .origin = (char *)origin, .warns = true};
-    if (path_within(places_home(), canonical) || path_within(canonical, "/dev"))
-        return;
-    policy_add(policy, &rule);
-    for (guint i = 1; i < spellings->len; i += 2) {
-        rule.target = spellings->pdata[i];
-        policy_add(policy, &rule);
-    }
+    if (!path_within(places_home(), canonical) && !path_within(canonical, "/dev"))
+        policy_add_bar(policy, &rule, spellings);
 }
 
 static const Rule *guard_at(const Survey *survey, Kind kind, const char *path) {
@@ -82,7 +76,7 @@ bool survey_is_clean(const Policy *policy, const char *tree) {
 }
 
 static void survey_config(Policy *policy, const char *worktree, const char *file, GPtrArray *files) {
-    g_autoptr(GBytes) text = tree_read_file(AT_FDCWD, file, 0, MAX_CONFIG_SIZE);
+    g_autoptr(GBytes) text = tree_read_file(AT_FDCWD, file, 0, GITCONFIG_MAX_SIZE);
     if (!text)
         return;
     g_autoptr(GArray) settings =

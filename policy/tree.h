@@ -17,6 +17,8 @@ typedef TreeStep (*TreeFunc)(const char *relative, const char *name, unsigned ty
  */
 bool tree_walk(int directory, const char *name, bool insist, TreeFunc visit, void *data);
 
-/* The contents of a regular file of at most `limit` bytes, with a NUL after them; or NULL with errno set. It never
- * blocks on a FIFO. */
+/*
+ * The contents of a regular file of at most `limit` bytes, with a NUL after them; or NULL with errno set. It never
+ * blocks on a FIFO.
+ */
 GBytes *tree_read_file(int directory, const char *name, int flags, size_t limit);

@@ -2,6 +2,7 @@
 
 #include "policy/path.h"
 #include "policy/places.h"
+#include "policy/unit.h"
 #include "ui/known.h"
 
 #include <stdio.h>
@@ -171,6 +172,21 @@ const char *words_extent(Kind kind, const char *target) {
     if (kind == KIND_NET)
         return *target == '*' ? "Whole domain" : strchr(target, ':') ? "One port" : "Any port";
     return !kind_is_file(kind) ? "" : path_is_directory(target) ? "Folder" : "File";
+}
+
+const char *words_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask) {
+    if (!kind_is_file(kind)) {
+        const Known *known = known_find(kind, target);
+        return known ? known->warning : NULL;
+    }
+    /* A project's [ask] needs no trust, so it must not hide a warning. */
+    Query query = {.kind = kind, .target = target, .is_directory = path_is_directory(target)};
+    const Rule *warner = ask && ask->warns ? ask : policy_warner(policy, &query);
+    if (warner && warner->kind == KIND_READ)
+        return "This may hold passwords or keys.";
+    return warner || (kind == KIND_WRITE && unit_is_on_search_path(target, g_getenv("PATH")))
+               ? "This amounts to full control of your account: what is written there will run unconfined."
+               : NULL;
 }
 
 char *words_grant_command(const char *agent, const char *project, Kind kind, const char *target) {

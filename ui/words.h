@@ -1,7 +1,7 @@
 /* The one place that words a request, for every surface. All results are safe to show: see words_visible(). */
 #pragma once
 
-#include "policy/capability.h"
+#include "policy/policy.h"
 
 /* Valid UTF-8 in which control characters, direction marks and stray bytes are spelled out, not obeyed. */
 char *words_visible(const char *text);
@@ -39,12 +39,13 @@ char *words_subject(Kind kind, const char *target);
 /* How much one of choices_list() covers: "Folder", "One port". */
 const char *words_extent(Kind kind, const char *target);
 
+/* What a person should know before allowing this, or NULL. `ask` is the rule that asks for it, if that is known. */
+const char *words_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask);
+
 /* The command that grants a capability. `project` may be NULL. */
 char *words_grant_command(const char *agent, const char *project, Kind kind, const char *target);
 
 /* Prints "askfirst: MESSAGE" as one visible line on standard error. */
 void words_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-#define WORDS_SECRET "This may hold passwords or keys."
-#define WORDS_FULL_CONTROL "This amounts to full control of your account: what is written there will run unconfined."
 #define WORDS_PROXY "This is your proxy: allowing it allows every host that the proxy reaches."

@@ -10,7 +10,6 @@
 #include "policy/path.h"
 #include "policy/places.h"
 #include "policy/unit.h"
-#include "ui/known.h"
 #include "ui/words.h"
 
 #include <fcntl.h>
@@ -28,14 +27,6 @@ int access_deny_by(Call *call, Kind kind, const char *target, const Rule *rule) 
     return r;
 }
 
-static const char *warning_for(Call *call, Kind kind, const char *unit, const Rule *rule) {
-    if (rule && !rule->warns) /* A project's [ask] needs no trust, so it must not hide a warning. */
-        rule = policy_warner(call_policy(call), &(Query){.kind = kind, .target = unit});
-    if (rule)
-        return rule->kind == KIND_READ ? WORDS_SECRET : WORDS_FULL_CONTROL;
-    return kind == KIND_WRITE && unit_is_on_search_path(unit, g_getenv("PATH")) ? WORDS_FULL_CONTROL : NULL;
-}
-
 static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rule) {
     if (rule && path_below(rule->target, path))
         path = rule->target; /* The call moves a directory on the way to it. */
@@ -47,7 +38,7 @@ static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rul
                         .target = unit,
                         .path = g_strdup(path),
                         .guard = rule ? g_strdup(rule->target[0] == '/' ? rule->target : unit) : NULL,
-                        .warning = warning_for(call, kind, unit, rule)};
+                        .warning = words_warning(call_policy(call), kind, unit, rule)};
     return CALL_QUESTION;
 }
 
@@ -142,13 +133,12 @@ int access_named(Call *call, Kind kind, const char *target, const char *unit) {
                    ? -EACCES
                    : access_deny_by(call, kind, target, decision.rule);
 
-    const Known *known = known_find(kind, unit);
     need_clear(&call->need);
     call->need = (Need){.kind = kind,
                         .target = g_strdup(decision.rule ? target : unit),
                         .path = g_strdup(target),
                         .guard = decision.rule ? g_strdup(decision.rule->target) : NULL,
-                        .warning = known ? known->warning : NULL};
+                        .warning = words_warning(call_policy(call), kind, unit, NULL)};
     return CALL_QUESTION;
 }
 

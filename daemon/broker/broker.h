@@ -32,8 +32,7 @@ typedef struct {
 
     /* Read-locked from judging a path to changing it; write-locked by a rename, which would make that path untrue. */
     GRWLock paths;
-    /* Read-locked to hand over a descriptor; write-locked to await that, or to stop the process, which would tear it.
-     */
+    /* Read-locked to hand over a descriptor; write-locked to await that, or for a stop, which would tear it. */
     GRWLock handover;
     /* Held to wait for children, so that the main thread does not take a ptrace stop that a worker waits for. */
     GMutex children;

@@ -72,12 +72,12 @@ static void wake_if_due(gpointer serial G_GNUC_UNUSED, gpointer value, gpointer 
 }
 
 void channel_wake(Channel *channel) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+    SCOPED_LOCK(&channel->lock);
     g_hash_table_foreach(channel->pending, wake_if_due, channel);
 }
 
 static void take_reply(Channel *channel, Frame *frame) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+    SCOPED_LOCK(&channel->lock);
     Pending *pending = g_hash_table_lookup(channel->pending, GUINT_TO_POINTER(frame->serial));
     if (pending && !pending->reply.name) {
         pending->reply = *frame;
@@ -128,7 +128,7 @@ static gpointer send_backlog(gpointer data) {
     g_autoptr(Channel) channel = data;
     for (bool is_drained = false; !is_drained;) {
         poll(&(struct pollfd){channel->fd, POLLOUT, 0}, 1, -1);
-        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+        SCOPED_LOCK(&channel->lock);
         send_some(channel);
         is_drained = channel->backlog->len == 0;
         g_cond_broadcast(&channel->drained);
@@ -139,7 +139,7 @@ static gpointer send_backlog(gpointer data) {
 /* It never waits, because workers send while they hold locks that others need. */
 static void send_frame(Channel *channel, guint32 serial, const char *method, GVariant *tuple) {
     g_autoptr(GBytes) frame = wire_encode(serial, method, tuple);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+    SCOPED_LOCK(&channel->lock);
     guint waiting = channel->backlog->len;
     if (serial || waiting < MAX_BACKLOG)
         g_byte_array_append(channel->backlog, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame));
@@ -163,7 +163,7 @@ static gint64 deadline_of(const Channel *channel) {
 
 void channel_drain(Channel *channel) {
     gint64 deadline = deadline_of(channel);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&channel->lock);
+    SCOPED_LOCK(&channel->lock);
     while (channel->backlog->len && g_cond_wait_until(&channel->drained, &channel->lock, deadline))
         continue;
 }

@@ -110,7 +110,7 @@ static Denial *denial_new(const Call *call, const char *target) {
 
 bool denials_add(Denials *denials, const Call *call) {
     const Need *need = &call->need;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&denials->lock);
+    SCOPED_LOCK(&denials->lock);
     g_autofree char *key = key_of(need, need->by);
     const char *target = need->target;
     if (denials->all->len >= MAX_DISTINCT && !g_hash_table_contains(denials->by_key, key)) {
@@ -137,7 +137,7 @@ bool denials_add(Denials *denials, const Call *call) {
 }
 
 const char *denials_lapse(Denials *denials, const Need *need) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&denials->lock);
+    SCOPED_LOCK(&denials->lock);
     gint64 now = g_get_monotonic_time();
     if (denials->nobody_until > now)
         return "nobody";

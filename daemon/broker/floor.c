@@ -81,8 +81,7 @@ static bool allows(const Policy *policy, Kind kind, const char *tree, bool wholl
                .verdict == VERDICT_ALLOW;
 }
 
-/* Nothing can be executed without the floor, so a tree that a run `depends` on stays in it even if it must be sealed.
- */
+/* Exec needs the floor, so a tree that a run `depends` on stays in it even if the run must then be sealed. */
 static void add_readable(Floor *floor, const Policy *policy, const char *tree, Kind kind, bool depends) {
     if (overlaps(tree, "/proc") || overlaps(tree, "/dev") || !allows(policy, KIND_READ, tree, false))
         return;
@@ -145,48 +144,48 @@ const char **floor_open_trees(const Floor *floor) {
     return paths;
 }
 
-bool floor_reads(const Floor *floor, const char *path) {
-    for (guint i = 0; i < floor->trees->len; i++)
-        if (path_within(path, g_array_index(floor->trees, Tree, i).path))
+/* A rule is lost when its file is replaced. */
+static bool still_holds(const Tree *tree, const char *path) {
+    struct stat st;
+    return path_within(path, tree->path) && stat(tree->path, &st) == 0 && st.st_dev == tree->device &&
+           st.st_ino == tree->inode;
+}
+
+static bool holds(const Tree *tree, const char *path) {
+    return path_within(path, tree->path);
+}
+
+static bool lies_in(const Tree *tree, const char *path) {
+    return path_within(tree->path, path);
+}
+
+static bool any_tree(const Floor *floor, guint64 right, bool (*test)(const Tree *, const char *), const char *path) {
+    for (guint i = 0; i < floor->trees->len; i++) {
+        const Tree *tree = &g_array_index(floor->trees, Tree, i);
+        if ((tree->rights & right) && test(tree, path))
             return true;
+    }
     return false;
+}
+
+bool floor_reads(const Floor *floor, const char *path) {
+    return any_tree(floor, LANDLOCK_ACCESS_FS_READ_FILE, holds, path);
 }
 
 bool floor_writes(const Floor *floor, const char *path) {
-    for (guint i = 0; i < floor->trees->len; i++) {
-        const Tree *tree = &g_array_index(floor->trees, Tree, i);
-        if (tree->rights == FS_WRITE && path_within(path, tree->path))
-            return true;
-    }
-    return false;
-}
-
-static bool still_gives(const Floor *floor, const char *path, guint64 right) {
-    for (guint i = 0; i < floor->trees->len; i++) {
-        const Tree *tree = &g_array_index(floor->trees, Tree, i);
-        struct stat st; /* A rule is lost when its file is replaced. */
-        if ((tree->rights & right) && path_within(path, tree->path) && stat(tree->path, &st) == 0 &&
-            st.st_dev == tree->device && st.st_ino == tree->inode)
-            return true;
-    }
-    return false;
+    return any_tree(floor, LANDLOCK_ACCESS_FS_WRITE_FILE, holds, path);
 }
 
 bool floor_executes(const Floor *floor, const char *path) {
-    return still_gives(floor, path, LANDLOCK_ACCESS_FS_EXECUTE);
+    return any_tree(floor, LANDLOCK_ACCESS_FS_EXECUTE, still_holds, path);
 }
 
 bool floor_opens(const Floor *floor, const char *path) {
-    return !(floor->lacks & LACKS_READ_FENCE) && still_gives(floor, path, LANDLOCK_ACCESS_FS_READ_FILE);
+    return !(floor->lacks & LACKS_READ_FENCE) && any_tree(floor, LANDLOCK_ACCESS_FS_READ_FILE, still_holds, path);
 }
 
 bool floor_is_anchored(const Floor *floor, const char *path) {
-    for (guint i = 0; i < floor->trees->len; i++) {
-        const Tree *tree = &g_array_index(floor->trees, Tree, i);
-        if (tree->rights == FS_WRITE && path_within(tree->path, path))
-            return true;
-    }
-    return false;
+    return any_tree(floor, LANDLOCK_ACCESS_FS_WRITE_FILE, lies_in, path);
 }
 
 bool floor_has_device(dev_t device) {

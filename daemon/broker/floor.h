@@ -20,8 +20,7 @@ int floor_ruleset(const Floor *floor);
 /* The LACKS_* set that selects the run's filter. */
 unsigned floor_lacks(const Floor *floor);
 
-/* The trees that can be read, or at least listed, with no call reaching the broker. The array is new; its strings are
- * not. */
+/* The trees that can be read, or at least listed, without the broker. The array is new; its strings are not. */
 const char **floor_open_trees(const Floor *floor);
 
 bool floor_reads(const Floor *floor, const char *path);

@@ -10,16 +10,13 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_CONFIG_SIZE = 1024 * 1024 };
-
 bool git_is_config(Call *call, const char *path) {
     const char *own = call->broker->setup->git_dir;
     return (g_str_has_suffix(path, "/config") || g_str_has_suffix(path, "/config.worktree")) &&
            (strstr(path, ".git/") || (own && path_below(path, own))) && !strstr(path, "/hooks/");
 }
 
-/* The run may still hold the lock file open. So what takes the guarded name is a copy of the bytes that were checked.
- */
+/* The run may still hold the lock file open, so the guarded name goes to a copy of the bytes that were checked. */
 static int install_copy(const Target *from, const Target *to, GBytes *content) {
     size_t size;
     const void *bytes = g_bytes_get_data(content, &size);
@@ -45,9 +42,9 @@ int git_replace_config(Call *call, const Target *from, const Target *to) {
     int r = access_harmless(call, from) ?: access_harmless(call, to);
     if (r < 0)
         return r;
-    g_autoptr(GBytes) after = tree_read_file(from->directory, from->name, O_NOFOLLOW, MAX_CONFIG_SIZE);
+    g_autoptr(GBytes) after = tree_read_file(from->directory, from->name, O_NOFOLLOW, GITCONFIG_MAX_SIZE);
     g_autoptr(GBytes) before =
-        to->missing ? g_bytes_new("", 0) : tree_read_file(to->directory, to->name, O_NOFOLLOW, MAX_CONFIG_SIZE);
+        to->missing ? g_bytes_new("", 0) : tree_read_file(to->directory, to->name, O_NOFOLLOW, GITCONFIG_MAX_SIZE);
     g_autofree char *directory = g_path_get_dirname(to->path);
     if (!before || !after || !gitconfig_change_is_inert(policy_guards(call_policy(call)), directory, before, after))
         return CALL_QUESTION;

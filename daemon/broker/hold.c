@@ -40,7 +40,7 @@ static int interruption(const Hold *hold) {
 }
 
 static gboolean watch(gpointer unused G_GNUC_UNUSED) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    SCOPED_LOCK(&lock);
     Link *link = NULL;
     for (const GList *node = holds.head; node; node = node->next) {
         Hold *hold = node->data;
@@ -63,7 +63,7 @@ static void on_interrupt(int signal G_GNUC_UNUSED) {
 
 bool hold_begin(Hold *hold, const Call *call, bool is_prompt) {
     *hold = (Hold){.call = call, .is_prompt = is_prompt, .worker = pthread_self()};
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    SCOPED_LOCK(&lock);
     if (holds.length >= MAX_HELD)
         return false;
     g_queue_push_head(&holds, hold);
@@ -75,7 +75,7 @@ bool hold_begin(Hold *hold, const Call *call, bool is_prompt) {
 }
 
 bool hold_was_interrupted(const Call *call) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    SCOPED_LOCK(&lock);
     for (size_t i = 0; i < G_N_ELEMENTS(interrupted); i++)
         if (interrupted[i].tid == call->tid && interrupted[i].until > g_get_monotonic_time())
             return true;
@@ -83,7 +83,7 @@ bool hold_was_interrupted(const Call *call) {
 }
 
 int hold_end(Hold *hold) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    SCOPED_LOCK(&lock);
     g_queue_remove(&holds, hold);
     return hold->result;
 }

@@ -59,7 +59,7 @@ static void on_frame(const Frame *frame, void *data) {
 
 /* A reference, or NULL. */
 static Channel *link_channel(Link *link) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->connecting);
+    SCOPED_LOCK(&link->connecting);
     if (!channel_is_closed(link->channel))
         return channel_ref(link->channel);
     if (g_get_monotonic_time() < link->next_connection)
@@ -80,7 +80,7 @@ static Channel *link_channel(Link *link) {
 }
 
 static Channel *last_channel(Link *link) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->connecting);
+    SCOPED_LOCK(&link->connecting);
     return channel_ref(link->channel);
 }
 
@@ -195,7 +195,7 @@ bool link_ready(Link *link, GError **error) {
 }
 
 Policy *link_policy(Link *link, guint *generation) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->lock);
+    SCOPED_LOCK(&link->lock);
     if (link->seen != atomic_load(link->announced) ||
         (link->next_fetch != NEVER && g_get_monotonic_time() >= link->next_fetch)) {
         link->next_fetch = NEVER;
@@ -208,7 +208,7 @@ Policy *link_policy(Link *link, guint *generation) {
 }
 
 GStrv link_lasting_programs(Link *link) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->lock);
+    SCOPED_LOCK(&link->lock);
     g_autoptr(GStrvBuilder) targets = g_strv_builder_new();
     for (gsize i = 0; i < g_variant_n_children(link->grants); i++) {
         g_autoptr(GVariant) fields = g_variant_get_child_value(link->grants, i);

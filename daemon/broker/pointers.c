@@ -64,7 +64,7 @@ int pointers_stand_in(Call *call, const Target *target, int file) {
         return r;
     }
     pending.pipe = ends[0];
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pointers->lock);
+    SCOPED_LOCK(&pointers->lock);
     pointers->count = g_array_append_val(pointers->pending, pending)->len;
     return ends[1];
 }
@@ -114,7 +114,7 @@ void pointers_settle(Broker *broker) {
     Pointers *pointers = broker->pointers;
     if (pointers->count == 0)
         return;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pointers->lock);
+    SCOPED_LOCK(&pointers->lock);
     for (guint i = pointers->pending->len; i-- > 0;) {
         const Pending *pending = &g_array_index(pointers->pending, Pending, i);
         struct pollfd state = {.fd = pending->pipe};

@@ -25,6 +25,10 @@ FdName fd_name(int fd) {
     return name;
 }
 
+int resolve_name(const Call *call, int fd, char path[static PATH_MAX]) {
+    return path_read_link(call->broker->own_fds, fd_name(fd).text, path);
+}
+
 int resolve_flags(int at_flags) {
     if (at_flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
@@ -41,10 +45,9 @@ static void drop_deleted_mark(char *path, const struct stat *st) {
 
 static int describe(const Call *call, Target *target) {
     char path[PATH_MAX];
-    ssize_t length = readlinkat(call->broker->own_fds, fd_name(target->fd).text, path, sizeof path - 1);
-    if (length < 0 || fstat(target->fd, &target->st) < 0)
-        return -errno;
-    path[length] = '\0';
+    int r = resolve_name(call, target->fd, path) ?: negative_errno(fstat(target->fd, &target->st));
+    if (r < 0)
+        return r;
     drop_deleted_mark(path, &target->st);
     target->anonymous = path[0] != '/' || (target->st.st_nlink == 0 && g_str_has_prefix(path, "/memfd:"));
     target->in_proc = walk_is_in_proc(target->fd, &target->st);
@@ -74,8 +77,7 @@ static int resolve_from(Call *call, int base, const char *path, int flags, Targe
             return r;
     }
     char start[PATH_MAX] = "/";
-    if (path[0] == '/' ||
-        (readlinkat(call->broker->own_fds, fd_name(base).text, start, sizeof start - 1) > 0 && start[0] == '/'))
+    if (path[0] == '/' || (resolve_name(call, base, start) == 0 && start[0] == '/'))
         target->spelled = g_canonicalize_filename(path, start);
     return 0;
 }
@@ -139,10 +141,8 @@ int resolve_entry(Call *call, int dirfd, const char *path, Target *target) {
 
 int resolve_entry_link(Call *call, Target *target) {
     char text[PATH_MAX];
-    ssize_t length = readlinkat(target->directory, target->name, text, sizeof text - 1);
-    if (length <= 0)
+    if (path_read_link(target->directory, target->name, text) < 0)
         return CALL_AGAIN;
-    text[length] = '\0';
     if (target->in_proc || !walk_may_follow(target->directory, &target->st))
         return target->in_proc ? -ENOENT : -EACCES;
     AUTO_FD int base = fd_steal(&target->directory);

@@ -32,6 +32,9 @@ typedef struct {
 } FdName;
 FdName fd_name(int fd);
 
+/* What the kernel calls one of the broker's own descriptors. */
+int resolve_name(const Call *call, int fd, char path[static PATH_MAX]);
+
 enum { RESOLVE_LAST_LINK = 1, RESOLVE_EMPTY = 2, RESOLVE_DIRECTORY = 4 };
 
 /* The RESOLVE_* flags for AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH, or -EINVAL if there are others. */

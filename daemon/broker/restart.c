@@ -26,7 +26,7 @@ static void set_call(struct user_regs_struct *registers, const guint64 *argument
 }
 
 long restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint64 envp) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&call->broker->children);
+    SCOPED_LOCK(&call->broker->children);
     if (!call_is_live(call) || ptrace(PTRACE_SEIZE, call->tid, 0, 0) < 0)
         return -EACCES; /* A debugger inside the run is attached already. */
 

@@ -217,7 +217,7 @@ int broker_run(const RunOptions *options) {
     g_autoptr(GError) error = NULL;
     g_autofree char *temporary = NULL;
     broker.options = options;
-    broker.id = g_strdup_printf("%08x", g_random_int());
+    broker.id = id_new();
     broker.abi = kernel_landlock_abi();
     if (kernel_suffices(&error) && gather_rules(&broker, program, &error) &&
         (temporary = make_temporary(broker.setup, &error))) {

@@ -43,24 +43,24 @@ static gint64 birth_of(int directory, const char *name) {
 }
 
 static void remember(Scratch *scratch, const char *identity) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch->lock);
+    SCOPED_LOCK(&scratch->lock);
     if (g_hash_table_size(scratch->owned) >= MAX_REMEMBERED)
         g_hash_table_remove_all(scratch->owned);
     g_hash_table_add(scratch->owned, g_strdup(identity));
 }
 
 static bool is_remembered(Scratch *scratch, const char *identity) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch->lock);
+    SCOPED_LOCK(&scratch->lock);
     return g_hash_table_contains(scratch->owned, identity);
 }
 
 static bool was_just_disowned(Scratch *scratch, const char *identity) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch->lock);
+    SCOPED_LOCK(&scratch->lock);
     return g_get_monotonic_time() < scratch->disowned_until && g_str_equal(scratch->disowned, identity);
 }
 
 static void disown(Scratch *scratch, const char *identity) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scratch->lock);
+    SCOPED_LOCK(&scratch->lock);
     g_free(scratch->disowned);
     scratch->disowned = g_strdup(identity);
     scratch->disowned_until = g_get_monotonic_time() + DISOWNED_FOR;

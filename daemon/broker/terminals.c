@@ -1,6 +1,7 @@
 #include "daemon/broker/terminals.h"
 
 #include "daemon/broker/process.h"
+#include "policy/path.h"
 
 #include <fcntl.h>
 #include <linux/major.h>
@@ -19,7 +20,7 @@ static void close_pin(gpointer pin) {
 
 static void keep(Terminals *terminals, int pin) {
     struct stat st;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&terminals->lock);
+    SCOPED_LOCK(&terminals->lock);
     if (pin >= 0 && fstat(pin, &st) == 0)
         g_hash_table_insert(terminals->pins, GSIZE_TO_POINTER(st.st_rdev), GINT_TO_POINTER(pin));
 }
@@ -31,9 +32,8 @@ Terminals *terminals_new(void) {
 }
 
 void terminals_inherit(Terminals *terminals, int fd) {
-    g_autofree char *path = isatty(fd) ? g_strdup_printf("/proc/self/fd/%d", fd) : NULL;
-    if (path)
-        keep(terminals, open(path, O_PATH | O_CLOEXEC));
+    if (isatty(fd))
+        keep(terminals, open(path_of_fd(fd).text, O_PATH | O_CLOEXEC));
 }
 
 bool terminals_is_terminal(const struct stat *st) {
@@ -46,7 +46,7 @@ bool terminals_is_terminal(const struct stat *st) {
 
 /* A duplicate of the live pin for a device number, or -1. */
 static int take_pin(Terminals *terminals, dev_t device, struct stat *st) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&terminals->lock);
+    SCOPED_LOCK(&terminals->lock);
     gpointer pin;
     if (!g_hash_table_lookup_extended(terminals->pins, GSIZE_TO_POINTER(device), NULL, &pin) ||
         fstat(GPOINTER_TO_INT(pin), st) < 0 || st->st_nlink == 0)

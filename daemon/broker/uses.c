@@ -23,7 +23,7 @@ Uses *uses_new(void) {
 }
 
 static bool is_due(Uses *uses, const char *grant, gint64 expires, bool *is_first) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&uses->lock);
+    SCOPED_LOCK(&uses->lock);
     Use now = {expires, g_get_real_time()};
     const Use *last = g_hash_table_lookup(uses->by_grant, grant);
     *is_first = !last || last->expires != expires;

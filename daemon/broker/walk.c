@@ -1,6 +1,7 @@
 #include "daemon/broker/walk.h"
 
 #include "daemon/broker/process.h"
+#include "policy/path.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -8,8 +9,6 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
-
-enum { MAX_LINKS = 40 };
 
 typedef struct {
     Call *call;
@@ -49,19 +48,14 @@ static int prepend(Walk *state, const char *text) {
 
 static int follow_text(Walk *state, int link) {
     char text[PATH_MAX];
-    ssize_t length = readlinkat(link, "", text, sizeof text - 1);
-    if (length < 0)
-        return -errno;
-    text[length] = '\0';
-    return prepend(state, text);
+    return path_read_link(link, "", text) ?: prepend(state, text);
 }
 
 static int follow_in_proc(Walk *state, int link, const char *name) {
     Call *call = state->call;
-    char directory[PATH_MAX] = "";
+    char directory[PATH_MAX];
     ProcessStatus caller;
-    if (readlinkat(call->broker->own_fds, fd_name(state->at).text, directory, sizeof directory - 1) < 0 ||
-        process_status(call->tid, &caller) < 0)
+    if (resolve_name(call, state->at, directory) < 0 || process_status(call->tid, &caller) < 0)
         return -EACCES;
 
     if (g_str_equal(directory, "/proc") && (g_str_equal(name, "self") || g_str_equal(name, "thread-self"))) {
@@ -94,7 +88,7 @@ static int step(Walk *state, int flags) {
         return -errno;
     if (!S_ISLNK(st.st_mode) || (!state->rest[0] && !(flags & RESOLVE_LAST_LINK)))
         return move_to(state, fd_steal(&next));
-    if (++state->links > MAX_LINKS)
+    if (++state->links > PATH_MAX_LINKS)
         return -ELOOP;
     if (walk_is_in_proc(next, &st))
         return follow_in_proc(state, next, name);

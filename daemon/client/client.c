@@ -44,11 +44,37 @@ GDBusConnection *client_connect(GError **error) {
     return NULL;
 }
 
-GVariant *client_call(GDBusConnection *connection, const char *interface, const char *method, GVariant *arguments,
+static GVariant *call(GDBusConnection *connection, const char *method, GVariant *arguments, int timeout,
                       GError **error) {
-    GVariant *reply = g_dbus_connection_call_sync(connection, NULL, BUS_PATH, interface, method, arguments, NULL,
-                                                  G_DBUS_CALL_FLAGS_NONE, -1, NULL, error);
+    GVariant *reply = g_dbus_connection_call_sync(connection, NULL, BUS_PATH, BUS_MANAGER, method, arguments, NULL,
+                                                  G_DBUS_CALL_FLAGS_NONE, timeout, NULL, error);
     if (!reply && error)
         g_dbus_error_strip_remote_error(*error);
     return reply;
+}
+
+GVariant *client_call(GDBusConnection *connection, const char *method, GVariant *arguments, GError **error) {
+    return call(connection, method, arguments, -1, error);
+}
+
+GVariant *client_call_slow(GDBusConnection *connection, const char *method, GVariant *arguments, GError **error) {
+    return call(connection, method, arguments, G_MAXINT, error);
+}
+
+typedef struct {
+    void (*func)(void *data);
+    void *data;
+} Follower;
+
+static void on_changed(GDBusConnection *connection G_GNUC_UNUSED, const char *sender G_GNUC_UNUSED,
+                       const char *path G_GNUC_UNUSED, const char *interface G_GNUC_UNUSED,
+                       const char *name G_GNUC_UNUSED, GVariant *arguments G_GNUC_UNUSED, gpointer data) {
+    const Follower *follower = data;
+    follower->func(follower->data);
+}
+
+void client_on_change(GDBusConnection *connection, void (*func)(void *data), void *data) {
+    g_dbus_connection_signal_subscribe(connection, NULL, BUS_MANAGER, "Changed", BUS_PATH, NULL,
+                                       G_DBUS_SIGNAL_FLAGS_NONE, on_changed,
+                                       g_memdup2(&(Follower){func, data}, sizeof(Follower)), g_free);
 }

@@ -1,5 +1,6 @@
 #include "daemon/client/protocol.h"
 
+#include "policy/path.h"
 #include "policy/places.h"
 
 #include <fcntl.h>
@@ -32,9 +33,15 @@ const char *field_get(GVariant *fields, const char *key) {
     return value;
 }
 
+gint64 field_get_number(GVariant *fields, const char *key) {
+    gint64 value = 0;
+    g_variant_lookup(fields, key, "x", &value);
+    return value;
+}
+
 struct sockaddr_un protocol_socket_address(int directory_fd, const char *name) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", directory_fd, name);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/%s", path_of_fd(directory_fd).text, name);
     return address;
 }
 

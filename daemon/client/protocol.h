@@ -25,6 +25,9 @@ void field_number(GVariantBuilder *fields, const char *key, gint64 value);
 /* The text or bytes under `key`, owned by `fields`; or NULL. */
 const char *field_get(GVariant *fields, const char *key);
 
+/* The number under `key`, or 0. */
+gint64 field_get_number(GVariant *fields, const char *key);
+
 /* The address of a socket in an open directory. It fits a sockaddr_un however long the directory's path is. */
 struct sockaddr_un protocol_socket_address(int directory_fd, const char *name);
 

@@ -1,5 +1,6 @@
 #include "daemon/service/brokers.h"
 
+#include "daemon/service/answers.h"
 #include "daemon/service/audit.h"
 #include "daemon/service/grants.h"
 #include "daemon/service/requests.h"
@@ -22,7 +23,7 @@ static const struct {
 } methods[] = {
     {"Register", "(a{sv})", runs_on_register}, {"SetFloor", "(aay)", runs_on_set_floor},
     {"GetGrants", "()", grants_on_get},        {"Ask", "(tua{sv})", requests_on_ask},
-    {"Withdraw", "(t)", requests_on_withdraw}, {"Answer", "(sssa{sv})", requests_on_answer},
+    {"Withdraw", "(t)", requests_on_withdraw}, {"Answer", "(sssa{sv})", answers_on_answer},
     {"Record", "(aa{sv})", audit_on_record},   {"ClaimScratch", "(s)", scratch_on_claim},
     {"OwnsScratch", "(s)", scratch_on_owns},
 };

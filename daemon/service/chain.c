@@ -22,12 +22,6 @@ void chain_append(Store *store, GVariantDict *entry) {
                g_variant_dict_end(entry));
 }
 
-static gint64 number(GVariant *row, const char *key) {
-    gint64 value = 0;
-    g_variant_lookup(row, key, "x", &value);
-    return value;
-}
-
 /* One statement, so that it sees one state of the log while the daemon goes on writing. */
 static GVariant *survey(Store *store, GVariant *options, GError **error) {
     g_autoptr(GVariant) rows = store_query(
@@ -50,14 +44,15 @@ static GVariant *survey(Store *store, GVariant *options, GError **error) {
 }
 
 static bool judge(GVariant *found, const char *kept_head, GError **error) {
-    gint64 sound = number(found, "sound"), broken = number(found, "broken"), kept = number(found, "kept_id");
+    gint64 sound = field_get_number(found, "sound"), broken = field_get_number(found, "broken"),
+           kept = field_get_number(found, "kept_id");
     if (sound + 1 < broken)
         return fail(error, "entry %" G_GINT64_FORMAT " of the log was removed", sound + 1);
-    if (broken <= number(found, "last"))
+    if (broken <= field_get_number(found, "last"))
         return fail(error, "entry %" G_GINT64_FORMAT " of the log was changed", broken);
     if (!kept_head || g_strcmp0(kept_head, field_get(found, "kept")) == 0)
         return true;
-    if (kept < number(found, "start"))
+    if (kept < field_get_number(found, "start"))
         return fail(error, "entry %" G_GINT64_FORMAT " has been pruned, so that head proves nothing any more", kept);
     return fail(error,
                 "the log does not lead to that head: it was rewritten or cut at or before entry %" G_GINT64_FORMAT,
@@ -70,13 +65,12 @@ static void verify(GTask *task G_GNUC_UNUSED, gpointer invocation, gpointer path
     g_autoptr(Store) store = store_open(path, &error);
     g_autoptr(GVariant) found = store ? survey(store, options, &error) : NULL;
     if (!found || !judge(found, field_get(options, "head"), &error)) {
-        g_autofree char *text = g_utf8_make_valid(error->message, -1);
-        g_dbus_method_invocation_return_error_literal(invocation, G_DBUS_ERROR, G_DBUS_ERROR_FAILED, text);
+        invocation_fail(invocation, error);
         return;
     }
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     g_variant_builder_add(&fields, "{sv}", "entries",
-                          g_variant_new_int64(number(found, "last") - number(found, "start")));
+                          g_variant_new_int64(field_get_number(found, "last") - field_get_number(found, "start")));
     field_text(&fields, "head", field_get(found, "head"));
     g_dbus_method_invocation_return_value(invocation, g_variant_new("(a{sv})", &fields));
 }

@@ -1,8 +1,8 @@
 #include "daemon/service/grants.h"
 
 #include "daemon/service/announce.h"
+#include "daemon/service/answers.h"
 #include "daemon/service/audit.h"
-#include "daemon/service/requests.h"
 #include "daemon/service/runs.h"
 #include "policy/grant.h"
 #include "policy/path.h"
@@ -64,7 +64,7 @@ char *grants_add(Service *service, GVariant *fields, const Run *asker, const cha
     g_autoptr(GVariant) row = g_variant_get_child_value(rows, 0);
     grant.id = field_get(row, "id");
     log_change(service, "grant", row, asker, by);
-    requests_settle(service, &grant, by);
+    answers_settle(service, &grant, by);
     if (grant.expires)
         grants_expire(service);
     return g_strdup(grant.id);

@@ -55,7 +55,7 @@ bool runs_on_register(const Message *message, GError **error) {
     run->id = id;
     run->agent = agent;
     run->project = field_get(info, "project");
-    g_variant_lookup(info, "timeout", "x", &run->timeout);
+    run->timeout = field_get_number(info, "timeout");
     run->requests = g_ptr_array_new();
     run->lapsed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     run->stoppers = g_ptr_array_new_with_free_func(answer_stopper);

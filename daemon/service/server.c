@@ -1,6 +1,7 @@
 #include "daemon/service/server.h"
 
 #include "daemon/interface.h"
+#include "daemon/service/answers.h"
 #include "daemon/service/brokers.h"
 #include "daemon/service/chain.h"
 #include "daemon/service/grants.h"
@@ -46,9 +47,9 @@ static const struct {
     const char *name;
     Method method;
 } methods[] = {
-    {"ListPending", requests_on_list}, {"Answer", requests_on_answer}, {"Watch", on_watch},
-    {"ListGrants", grants_on_list},    {"AddGrant", grants_on_add},    {"Revoke", grants_on_revoke},
-    {"ListRuns", runs_on_list},        {"StopRun", runs_on_stop},      {"ListLog", search_on_list},
+    {"ListPending", requests_on_list}, {"Answer", answers_on_answer}, {"Watch", on_watch},
+    {"ListGrants", grants_on_list},    {"AddGrant", grants_on_add},   {"Revoke", grants_on_revoke},
+    {"ListRuns", runs_on_list},        {"StopRun", runs_on_stop},     {"ListLog", search_on_list},
     {"VerifyLog", chain_on_verify},
 };
 
@@ -66,10 +67,8 @@ static void on_call(GDBusConnection *connection G_GNUC_UNUSED, const char *sende
     Server *server = data;
     Message message = {.service = server->service, .arguments = arguments, .invocation = invocation};
     g_autoptr(GError) error = NULL;
-    if (!dispatch(name, &message, &error)) {
-        g_autofree char *text = g_utf8_make_valid(error->message, -1);
-        g_dbus_method_invocation_return_error_literal(invocation, G_DBUS_ERROR, G_DBUS_ERROR_FAILED, text);
-    }
+    if (!dispatch(name, &message, &error))
+        invocation_fail(invocation, error);
 }
 
 static void count_connection(Server *server, int change) {

@@ -42,6 +42,11 @@ typedef struct {
 /* Either answers, now or later, or fails with an error that becomes the answer. */
 typedef bool (*Method)(const Message *message, GError **error);
 
+static inline void invocation_fail(GDBusMethodInvocation *invocation, const GError *error) {
+    g_autofree char *text = g_utf8_make_valid(error->message, -1);
+    g_dbus_method_invocation_return_error_literal(invocation, G_DBUS_ERROR, G_DBUS_ERROR_FAILED, text);
+}
+
 /* Answers and yields true. `format` is that of a tuple, as for g_variant_new(). */
 #define message_reply(message, ...)                                                                                    \
     ((message)->invocation ? g_dbus_method_invocation_return_value((message)->invocation, g_variant_new(__VA_ARGS__))  \

@@ -65,8 +65,7 @@ static bool migrate(Store *store, GError **error) {
     if (!rows)
         return false;
     g_autoptr(GVariant) row = g_variant_get_child_value(rows, 0);
-    gint64 version = 0;
-    g_variant_lookup(row, "user_version", "x", &version);
+    gint64 version = field_get_number(row, "user_version");
     if ((guint64)version > G_N_ELEMENTS(migrations))
         return fail(error, "%s was written by a newer askfirst; upgrade, or move that file away", store->path);
 

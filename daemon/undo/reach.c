@@ -27,8 +27,7 @@ static int pin_directory(const char *path) {
 }
 
 static int change_mode(int pin, mode_t mode) {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", pin);
-    return chmod(path, mode & ALLPERMS);
+    return chmod(path_of_fd(pin).text, mode & ALLPERMS);
 }
 
 static gboolean apply_mode(gpointer path, gpointer mode, gpointer unused G_GNUC_UNUSED) {
@@ -97,10 +96,10 @@ int reach_open(int directory, const char *name) {
     struct stat st;
     if (pin < 0 || fstat(pin, &st) < 0 || !S_ISREG(st.st_mode))
         return -1;
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", pin);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    FdPath path = path_of_fd(pin);
+    int fd = open(path.text, O_RDONLY | O_CLOEXEC);
     if (fd < 0 && errno == EACCES && change_mode(pin, st.st_mode | S_IRUSR) == 0) {
-        fd = open(path, O_RDONLY | O_CLOEXEC);
+        fd = open(path.text, O_RDONLY | O_CLOEXEC);
         change_mode(pin, st.st_mode);
     }
     return fd;

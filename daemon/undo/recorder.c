@@ -164,7 +164,7 @@ static BlobState store_blob(Recorder *recorder, Blob *blob, int directory, const
 
 bool recorder_save(Recorder *recorder, const char *path, int directory, const char *name, const struct stat *st,
                    Loss loss) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    SCOPED_LOCK(&recorder->lock);
     if (st && st->st_nlink == 0)
         return true;
     bool recorded = record_path(recorder, path, directory, name, st);
@@ -189,7 +189,7 @@ bool recorder_save(Recorder *recorder, const char *path, int directory, const ch
 }
 
 void recorder_cancel(Recorder *recorder, const struct stat *st) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    SCOPED_LOCK(&recorder->lock);
     Blob *blob = find_blob(recorder, st);
     struct stat saved;
     /* With one link left, another thread's removal did come about. */
@@ -202,13 +202,13 @@ void recorder_cancel(Recorder *recorder, const struct stat *st) {
 }
 
 bool recorder_is_fresh(Recorder *recorder, const char *path) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    SCOPED_LOCK(&recorder->lock);
     gpointer key = path_key(recorder, path);
     return !key || g_hash_table_contains(recorder->fresh, key);
 }
 
 guint recorder_finish(Recorder *recorder, const char **first) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    SCOPED_LOCK(&recorder->lock);
     struct stat journal;
     if (recorder->journal >= 0)
         seal_write(&recorder->shelf, 0);

@@ -83,7 +83,7 @@ static void tend(gpointer data, gpointer unused G_GNUC_UNUSED) {
     g_autoptr(Shelf) shelf = data;
     shelf_is_live(shelf, true);
     seal_write(shelf, 0);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pruning);
+    SCOPED_LOCK(&pruning);
     if (g_get_monotonic_time() >= next_prune) {
         shelf_prune();
         next_prune = g_get_monotonic_time() + PRUNE_INTERVAL;

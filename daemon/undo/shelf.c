@@ -1,5 +1,6 @@
 #include "daemon/undo/shelf.h"
 
+#include "policy/identity.h"
 #include "policy/places.h"
 #include "policy/tree.h"
 
@@ -48,7 +49,7 @@ int shelf_create(Shelf *shelf) {
 }
 
 Shelf *shelf_open(const char *id, GError **error) {
-    g_autofree char *path = id[0] && !id[strspn(id, "0123456789abcdef")] ? store_path(id) : NULL;
+    g_autofree char *path = id_is_valid(id) ? store_path(id) : NULL;
     g_autoptr(Shelf) shelf = g_new0(Shelf, 1);
     shelf->directory = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     g_autoptr(GBytes) text = tree_read_file(shelf->directory, LABEL, 0, MAX_LABEL);

@@ -1,9 +1,9 @@
 #include "daemon/undo/state.h"
 
+#include "policy/path.h"
 #include "policy/tree.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,8 +27,8 @@ State state_read(int directory, const char *name, gint64 *changed) {
         *changed = NANOSECONDS(st.stx_ctime);
     if (S_ISLNK(state.mode)) {
         char text[PATH_MAX];
-        ssize_t length = readlinkat(directory, name, text, sizeof text);
-        state.link = g_strndup(text, MAX(length, 0));
+        path_read_link(directory, name, text);
+        state.link = g_strdup(text);
     }
     return state;
 }

@@ -59,8 +59,7 @@ static void add_line(Listing *listing, const Changes *changes, const Change *cha
     field_bytes(&fields, "path", change->path);
     field_bytes(&fields, "from", from ? from->path : NULL);
     field_text(&fields, "type", S_ISDIR(type) ? "directory" : S_ISLNK(type) ? "symlink" : "file");
-    g_autoptr(GVariant) record = g_variant_ref_sink(g_variant_builder_end(&fields));
-    listing_add(listing, record);
+    listing_add(listing, g_variant_builder_end(&fields));
 }
 
 /* A table gives a git directory one line. */

@@ -34,8 +34,7 @@ static void report_add(Report *report, const char *check, const char *status, co
     field_text(&fields, "check", check);
     field_text(&fields, "status", status);
     field_text(&fields, "detail", detail);
-    g_autoptr(GVariant) record = g_variant_ref_sink(g_variant_builder_end(&fields));
-    listing_add(report->listing, record);
+    listing_add(report->listing, g_variant_builder_end(&fields));
 }
 
 static void check_required(Report *report, const Requirement *requirement) {

@@ -144,10 +144,7 @@ int command_grant(int argc, char **argv) {
 
 /* A grant that was never used has been idle since it was made. */
 static gint64 idle_time(GVariant *grant) {
-    gint64 since = 0;
-    if (!g_variant_lookup(grant, "used", "x", &since))
-        g_variant_lookup(grant, "created", "x", &since);
-    return g_get_real_time() - since;
+    return g_get_real_time() - (field_get_number(grant, "used") ?: field_get_number(grant, "created"));
 }
 
 int command_grants(int argc, char **argv) {

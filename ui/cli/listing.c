@@ -102,7 +102,8 @@ void listing_free(Listing *listing) {
 }
 
 void listing_add(Listing *listing, GVariant *record) {
-    g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(record); /* A lookup in the record itself would search it. */
+    g_autoptr(GVariant) held = g_variant_ref_sink(record);
+    g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(held); /* A lookup in the record itself would search it. */
     if (listing->json)
         print_json(listing->columns, &fields);
     else

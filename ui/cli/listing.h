@@ -18,7 +18,7 @@ Listing *listing_new(const Column *columns, bool json);
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
-/* Take an a{sv} and an aa{sv}. JSON is printed at once; a table waits, to know its widths. */
+/* Take an a{sv}, which may be floating, and an aa{sv}. JSON is printed at once; a table waits, to know its widths. */
 void listing_add(Listing *listing, GVariant *record);
 void listing_add_all(Listing *listing, GVariant *records);
 

@@ -1,4 +1,5 @@
 /* log: what was asked, decided and used, oldest first. */
+#include "daemon/client/client.h"
 #include "policy/capability.h"
 #include "policy/identity.h"
 #include "policy/path.h"
@@ -73,8 +74,7 @@ static GVariant *query_parse(const Options *options, GError **error) {
     if ((options->agent && !agent_name_check(options->agent, error)) ||
         !choice_check("event", options->event, EVENTS, error) ||
         !choice_check("verdict", options->verdict, "allow, deny", error) ||
-        (options->kind && !g_str_equal(options->kind, kind_name(KIND_URL)) &&
-         !kind_parse(options->kind, &kind, error)) ||
+        (options->kind && !kind_parse_asked(options->kind, &kind, error)) ||
         (options->since && !moment_parse(options->since, now, &since, error)) ||
         (options->last && !g_ascii_string_to_signed(options->last, 10, 1, G_MAXINT32, &last, error)))
         return NULL;
@@ -116,9 +116,7 @@ static bool print_pages(Listing *listing, GVariant **query, GError **error) {
     return true;
 }
 
-static void on_changed(GDBusConnection *connection G_GNUC_UNUSED, const char *sender G_GNUC_UNUSED,
-                       const char *path G_GNUC_UNUSED, const char *interface G_GNUC_UNUSED,
-                       const char *name G_GNUC_UNUSED, GVariant *arguments G_GNUC_UNUSED, gpointer changed) {
+static void on_change(void *changed) {
     *(bool *)changed = true;
 }
 
@@ -127,8 +125,7 @@ static bool follow(Listing *listing, GVariant **query, GError **error) {
     static bool changed;
     for (GDBusConnection *current; (current = manager_connection(error)); g_clear_error(error)) {
         g_autoptr(GDBusConnection) connection = g_object_ref(current);
-        g_dbus_connection_signal_subscribe(connection, NULL, BUS_MANAGER, "Changed", BUS_PATH, NULL,
-                                           G_DBUS_SIGNAL_FLAGS_NONE, on_changed, &changed, NULL);
+        client_on_change(connection, on_change, &changed);
         while (!g_dbus_connection_is_closed(connection) && print_pages(listing, query, error))
             for (changed = false; !changed && !g_dbus_connection_is_closed(connection);)
                 g_main_context_iteration(NULL, TRUE);
@@ -145,22 +142,16 @@ static bool verify(const char *head, bool json, GError **error) {
         return false;
     GVariantBuilder options = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&options, "head", head);
-    /* A large log may take longer than the usual time-out. */
-    g_autoptr(GVariant) reply =
-        g_dbus_connection_call_sync(connection, NULL, BUS_PATH, BUS_MANAGER, "VerifyLog",
-                                    g_variant_new("(a{sv})", &options), NULL, 0, G_MAXINT, NULL, error);
-    if (!reply) {
-        g_dbus_error_strip_remote_error(*error);
+    g_autoptr(GVariant) reply = client_call_slow(connection, "VerifyLog", g_variant_new("(a{sv})", &options), error);
+    if (!reply)
         return false;
-    }
     g_autoptr(GVariant) result = g_variant_get_child_value(reply, 0);
     g_autoptr(GVariant) records = g_variant_ref_sink(g_variant_new_array(NULL, &result, 1));
-    gint64 entries = 0;
-    g_variant_lookup(result, "entries", "x", &entries);
     if (json)
         listing_print(result_columns, true, records);
     else
-        printf("intact: %" G_GINT64_FORMAT " entries\nhead: %s\n", entries, field_get(result, "head") ?: "none");
+        printf("intact: %" G_GINT64_FORMAT " entries\nhead: %s\n", field_get_number(result, "entries"),
+               field_get(result, "head") ?: "none");
     return true;
 }
 

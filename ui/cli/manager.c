@@ -14,7 +14,7 @@ GDBusConnection *manager_connection(GError **error) {
 GVariant *manager_call(const char *method, GVariant *arguments, GError **error) {
     g_autoptr(GVariant) held = arguments ? g_variant_ref_sink(arguments) : NULL;
     GDBusConnection *connection = manager_connection(error);
-    return connection ? client_call(connection, BUS_MANAGER, method, held, error) : NULL;
+    return connection ? client_call(connection, method, held, error) : NULL;
 }
 
 GVariant *manager_list(const char *method, GVariant *arguments, GError **error) {

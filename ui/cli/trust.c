@@ -6,7 +6,6 @@
 #include "policy/setup.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
-#include "ui/known.h"
 #include "ui/words.h"
 
 #include <stdio.h>
@@ -31,13 +30,7 @@ static bool show_allow(const RuleLine *line, void *data, GError **error) {
         return false;
     g_autofree char *shown = words_visible(target);
     printf("%s  %s = %s\n", showing->shown++ ? "" : "This project allows every agent:\n", line->key, shown);
-    const Known *known = known_find(kind, target);
-    const Rule *warner =
-        kind_is_file(kind) ? policy_warner(showing->policy, &(Query){.kind = kind, .target = target}) : NULL;
-    const char *warning = known                       ? known->warning
-                          : !warner                   ? NULL
-                          : warner->kind == KIND_READ ? WORDS_SECRET
-                                                      : WORDS_FULL_CONTROL;
+    const char *warning = words_warning(showing->policy, kind, target, NULL);
     if (warning)
         printf("      %s\n", warning);
     return true;

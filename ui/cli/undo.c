@@ -1,6 +1,7 @@
 /* undo: takes back what a run changed. */
 #include "daemon/client/protocol.h"
 #include "daemon/undo/restore.h"
+#include "policy/identity.h"
 #include "policy/path.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/history.h"
@@ -10,8 +11,6 @@
 
 #include <stdio.h>
 #include <sys/file.h>
-
-enum { ID_LENGTH = 8 };
 
 typedef struct {
     gboolean dry_run, force, json;
@@ -59,8 +58,7 @@ static void report(const Shelf *shelf, const GArray *steps, const UndoOptions *o
         field_text(&fields, "reason", reason_of(step));
         field_bytes(&fields, "path", path);
         field_text(&fields, "undo", id);
-        g_autoptr(GVariant) record = g_variant_ref_sink(g_variant_builder_end(&fields));
-        listing_add(listing, record);
+        listing_add(listing, g_variant_builder_end(&fields));
     }
     listing_end(listing);
 }
@@ -107,7 +105,7 @@ static bool undo(const Shelf *shelf, char **typed, const UndoOptions *options, G
         return false;
 
     g_autoptr(GArray) steps = plan_make(changes, paths, options->force);
-    g_autofree char *id = options->dry_run || !count(steps, true) ? NULL : g_strdup_printf("%08x", g_random_int());
+    g_autofree char *id = options->dry_run || !count(steps, true) ? NULL : id_new();
     if (id) {
         static Recorder *recorder;
         recorder = recorder_new(id, shelf->agent, shelf->project, shelf->id);
@@ -147,8 +145,7 @@ int command_undo(int argc, char **argv) {
     if (!operands)
         return report_usage(error);
 
-    bool names_run =
-        operands[0] && strlen(operands[0]) == ID_LENGTH && strspn(operands[0], "0123456789abcdef") == ID_LENGTH;
+    bool names_run = operands[0] && id_is_valid(operands[0]);
     g_autoptr(Shelf) shelf = history_find(names_run ? operands[0] : NULL, &error);
     return shelf && undo(shelf, operands + names_run, &given, &error) ? EXIT_SUCCESS : report_failure(error);
 }

@@ -35,8 +35,9 @@ static void conclude(Watch *watch, const char *outcome) {
 }
 
 /* The request on screen stays there until it is settled, so that a key never answers another. */
-static void refresh(Watch *watch) {
-    g_autoptr(GVariant) reply = client_call(watch->daemon, BUS_MANAGER, "ListPending", NULL, NULL);
+static void refresh(void *data) {
+    Watch *watch = data;
+    g_autoptr(GVariant) reply = client_call(watch->daemon, "ListPending", NULL, NULL);
     g_autoptr(GVariant) all = reply ? g_variant_get_child_value(reply, 0) : NULL;
     gsize count = all ? g_variant_n_children(all) : 0;
     bool still_waits = false;
@@ -61,12 +62,6 @@ static void refresh(Watch *watch) {
     fflush(stdout);
 }
 
-static void on_changed(GDBusConnection *connection G_GNUC_UNUSED, const char *sender G_GNUC_UNUSED,
-                       const char *path G_GNUC_UNUSED, const char *interface G_GNUC_UNUSED,
-                       const char *name G_GNUC_UNUSED, GVariant *arguments G_GNUC_UNUSED, gpointer watch) {
-    refresh(watch);
-}
-
 static void attach(gpointer data);
 
 static void on_closed(Watch *watch) {
@@ -77,12 +72,10 @@ static void attach(gpointer data) {
     Watch *watch = data;
     g_clear_object(&watch->daemon);
     watch->daemon = client_connect(&watch->error);
-    g_autoptr(GVariant) reply =
-        watch->daemon ? client_call(watch->daemon, BUS_MANAGER, "Watch", NULL, &watch->error) : NULL;
+    g_autoptr(GVariant) reply = watch->daemon ? client_call(watch->daemon, "Watch", NULL, &watch->error) : NULL;
     if (!reply)
         return;
-    g_dbus_connection_signal_subscribe(watch->daemon, NULL, BUS_MANAGER, "Changed", BUS_PATH, NULL,
-                                       G_DBUS_SIGNAL_FLAGS_NONE, on_changed, watch, NULL);
+    client_on_change(watch->daemon, refresh, watch);
     g_signal_connect_swapped(watch->daemon, "closed", G_CALLBACK(on_closed), watch);
     refresh(watch);
 }
@@ -97,7 +90,7 @@ static gboolean on_keys(int fd, GIOCondition condition G_GNUC_UNUSED, gpointer d
     if (answer) {
         g_autoptr(GError) error = NULL;
         g_autoptr(GVariant) reply =
-            client_call(watch->daemon, BUS_MANAGER, "Answer", card_answer_arguments(watch->shown, answer), &error);
+            client_call(watch->daemon, "Answer", card_answer_arguments(watch->shown, answer), &error);
         g_autofree char *outcome = words_visible(reply ? answer->outcome : error->message);
         conclude(watch, outcome);
         refresh(watch);

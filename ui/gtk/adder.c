@@ -4,12 +4,10 @@
 #include "policy/path.h"
 #include "policy/places.h"
 #include "policy/setup.h"
-#include "policy/unit.h"
 #include "ui/gtk/actions.h"
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
-#include "ui/known.h"
 #include "ui/words.h"
 
 static const struct {
@@ -49,14 +47,7 @@ static bool allow_check(const char *agent, const char *project, Kind kind, const
     if (decision.verdict == VERDICT_DENY && decision.rule->effect == EFFECT_DENY)
         return fail(error, "this would have no effect while %s denies it", decision.rule->origin);
 
-    const Known *known = known_find(kind, target);
-    const Rule *rule = kind_is_file(kind) ? policy_warner(setup->policy, &query) : NULL;
-    if (rule)
-        *warning = rule->kind == KIND_READ ? WORDS_SECRET : WORDS_FULL_CONTROL;
-    else if (kind == KIND_WRITE && unit_is_on_search_path(target, g_getenv("PATH")))
-        *warning = WORDS_FULL_CONTROL;
-    else
-        *warning = known ? known->warning : NULL;
+    *warning = words_warning(setup->policy, kind, target, NULL);
     return true;
 }
 

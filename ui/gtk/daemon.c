@@ -22,16 +22,10 @@ static void refresh_in(guint milliseconds) {
     next_refresh = g_timeout_add_once(milliseconds, refresh, NULL);
 }
 
-static void mark_stale(void) {
+static void mark_stale(void *unused G_GNUC_UNUSED) {
     if (!is_stale)
         refresh_in(SETTLE_MS);
     is_stale = true;
-}
-
-static void on_changed(GDBusConnection *source G_GNUC_UNUSED, const char *sender G_GNUC_UNUSED,
-                       const char *path G_GNUC_UNUSED, const char *interface G_GNUC_UNUSED,
-                       const char *name G_GNUC_UNUSED, GVariant *arguments G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED) {
-    mark_stale();
 }
 
 static bool ensure_connection(GError **error) {
@@ -41,9 +35,8 @@ static bool ensure_connection(GError **error) {
     if (!(connection = client_connect(error)))
         return false;
     if (follower) {
-        g_dbus_connection_signal_subscribe(connection, NULL, BUS_MANAGER, "Changed", BUS_PATH, NULL,
-                                           G_DBUS_SIGNAL_FLAGS_NONE, on_changed, NULL, NULL);
-        g_signal_connect(connection, "closed", mark_stale, NULL);
+        client_on_change(connection, mark_stale, NULL);
+        g_signal_connect(connection, "closed", G_CALLBACK(mark_stale), NULL);
         daemon_send("Watch", NULL);
     }
     return true;
@@ -51,7 +44,7 @@ static bool ensure_connection(GError **error) {
 
 GVariant *daemon_call(const char *method, GVariant *arguments, GError **error) {
     g_autoptr(GVariant) held = arguments ? g_variant_ref_sink(arguments) : NULL;
-    return ensure_connection(error) ? client_call(connection, BUS_MANAGER, method, held, error) : NULL;
+    return ensure_connection(error) ? client_call(connection, method, held, error) : NULL;
 }
 
 void daemon_send(const char *method, GVariant *arguments) {

@@ -32,12 +32,6 @@ const char *page_icon(Page page) {
     return pages[page].empty.icon;
 }
 
-static gint64 number_of(GVariant *record, const char *key) {
-    gint64 number = 0;
-    g_variant_lookup(record, key, "x", &number);
-    return number;
-}
-
 static bool field_is(GVariant *record, const char *key, const char *value) {
     return g_strcmp0(field_get(record, key), value) == 0;
 }
@@ -69,7 +63,7 @@ static void add_request(Sheet *sheet, GVariant *request) {
 
 static void add_run(Sheet *sheet, GVariant *run) {
     g_autoptr(GString) details = g_string_new("");
-    add_detail(details, "Started ", times_ago(number_of(run, "started")));
+    add_detail(details, "Started ", times_ago(field_get_number(run, "started")));
     add_path(details, "", run, "command");
     g_autofree char *project = field_get(run, "project") ? words_brief(field_get(run, "project"), DETAIL_LENGTH) : NULL;
     g_autofree char *title = g_strjoin(" in ", field_get(run, "agent"), project, NULL);
@@ -113,12 +107,12 @@ static void add_entry(Sheet *sheet, GVariant *entry) {
     const char *target = field_get(entry, "target");
     g_autofree char *action = target ? words_action(kind_of(entry), target) : NULL;
     g_autofree char *title = g_strjoin(" ", field_get(entry, "agent") ?: "An agent", happening->words, action, NULL);
-    g_autofree char *day = times_day(number_of(entry, "time"));
+    g_autofree char *day = times_day(field_get_number(entry, "time"));
     g_autoptr(GString) details = g_string_new("");
-    add_detail(details, "", times_clock(number_of(entry, "time")));
+    add_detail(details, "", times_clock(field_get_number(entry, "time")));
     add_path(details, "In ", entry, "project");
-    if (number_of(entry, "count") > 1)
-        add_detail(details, "", g_strdup_printf("%" G_GINT64_FORMAT " times", number_of(entry, "count")));
+    if (field_get_number(entry, "count") > 1)
+        add_detail(details, "", g_strdup_printf("%" G_GINT64_FORMAT " times", field_get_number(entry, "count")));
     sheet_add(sheet, day, &(Row){happening->icon, title, details->str, .tint = happening->tint});
 }
 
@@ -147,12 +141,12 @@ static void add_grant(Sheet *sheet, GVariant *grant) {
                                               : field_get(grant, "run")   ? "No project"
                                                                           : "In all projects");
     add_path(details, "In ", grant, "project");
-    if (number_of(grant, "expires"))
-        add_detail(details, "Ends in ", times_span(number_of(grant, "expires") - g_get_real_time()));
+    if (field_get_number(grant, "expires"))
+        add_detail(details, "Ends in ", times_span(field_get_number(grant, "expires") - g_get_real_time()));
     else if (field_get(grant, "run"))
         g_string_append(details, " · Ends with its run");
-    if (number_of(grant, "used"))
-        add_detail(details, "Used ", times_ago(number_of(grant, "used")));
+    if (field_get_number(grant, "used"))
+        add_detail(details, "Used ", times_ago(field_get_number(grant, "used")));
     else
         g_string_append(details, " · Not used yet");
     sheet_add(sheet, headings[heading_of(grant)],

@@ -4,6 +4,7 @@
 #include "daemon/broker/git.h"
 #include "daemon/broker/saving.h"
 #include "daemon/broker/terminals.h"
+#include "policy/path.h"
 
 #include <fcntl.h>
 #include <linux/fiemap.h>
@@ -46,13 +47,10 @@ static int may_change(Call *call, const Target *target) {
     return is_own || access_unless_doomed(r, target->fd, W_OK) == r ? r : -EPERM;
 }
 
-/* On success, `path` leads to the pinned object, even if that is a symlink. */
-static int prepare(Call *call, Place place, Target *target, char **path) {
+static int prepare(Call *call, Place place, Target *target) {
     int r = locate(call, place, target) ?: may_change(call, target);
     if (r == 0)
         saving_before(call, target, LOSES_NOTHING);
-    if (r == 0)
-        *path = g_strdup_printf("/proc/self/fd/%d", target->fd);
     return r;
 }
 
@@ -69,16 +67,14 @@ long handle_truncate(Call *call) {
         return -EFBIG;
     if (r == 0)
         saving_before(call, &target, LOSES_CONTENT);
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", target.fd);
-    return r ?: negative_errno(truncate(path, length));
+    return r ?: negative_errno(truncate(path_of_fd(target.fd).text, length));
 }
 
 static long change_mode(Call *call, Place place, mode_t mode) {
     g_auto(Target) target = TARGET_INIT;
-    g_autofree char *path = NULL;
-    return prepare(call, place, &target, &path)
+    return prepare(call, place, &target)
                ?: S_ISLNK(target.st.st_mode) ? -EOPNOTSUPP
-                                             : negative_errno(chmod(path, mode));
+                                             : negative_errno(chmod(path_of_fd(target.fd).text, mode));
 }
 
 long handle_chmod(Call *call) {
@@ -99,8 +95,7 @@ long handle_fchmodat2(Call *call) {
 
 static long change_owner(Call *call, Place place, uid_t user, gid_t group) {
     g_auto(Target) target = TARGET_INIT;
-    g_autofree char *path = NULL;
-    return prepare(call, place, &target, &path) ?: negative_errno(chown(path, user, group));
+    return prepare(call, place, &target) ?: negative_errno(chown(path_of_fd(target.fd).text, user, group));
 }
 
 long handle_chown(Call *call) {
@@ -126,9 +121,9 @@ static long change_times(Call *call, Place place, const struct timespec *times) 
         place.by_fd = true;
     }
     g_auto(Target) target = TARGET_INIT;
-    g_autofree char *path = NULL;
-    return prepare(call, place, &target, &path)
-               ?: negative_errno(place.by_fd ? futimens(target.fd, times) : utimensat(AT_FDCWD, path, times, 0));
+    return prepare(call, place, &target)
+               ?: negative_errno(place.by_fd ? futimens(target.fd, times)
+                                             : utimensat(AT_FDCWD, path_of_fd(target.fd).text, times, 0));
 }
 
 long handle_utime(Call *call) {
@@ -187,10 +182,9 @@ static long set_xattr(Call *call, Place place) {
         return refuse_xattr(call, place, r ?: -E2BIG);
 
     g_auto(Target) target = TARGET_INIT;
-    g_autofree char *path = NULL;
     g_autofree char *value = g_malloc(size);
-    r = call_read(call, call->args[2], value, size) ?: prepare(call, place, &target, &path);
-    return r ?: negative_errno(setxattr(path, name, value, size, flags));
+    r = call_read(call, call->args[2], value, size) ?: prepare(call, place, &target);
+    return r ?: negative_errno(setxattr(path_of_fd(target.fd).text, name, value, size, flags));
 }
 
 long handle_setxattr(Call *call) {
@@ -208,11 +202,10 @@ long handle_fsetxattr(Call *call) {
 static long remove_xattr(Call *call, Place place) {
     char name[XATTR_NAME_MAX + 1];
     g_auto(Target) target = TARGET_INIT;
-    g_autofree char *path = NULL;
     int r = read_xattr_name(call, name);
     if (r < 0)
         return refuse_xattr(call, place, r);
-    return prepare(call, place, &target, &path) ?: negative_errno(removexattr(path, name));
+    return prepare(call, place, &target) ?: negative_errno(removexattr(path_of_fd(target.fd).text, name));
 }
 
 long handle_removexattr(Call *call) {

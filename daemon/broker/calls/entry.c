@@ -31,7 +31,7 @@ int entry_created(const Call *call, const Target *entry, int result) {
 
 static long make_directory(Call *call, int dirfd, guint64 path, mode_t mode) {
     g_auto(Target) entry = TARGET_INIT;
-    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
+    SCOPED_READ_LOCK(&call->broker->paths);
     int r = resolve_entry_at(call, dirfd, path, &entry) ?: vacancy(&entry);
     /* ~/.cache and the like are too broad to ask for, and an empty one gives nothing away. */
     if (r == 0 && !places_is_container(entry.path, places_home()))
@@ -53,7 +53,7 @@ static long make_node(Call *call, int dirfd, guint64 path, guint16 mode, guint32
     if (mknodat(-1, "", mode, 0) < 0 && (errno == EINVAL || errno == EPERM)) /* The type is checked first. */
         return -errno;
     g_auto(Target) entry = TARGET_INIT;
-    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
+    SCOPED_READ_LOCK(&call->broker->paths);
     int r = resolve_entry_at(call, dirfd, path, &entry) ?: entry_may_create(call, &entry, mode) ?: call_adopt_umask(call);
     return r ?: entry_created(call, &entry, mknodat(entry.directory, entry.name, mode, device));
 }
@@ -72,7 +72,7 @@ static long make_symlink(Call *call, guint64 text_address, int dirfd, guint64 pa
     if (r < 0 || !text[0])
         return r ?: -ENOENT;
     g_auto(Target) entry = TARGET_INIT;
-    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
+    SCOPED_READ_LOCK(&call->broker->paths);
     r = resolve_entry_at(call, dirfd, path, &entry) ?: entry_may_create(call, &entry, S_IFLNK);
     return r ?: entry_created(call, &entry, symlinkat(text, entry.directory, entry.name));
 }
@@ -101,7 +101,7 @@ static long remove_entry(Call *call, int dirfd, guint64 path, int flags) {
     if (flags & ~AT_REMOVEDIR)
         return -EINVAL;
     g_auto(Target) entry = TARGET_INIT;
-    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
+    SCOPED_READ_LOCK(&call->broker->paths);
     int r = resolve_entry_at(call, dirfd, path, &entry) ?: may_remove(call, &entry, flags);
     if (r != 0)
         return r;

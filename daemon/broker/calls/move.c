@@ -32,7 +32,7 @@ static long link_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd, 
         return -EINVAL;
     int how = (flags & AT_SYMLINK_FOLLOW ? RESOLVE_LAST_LINK : 0) | (flags & AT_EMPTY_PATH ? RESOLVE_EMPTY : 0);
     g_auto(Target) from = TARGET_INIT, to = TARGET_INIT;
-    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
+    SCOPED_READ_LOCK(&call->broker->paths);
     int r =
         resolve_object_at(call, old_dirfd, old_path, how, &from) ?: resolve_entry_at(call, new_dirfd, new_path, &to);
     if (r != 0)
@@ -125,7 +125,7 @@ static long rename_at(Call *call, int old_dirfd, guint64 old_path, int new_dirfd
     if (flags && renameat2(-1, "", -1, "", flags) < 0 && errno == EINVAL)
         return -EINVAL;
     g_auto(Target) from = TARGET_INIT, to = TARGET_INIT;
-    G_GNUC_UNUSED g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&call->broker->paths);
+    SCOPED_WRITE_LOCK(&call->broker->paths);
     int r = resolve_entry_at(call, old_dirfd, old_path, &from) ?: resolve_entry_at(call, new_dirfd, new_path, &to);
     if (r != 0)
         return r;

@@ -8,6 +8,7 @@
 #include "daemon/broker/saving.h"
 #include "daemon/broker/scratch.h"
 #include "daemon/broker/terminals.h"
+#include "policy/path.h"
 #include "policy/places.h"
 #include "shim/mark.h"
 
@@ -17,7 +18,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MAX_LINKS = 40, TMPFILE_BIT = O_TMPFILE & ~O_DIRECTORY };
+enum { TMPFILE_BIT = O_TMPFILE & ~O_DIRECTORY };
 
 typedef struct {
     Call *call;
@@ -103,7 +104,7 @@ static int open_new(Open *open) {
     Call *call = open->call;
     Target *target = &open->target;
     bool exclusive = open->flags & O_EXCL;
-    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&call->broker->paths);
+    SCOPED_READ_LOCK(&call->broker->paths);
 
     int r = resolve_entry(call, open->dirfd, open->path, target);
     for (int links = 0; r == 0; links++) {
@@ -115,7 +116,7 @@ static int open_new(Open *open) {
             break;
         if (exclusive || !S_ISLNK(target->st.st_mode) || (open->flags & O_NOFOLLOW))
             return exclusive ? -EEXIST : CALL_AGAIN;
-        r = links < MAX_LINKS ? resolve_entry_link(call, target) : -ELOOP;
+        r = links < PATH_MAX_LINKS ? resolve_entry_link(call, target) : -ELOOP;
     }
     if (r < 0 || target->missing != -ENOENT)
         return r ?: target->missing;

@@ -61,7 +61,7 @@ static long bind_to_file(Call *call, const Socket *socket, Endpoint *endpoint) {
     char *path = endpoint->bytes + offsetof(struct sockaddr_un, sun_path);
     g_auto(Target) entry = TARGET_INIT;
     AUTO_FD int cwd = call_take_fd(call, AT_FDCWD);
-    G_GNUC_UNUSED g_autoptr(GRWLockWriterLocker) locker = g_rw_lock_writer_locker_new(&call->broker->paths);
+    SCOPED_WRITE_LOCK(&call->broker->paths);
     int r = resolve_entry(call, AT_FDCWD, path, &entry) ?: entry_may_create(call, &entry, S_IFSOCK) ?: call_adopt_umask(call);
     if (r != 0)
         return r == -EEXIST ? -EADDRINUSE : r;

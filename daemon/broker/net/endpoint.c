@@ -1,6 +1,7 @@
 #include "daemon/broker/net/endpoint.h"
 
 #include "daemon/broker/hold.h"
+#include "policy/path.h"
 
 #include <fcntl.h>
 
@@ -60,4 +61,10 @@ bool endpoint_make(int domain, const Address *address, guint16 port, Endpoint *e
             (Endpoint){.ipv4 = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {address->s6_addr32[3]}},
                        .length = sizeof endpoint->ipv4};
     return domain == AF_INET6 || IN6_IS_ADDR_V4MAPPED(address);
+}
+
+Endpoint endpoint_of_pin(int pin) {
+    Endpoint endpoint = {.local.sun_family = AF_UNIX, .length = sizeof endpoint.local};
+    g_strlcpy(endpoint.local.sun_path, path_of_fd(pin).text, sizeof endpoint.local.sun_path);
+    return endpoint;
 }

@@ -46,3 +46,6 @@ int endpoint_split(const Endpoint *endpoint, Address *address, guint16 *port);
 
 /* False if a socket of that domain cannot reach the address. */
 bool endpoint_make(int domain, const Address *address, guint16 port, Endpoint *endpoint);
+
+/* The address that leads to a pinned unix socket's file. */
+Endpoint endpoint_of_pin(int pin);

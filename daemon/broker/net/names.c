@@ -49,7 +49,7 @@ Names *names_new(void) {
 }
 
 static Name *find(Names *names, const char *text) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&names->lock);
+    SCOPED_LOCK(&names->lock);
     Name *name = g_hash_table_lookup(names->by_text, text);
     if (!name && names->all->len < MAX_NAMES) {
         name = g_memdup2(&(Name){.text = g_strdup(text), .index = names->all->len}, sizeof *name);
@@ -71,7 +71,7 @@ bool names_placeholders(Names *names, const char *name, Address placeholders[2])
 const char *names_of_placeholder(Names *names, const Address *address) {
     const Address *first = &first_placeholders[!IN6_IS_ADDR_V4MAPPED(address)];
     guint index = ntohl(address->s6_addr32[3]) - ntohl(first->s6_addr32[3]);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&names->lock);
+    SCOPED_LOCK(&names->lock);
     if (memcmp(address, first, 3 * sizeof(guint32)) != 0 || index >= names->all->len)
         return NULL;
     return ((const Name *)names->all->pdata[index])->text;
@@ -131,7 +131,7 @@ static GArray *look_up(const char *name) {
 
 GArray *names_resolve(Names *names, const char *name) {
     Name *found = find(names, name);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&found->lookup);
+    SCOPED_LOCK(&found->lookup);
     if (!found->addresses || g_get_monotonic_time() - found->resolved > FRESH_FOR) {
         g_clear_pointer(&found->addresses, g_array_unref);
         found->addresses = look_up(name);
@@ -140,7 +140,7 @@ GArray *names_resolve(Names *names, const char *name) {
     if (!found->addresses)
         return NULL;
 
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&names->lock);
+    SCOPED_LOCK(&names->lock);
     if (names->remembered > MAX_ADDRESSES) { /* A forgotten address asks, so this only costs a prompt. */
         g_hash_table_remove_all(names->aliases);
         names->has_hosts = false;
@@ -154,7 +154,7 @@ GArray *names_resolve(Names *names, const char *name) {
 }
 
 Aliases names_of_address(Names *names, const Address *address) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&names->lock);
+    SCOPED_LOCK(&names->lock);
     if (!names->has_hosts)
         read_hosts(names);
     const Aliases *aliases = g_hash_table_lookup(names->aliases, address);

@@ -139,7 +139,7 @@ static gpointer port_key(const Socket *socket) {
 }
 
 int nameserver_redirect(Nameserver *server, const Socket *socket, Endpoint *destination) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
+    SCOPED_LOCK(&server->lock);
     int r = server->port ? 0 : start(server);
     if (r < 0)
         return r;
@@ -161,7 +161,7 @@ int nameserver_redirect(Nameserver *server, const Socket *socket, Endpoint *dest
 
 bool nameserver_serves(Nameserver *server, int fd, Endpoint *intended) {
     gpointer key = port_key(&(Socket){.fd = fd});
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
+    SCOPED_LOCK(&server->lock);
     const Client *client = g_hash_table_lookup(server->clients, key);
     if (!client || client->cookie != socket_cookie(fd))
         return false;

@@ -6,7 +6,6 @@
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
 #include <netinet/tcp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,26 +32,26 @@ static gpointer socket_key(const Socket *socket) {
 
 void owned_add(Owned *owned, const Socket *socket, bool any_port) {
     gpointer key = socket_key(socket);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&owned->lock);
+    SCOPED_LOCK(&owned->lock);
     if (key && g_hash_table_size(owned->sockets) < MAX_OWNED &&
         !(any_port && g_hash_table_contains(owned->sockets, key)))
         g_hash_table_insert(owned->sockets, key, GINT_TO_POINTER(any_port));
 }
 
 bool owned_has_any_port(Owned *owned, const Socket *socket) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&owned->lock);
+    SCOPED_LOCK(&owned->lock);
     return g_hash_table_lookup(owned->sockets, socket_key(socket)) != NULL;
 }
 
 void owned_add_file(Owned *owned, int directory, const char *name) {
     g_autofree char *identity = scratch_identity(directory, name);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&owned->lock);
+    SCOPED_LOCK(&owned->lock);
     if (identity && g_hash_table_size(owned->files) < MAX_OWNED)
         g_hash_table_add(owned->files, g_steal_pointer(&identity));
 }
 
 static Owner owner_of(Owned *owned, gsize inode) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&owned->lock);
+    SCOPED_LOCK(&owned->lock);
     return g_hash_table_contains(owned->sockets, GSIZE_TO_POINTER(inode)) ? OWNER_RUN : OWNER_OTHER;
 }
 
@@ -108,11 +107,9 @@ Owner owned_file(Owned *owned, int pin) {
         return OWNER_RUN;
 
     /* A server never sees a datagram socket's connect, and only a file with no server refuses it. */
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    snprintf(name.sun_path, sizeof name.sun_path, "/proc/self/fd/%d", pin);
+    Endpoint file = endpoint_of_pin(pin);
     AUTO_FD int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    return connect(probe, (struct sockaddr *)&name, sizeof name) < 0 && errno == ECONNREFUSED ? OWNER_NOBODY
-                                                                                              : OWNER_OTHER;
+    return connect(probe, &file.any, file.length) < 0 && errno == ECONNREFUSED ? OWNER_NOBODY : OWNER_OTHER;
 }
 
 /* A name with a newline can forge lines here, but cannot hide the line of another's socket. */

@@ -6,7 +6,6 @@
 #include "daemon/broker/pins.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 #define PATH_OFFSET offsetof(struct sockaddr_un, sun_path)
 
@@ -38,9 +37,7 @@ static int route_to_file(Call *call, const char *path, Route *route) {
     if (r == CALL_QUESTION)
         r = unless_owned(r, owned_file(broker->owned, file.fd));
     route->pin = fd_steal(&file.fd);
-    route->endpoints[0].length = sizeof(struct sockaddr_un);
-    snprintf(route->endpoints[0].local.sun_path, sizeof route->endpoints[0].local.sun_path, "/proc/self/fd/%d",
-             route->pin);
+    route->endpoints[0] = endpoint_of_pin(route->pin);
     return r;
 }
 
