@@ -7,33 +7,22 @@
 
 #define ORIGIN "grant "
 
-static void take_string(const char *key, GVariant *value, const char *wanted, const char **string) {
-    if (!g_str_equal(key, wanted))
-        return;
-    bool is_path = g_str_equal(key, "target") || g_str_equal(key, "project");
-    if (g_variant_is_of_type(value, is_path ? G_VARIANT_TYPE_BYTESTRING : G_VARIANT_TYPE_STRING))
-        *string = is_path ? g_variant_get_bytestring(value) : g_variant_get_string(value, NULL);
+bool grant_target_is_valid(const Grant *grant) {
+    return kind_is_file(grant->kind) ? grant->target[0] == '/' : grant->target[0] != '\0';
 }
 
-/* In one pass: each lookup would go through the whole dictionary, and a run may have thousands of grants. */
 bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
     const char *kind = NULL, *scope = NULL, *verdict = NULL;
     Grant read = {0};
-    const struct {
-        const char *key, **string;
-    } strings[] = {{"agent", &read.agent}, {"kind", &kind},  {"target", &read.target},   {"scope", &scope},
-                   {"verdict", &verdict},  {"id", &read.id}, {"project", &read.project}, {"run", &read.run}};
-    g_variant_get_data(fields); /* Serializes it now: a later lookup would, and free the strings taken here. */
-    for (gsize i = 0; i < g_variant_n_children(fields); i++) {
-        g_autoptr(GVariant) entry = g_variant_get_child_value(fields, i);
-        g_autoptr(GVariant) name = g_variant_get_child_value(entry, 0), boxed = g_variant_get_child_value(entry, 1);
-        g_autoptr(GVariant) value = g_variant_get_variant(boxed);
-        const char *key = g_variant_get_string(name, NULL);
-        for (size_t j = 0; j < G_N_ELEMENTS(strings); j++)
-            take_string(key, value, strings[j].key, strings[j].string);
-        if (g_str_equal(key, "expires") && g_variant_is_of_type(value, G_VARIANT_TYPE_INT64))
-            read.expires = g_variant_get_int64(value);
-    }
+    g_variant_lookup(fields, "id", "&s", &read.id);
+    g_variant_lookup(fields, "agent", "&s", &read.agent);
+    g_variant_lookup(fields, "project", "^&ay", &read.project);
+    g_variant_lookup(fields, "run", "&s", &read.run);
+    g_variant_lookup(fields, "kind", "&s", &kind);
+    g_variant_lookup(fields, "target", "^&ay", &read.target);
+    g_variant_lookup(fields, "scope", "&s", &scope);
+    g_variant_lookup(fields, "verdict", "&s", &verdict);
+    g_variant_lookup(fields, "expires", "x", &read.expires);
     if (!read.agent || !kind || !read.target || !scope || !verdict)
         return fail(error, "a grant needs an agent, a kind, a target, a scope and a verdict");
     if (!agent_name_check(read.agent, error) || !kind_parse(kind, &read.kind, error) ||
@@ -42,7 +31,7 @@ bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
     read.deny = g_str_equal(verdict, "deny");
     if (!read.deny && !g_str_equal(verdict, "allow"))
         return fail(error, "unknown verdict '%s'; use allow or deny", verdict);
-    if (!read.target[0] || (kind_is_file(read.kind) && read.target[0] != '/'))
+    if (!grant_target_is_valid(&read))
         return fail(error, "the target '%s' is not in its canonical form", read.target);
     if ((read.scope == SCOPE_PROJECT && !read.project) || (read.scope <= SCOPE_RUN && !read.run))
         return fail(error, "a grant with the scope '%s' must name its project or run", scope);

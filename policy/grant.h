@@ -16,6 +16,8 @@ typedef struct {
     gint64 expires; /* microseconds since the epoch, or 0 */
 } Grant;
 
+bool grant_target_is_valid(const Grant *grant);
+
 /* Reads the a{sv} that the D-Bus interface describes. */
 bool grant_from_variant(GVariant *fields, Grant *grant, GError **error);
 

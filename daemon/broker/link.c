@@ -1,13 +1,13 @@
 #include "daemon/broker/link.h"
 
 #include "daemon/broker/channel.h"
-#include "policy/grant.h"
+#include "daemon/broker/granted.h"
 #include "policy/protected.h"
 
 enum { RECONNECT_DELAY_MS = 200, RECONNECT_AGAIN_MS = 5000, CALL_ATTEMPTS = 3 };
 
 #define RETRY_AFTER G_TIME_SPAN_SECOND
-#define NEVER G_MAXINT64
+#define NEVER GRANTED_NEVER
 
 struct Link {
     Setup *setup;
@@ -26,8 +26,8 @@ struct Link {
     atomic_uint *_Atomic announced; /* the daemon's generation */
     _Atomic gint64 next_fetch;      /* the grants are fetched again then, whatever the generation; or NEVER */
 
-    GMutex lock;      /* It guards the rest, and is held while the grants are fetched, as no decision can be made. */
-    GVariant *grants; /* aa{sv} */
+    GMutex lock; /* It guards the rest, and is held while the grants are fetched, as no decision can be made. */
+    Granted *grants;
     Policy *policy;
     guint generation; /* of `grants` */
     guint seen;       /* the generation at the last fetch */
@@ -128,20 +128,9 @@ static void deny_everything(Policy *policy) {
 }
 
 static void build_policy(Link *link) {
-    gint64 uptime = protocol_uptime();
     g_clear_pointer(&link->policy, policy_unref);
     link->policy = policy_new(link->setup->policy);
-    link->deadline = NEVER;
-    for (gsize i = 0; link->grants && i < g_variant_n_children(link->grants); i++) {
-        g_autoptr(GVariant) fields = g_variant_get_child_value(link->grants, i);
-        gint64 deadline = NEVER;
-        Grant grant;
-        if (!grant_from_variant(fields, &grant, NULL) || !(link->current || grant.deny) ||
-            (grant.expires && g_variant_lookup(fields, "deadline", "x", &deadline) && deadline <= uptime))
-            continue;
-        grant_add_to_policy(&grant, link->policy);
-        link->deadline = MIN(link->deadline, deadline);
-    }
+    link->deadline = link->grants ? granted_add_to_policy(link->grants, !link->current, link->policy) : NEVER;
     /* A deny was acknowledged, and there is no telling what it is for. */
     if (!link->current && (link->generation ^ link->seen) >= GENERATION_OF_DENY)
         deny_everything(link->policy);
@@ -151,8 +140,10 @@ static void build_policy(Link *link) {
 static bool take_grants(Link *link, GVariant *reply) {
     link->current = reply != NULL;
     if (reply) {
-        g_clear_pointer(&link->grants, g_variant_unref);
-        g_variant_get(reply, "(u@aa{sv})", &link->generation, &link->grants);
+        g_autoptr(GVariant) rows = NULL;
+        g_variant_get(reply, "(u@" WIRE_GRANTS ")", &link->generation, &rows);
+        g_clear_pointer(&link->grants, granted_free);
+        link->grants = granted_new(rows);
         g_variant_unref(reply);
     } else {
         link->next_fetch = g_get_monotonic_time() + RETRY_AFTER;
@@ -209,15 +200,7 @@ Policy *link_policy(Link *link, guint *generation) {
 
 GStrv link_lasting_programs(Link *link) {
     SCOPED_LOCK(&link->lock);
-    g_autoptr(GStrvBuilder) targets = g_strv_builder_new();
-    for (gsize i = 0; i < g_variant_n_children(link->grants); i++) {
-        g_autoptr(GVariant) fields = g_variant_get_child_value(link->grants, i);
-        Grant grant;
-        if (grant_from_variant(fields, &grant, NULL) && grant.kind == KIND_EXEC && !grant.deny && !grant.run &&
-            !grant.expires)
-            g_strv_builder_add(targets, grant.target);
-    }
-    return g_strv_builder_end(targets);
+    return granted_lasting_programs(link->grants);
 }
 
 void link_set_floor(Link *link, const char *const *trees) {

@@ -9,14 +9,13 @@ filter = custom_target(output: 'filter.c', command: [filter_generator, host_mach
 broker = declare_dependency(
   dependencies: [card, protocol, undo, words],
   link_with: static_library('broker',
-    'access.c', 'channel.c', 'call.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'hold.c', 'job.c', 'kernel.c',
-    'launch.c', 'link.c', 'pins.c', 'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'scratch.c',
-    'contents.c', 'git.c', 'pointers.c', 'saving.c', 'summary.c', 'terminals.c', 'uses.c', 'walk.c', 'workers.c',
-    'calls/attribute.c', 'calls/entry.c', 'calls/exec.c', 'calls/move.c', 'calls/open.c', 'calls/process.c',
-    'calls/browser.c', 'calls/receive.c', 'calls/send.c', 'calls/socket.c',
-    'net/dns.c', 'net/endpoint.c', 'net/hosts.c', 'net/message.c', 'net/names.c', 'net/nameserver.c', 'net/owned.c',
-    'net/route.c',
-    'inherited.c', 'tty/escapes.c', 'tty/leader.c', 'tty/prompter.c', 'tty/relay.c',
+    'access.c', 'call.c', 'channel.c', 'contents.c', 'denials.c', 'dispatch.c', 'environment.c', 'floor.c', 'git.c',
+    'granted.c', 'hold.c', 'inherited.c', 'job.c', 'kernel.c', 'launch.c', 'link.c', 'pins.c', 'pointers.c',
+    'process.c', 'program.c', 'resolve.c', 'restart.c', 'run.c', 'saving.c', 'scratch.c', 'summary.c', 'terminals.c',
+    'uses.c', 'walk.c', 'workers.c', 'calls/attribute.c', 'calls/browser.c', 'calls/entry.c', 'calls/exec.c',
+    'calls/move.c', 'calls/open.c', 'calls/process.c', 'calls/receive.c', 'calls/send.c', 'calls/socket.c', 'net/dns.c',
+    'net/endpoint.c', 'net/hosts.c', 'net/message.c', 'net/names.c', 'net/nameserver.c', 'net/owned.c', 'net/route.c',
+    'tty/escapes.c', 'tty/leader.c', 'tty/prompter.c', 'tty/relay.c',
     filter, dependencies: [protocol, words]))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.

@@ -12,8 +12,9 @@
  *     directory first.
  *   SetFloor (aay)
  *     The trees that the kernel lets the run read with nobody asked.
- *   GetGrants () → (uaa{sv})
- *     The run's grants, and the generation that they belong to. A timed one has a deadline, by protocol_uptime().
+ *   GetGrants () → (ua(ssayxxxx))
+ *     A generation, and the run's grants in it: ID, kind, target, whether it denies, whether it outlasts the run, and
+ *     for a timed one its end by the wall clock and by protocol_uptime(), else 0 and 0.
  *   Ask (tua{sv}) → (s)
  *     A token, the generation, and kind, target, path, program, parents, guard, wider, warning. "changed" means to
  *     decide again; "timeout", "nobody", "busy", "unsaved" and "withdrawn" deny. A url request stores no grant, and
@@ -34,6 +35,7 @@
 #include "policy/base.h"
 
 #define WIRE_ERROR "Error"
+#define WIRE_GRANTS "a(ssayxxxx)"
 
 typedef struct {
     guint32 serial;

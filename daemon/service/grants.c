@@ -8,8 +8,7 @@
 #include "policy/path.h"
 #include "policy/places.h"
 
-#define RULE_COLUMNS "CAST(id AS TEXT) AS id, agent, project, run, kind, target, scope, verdict, expires"
-#define COLUMNS RULE_COLUMNS ", created, by, used"
+#define COLUMNS "CAST(id AS TEXT) AS id, agent, project, run, kind, target, scope, verdict, expires, created, by, used"
 /* A timed grant ends when either clock says so: the wall clock, or the time since this boot. */
 #define CURRENT "(expires IS NULL OR expires > :now AND deadline > :uptime)"
 
@@ -158,12 +157,12 @@ bool grants_on_list(const Message *message, GError **error) {
 }
 
 bool grants_on_get(const Message *message, GError **error) {
-    g_autoptr(GVariant) grants =
-        store_query(message->service->store,
-                    "SELECT deadline, " RULE_COLUMNS " FROM grants WHERE agent = :agent AND " CURRENT
-                    " AND (project ISNULL OR project = :project) AND (run ISNULL OR run = :id)",
-                    with_now(message->run->info), error);
-    return grants && message_reply(message, "(u@aa{sv})", atomic_load(message->service->generation), grants);
+    g_autoptr(GVariant) grants = store_query_tuples(
+        message->service->store, WIRE_GRANTS,
+        "SELECT id, kind, target, verdict IS NOT 'allow', run ISNULL, expires, deadline FROM grants WHERE agent = "
+        ":agent AND " CURRENT " AND (project ISNULL OR project = :project) AND (run ISNULL OR run = :id)",
+        with_now(message->run->info), error);
+    return grants && message_reply(message, "(u@" WIRE_GRANTS ")", atomic_load(message->service->generation), grants);
 }
 
 bool grants_on_add(const Message *message, GError **error) {

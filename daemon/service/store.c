@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <syslog.h>
 
+enum { MAX_TUPLE = 16 };
+
 struct Store {
     sqlite3 *db;
     char *path;
@@ -159,7 +161,7 @@ static sqlite3_stmt *prepare(Store *store, const char *sql) {
     return statement;
 }
 
-static void add_row(GVariantBuilder *rows, sqlite3_stmt *statement) {
+static void add_dictionary(GVariantBuilder *rows, sqlite3_stmt *statement) {
     g_variant_builder_open(rows, G_VARIANT_TYPE_VARDICT);
     for (int i = 0; i < sqlite3_column_count(statement); i++) {
         const char *key = sqlite3_column_name(statement, i);
@@ -173,9 +175,23 @@ static void add_row(GVariantBuilder *rows, sqlite3_stmt *statement) {
     g_variant_builder_close(rows);
 }
 
-GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **error) {
+static void add_tuple(GVariantBuilder *rows, const GVariantType *type, sqlite3_stmt *statement) {
+    GVariant *items[MAX_TUPLE];
+    int count = 0;
+    for (type = g_variant_type_first(type); type; type = g_variant_type_next(type), count++) {
+        bool is_number = g_variant_type_equal(type, G_VARIANT_TYPE_INT64);
+        const char *text = is_number ? NULL : (const char *)sqlite3_column_text(statement, count) ?: "";
+        items[count] = is_number                       ? g_variant_new_int64(sqlite3_column_int64(statement, count))
+                       : g_variant_type_is_array(type) ? g_variant_new_bytestring(text)
+                                                       : g_variant_new_take_string(g_utf8_make_valid(text, -1));
+    }
+    g_variant_builder_add_value(rows, g_variant_new_tuple(items, count));
+}
+
+GVariant *store_query_tuples(Store *store, const char *type, const char *sql, GVariant *values, GError **error) {
     g_autoptr(GVariant) held = values ? g_variant_ref_sink(values) : NULL;
-    g_auto(GVariantBuilder) rows = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+    g_auto(GVariantBuilder) rows = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(type));
+    const GVariantType *row = g_variant_type_element(G_VARIANT_TYPE(type));
     sqlite3_stmt *statement = prepare(store, sql);
     int status = SQLITE_ERROR;
     if (statement) {
@@ -183,7 +199,7 @@ GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **
         if (held)
             bind_values(statement, held);
         while ((status = sqlite3_step(statement)) == SQLITE_ROW)
-            add_row(&rows, statement);
+            g_variant_type_is_tuple(row) ? add_tuple(&rows, row, statement) : add_dictionary(&rows, statement);
         sqlite3_reset(statement);
     }
     if (status == SQLITE_DONE)
@@ -192,6 +208,10 @@ GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **
     if (!sqlite3_get_autocommit(store->db)) /* Left open, it would swallow later changes that are acknowledged. */
         execute(store, "ROLLBACK", NULL);
     return NULL;
+}
+
+GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **error) {
+    return store_query_tuples(store, "aa{sv}", sql, values, error);
 }
 
 GVariant *store_commit(Store *store, const char *sql, GVariant *values, GError **error) {

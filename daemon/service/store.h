@@ -23,7 +23,10 @@ bool store_has_moved(const Store *store);
  */
 GVariant *store_query(Store *store, const char *sql, GVariant *values, GError **error);
 
-/* The same, but the change is on the disk when it returns, and survives a power cut. */
+/* The same, as an array of `type`, whose tuples have s, ay and x for the columns. Many rows are much cheaper so. */
+GVariant *store_query_tuples(Store *store, const char *type, const char *sql, GVariant *values, GError **error);
+
+/* As store_query(), but the change is on the disk when it returns, and survives a power cut. */
 GVariant *store_commit(Store *store, const char *sql, GVariant *values, GError **error);
 
 /* The same, for a change that nobody waits for: a failure is reported to the system log. */
