@@ -166,10 +166,13 @@ static int read_xattr_name(const Call *call, char *name) {
     return r == -ENAMETOOLONG || (r == 0 && !name[0]) ? -ERANGE : r;
 }
 
-/* Older kernels look the file up before they check the other arguments, so there its error comes first. */
-static int refuse_xattr(Call *call, Place place, int error) {
+/*
+ * Whether a bad file or another bad argument is reported first depends on the kernel and on the call. `probe` is the
+ * result of this same call with both.
+ */
+static int refuse_xattr(Call *call, Place place, int error, int probe) {
     g_auto(Target) target = TARGET_INIT;
-    bool looks_up_first = setxattr("", "", NULL, 0, -1) < 0 && errno == ENOENT;
+    bool looks_up_first = probe < 0 && (errno == ENOENT || errno == EBADF);
     return looks_up_first ? locate(call, place, &target) ?: error : error;
 }
 
@@ -179,7 +182,8 @@ static long set_xattr(Call *call, Place place) {
     int flags = (int)call->args[4];
     int r = flags & ~(XATTR_CREATE | XATTR_REPLACE) ? -EINVAL : read_xattr_name(call, name);
     if (r < 0 || size > XATTR_SIZE_MAX)
-        return refuse_xattr(call, place, r ?: -E2BIG);
+        return refuse_xattr(call, place, r ?: -E2BIG,
+                            place.by_fd ? fsetxattr(-1, "", NULL, 0, 0) : setxattr("", "", NULL, 0, 0));
 
     g_auto(Target) target = TARGET_INIT;
     g_autofree char *value = g_malloc(size);
@@ -204,7 +208,7 @@ static long remove_xattr(Call *call, Place place) {
     g_auto(Target) target = TARGET_INIT;
     int r = read_xattr_name(call, name);
     if (r < 0)
-        return refuse_xattr(call, place, r);
+        return refuse_xattr(call, place, r, place.by_fd ? fremovexattr(-1, "") : removexattr("", ""));
     return prepare(call, place, &target) ?: negative_errno(removexattr(path_of_fd(target.fd).text, name));
 }
 
