@@ -21,7 +21,7 @@ static const char *const keys[LISTS] = {"read", "write", "except", "dependencies
 struct Guards {
     GPtrArray *lists[LISTS]; /* of Rule, with a pattern for a target */
     guint fingerprint;
-    bool starts[G_MAXUINT8 + 1]; /* the first bytes of the names that a guard can match */
+    guint8 starts[G_MAXUINT8 + 1]; /* by a name's first byte, a bit for each list that could match it */
 };
 
 Guards *guards_new(void) {
@@ -38,7 +38,8 @@ void guards_free(Guards *guards) {
 }
 
 static bool could_start(const char *pattern, const char *text) {
-    return pattern[0] == text[0] || pattern[0] == '*' || pattern[0] == '?' || pattern[0] == '[';
+    return g_ascii_tolower(pattern[0]) == g_ascii_tolower(text[0]) || pattern[0] == '*' || pattern[0] == '?' ||
+           pattern[0] == '[';
 }
 
 bool guards_add(Guards *guards, const char *key, const char *pattern, const char *origin, GError **error) {
@@ -61,15 +62,22 @@ bool guards_add(Guards *guards, const char *key, const char *pattern, const char
                  .warns = true};
     g_ptr_array_add(guards->lists[list], g_memdup2(&rule, sizeof rule));
     guards->fingerprint = guards->fingerprint * 33 + g_str_hash(rule.target) + list;
-    for (int byte = 0; (list == LIST_READ || list == LIST_WRITE || list == LIST_GIT) && byte <= G_MAXUINT8; byte++)
-        guards->starts[byte] = guards->starts[byte] || could_start(rule.target, &(char){(char)byte});
+    for (int byte = 0; byte <= G_MAXUINT8; byte++)
+        guards->starts[byte] |= could_start(rule.target, &(char){(char)byte}) << list;
     return true;
+}
+
+/* How many of a list's patterns are worth trying on `text`: all or none. */
+static guint candidates(const Guards *guards, List list, const char *text) {
+    return guards->starts[(guint8)text[0]] & 1 << list ? guards->lists[list]->len : 0;
 }
 
 /* The first pattern that matches `text`, or leads to it. */
 static const Rule *find(const Guards *guards, List list, const char *text) {
-    int flags = list == LIST_GIT_KEY ? 0 : FNM_PATHNAME | FNM_LEADING_DIR;
-    for (guint i = 0; i < guards->lists[list]->len; i++) {
+    /* Some file systems ignore case. What lifts a guard must still be spelled exactly. */
+    bool is_guard = list == LIST_READ || list == LIST_WRITE || list == LIST_GIT;
+    int flags = list == LIST_GIT_KEY ? 0 : FNM_PATHNAME | FNM_LEADING_DIR | (is_guard ? FNM_CASEFOLD : 0);
+    for (guint i = 0; i < candidates(guards, list, text); i++) {
         const Rule *rule = guards->lists[list]->pdata[i];
         if (could_start(rule->target, text) && fnmatch(rule->target, text, flags) == 0)
             return rule;
@@ -78,7 +86,7 @@ static const Rule *find(const Guards *guards, List list, const char *text) {
 }
 
 static const Rule *find_on_the_way(const Guards *guards, const char *text) {
-    for (guint i = 0; i < guards->lists[LIST_WRITE]->len; i++) {
+    for (guint i = 0; i < candidates(guards, LIST_WRITE, text); i++) {
         const Rule *rule = guards->lists[LIST_WRITE]->pdata[i];
         if (path_below(rule->target, text))
             return rule;
@@ -160,14 +168,12 @@ const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, con
 }
 
 bool guards_may_match(const Guards *guards, const char *name) {
-    if (!guards->starts[(guint8)name[0]])
-        return g_str_has_suffix(name, ".git");
     if (find(guards, LIST_READ, name) || find(guards, LIST_GIT, name) || g_str_has_suffix(name, ".git"))
         return true;
-    for (guint i = 0; i < guards->lists[LIST_WRITE]->len; i++) {
+    for (guint i = 0; i < candidates(guards, LIST_WRITE, name); i++) {
         const char *pattern = ((const Rule *)guards->lists[LIST_WRITE]->pdata[i])->target;
         g_autofree char *first = could_start(pattern, name) ? g_strndup(pattern, strcspn(pattern, "/")) : NULL;
-        if (first && fnmatch(first, name, 0) == 0)
+        if (first && fnmatch(first, name, FNM_CASEFOLD) == 0)
             return true;
     }
     return false;

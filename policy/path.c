@@ -16,8 +16,33 @@ bool path_below(const char *path, const char *tree) {
     return path_within(path, tree) && strcmp(path, tree) != 0;
 }
 
+bool path_go_up(char *path) {
+    char *slash = path[0] && path[1] ? strrchr(path, '/') : NULL;
+    if (slash)
+        slash[slash == path] = '\0';
+    return slash != NULL;
+}
+
 char *path_step(const char *tree, const char *path) {
     return g_strndup(path, strchrnul(path + strlen(tree) + 1, '/') - path);
+}
+
+char *path_join_plainly(const char *base, const char *path) {
+    g_autofree char *joined = g_malloc(strlen(base) + strlen(path) + sizeof "/");
+    char *end = stpcpy(joined, g_str_equal(base, "/") ? "" : base);
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strchrnul(path, '/') - path;
+        if (length == 2 && path[0] == '.' && path[1] == '.')
+            return NULL;
+        if (length == 1 && path[0] == '.')
+            continue;
+        *end++ = '/';
+        end = mempcpy(end, path, length);
+    }
+    if (end == joined)
+        *end++ = '/';
+    *end = '\0';
+    return g_steal_pointer(&joined);
 }
 
 static bool is_sibling_suffix(const char *suffix) {
@@ -69,16 +94,15 @@ int path_pin(int base, const char *path, int flags, guint64 resolve) {
 }
 
 /* One system call tells that no part of the path is a symlink. */
-static bool is_plain(const char *path) {
-    if (strstr(path, "/..") || path[1] == '/')
-        return false;
+static bool has_no_links(const char *path) {
     AUTO_FD int fd = path_pin(AT_FDCWD, path, 0, RESOLVE_NO_SYMLINKS);
     return fd >= 0 || errno == ENOENT;
 }
 
 char *path_canonical(const char *path, GPtrArray *trail) {
-    if (path[0] == '/' && is_plain(path))
-        return g_canonicalize_filename(path, NULL);
+    g_autofree char *plain = path[0] == '/' ? path_join_plainly("/", path) : NULL;
+    if (plain && has_no_links(plain))
+        return g_steal_pointer(&plain);
     GString *done = g_string_new("");
     g_autofree char *todo = g_strdup(path);
     int links = 0;

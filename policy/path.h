@@ -12,8 +12,14 @@ enum { PATH_MAX_LINKS = 40 }; /* that the kernel follows in one lookup */
 bool path_within(const char *path, const char *tree);
 bool path_below(const char *path, const char *tree);
 
+/* Cuts the last name off, in place. False if there is none. */
+bool path_go_up(char *path);
+
 /* The entry of `tree` that leads to `path`, which must lie below it. */
 char *path_step(const char *tree, const char *path);
+
+/* `path` below the canonical `base`, without "." and spare slashes. NULL if it has a "..", which may mean anything. */
+char *path_join_plainly(const char *base, const char *path);
 
 /* The file that `path` is a temp, lock, swap or journal sibling of, or NULL. */
 char *path_sibling_owner(const char *path);

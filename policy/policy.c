@@ -11,7 +11,8 @@ struct Policy {
     Guards *guards;
     GPtrArray *rules;
     GHashTable *by_key; /* path or host → GPtrArray of its rules, so that a decision costs one lookup per component */
-    GPtrArray *barriers; /* the file rules that protect, deny or ask */
+    GPtrArray *barriers;        /* the file rules that protect, deny or ask */
+    GHashTable *above_barriers; /* their ancestors */
 };
 
 /* The rules that speak about one query: of each effect, the most specific. */
@@ -34,6 +35,7 @@ Policy *policy_new(Policy *below) {
     policy->rules = g_ptr_array_new_with_free_func(rule_free);
     policy->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     policy->barriers = g_ptr_array_new();
+    policy->above_barriers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return policy;
 }
 
@@ -44,6 +46,7 @@ Policy *policy_ref(Policy *policy) {
 static void policy_clear(gpointer data) {
     Policy *policy = data;
     g_clear_pointer(&policy->guards, guards_free);
+    g_hash_table_unref(policy->above_barriers);
     g_ptr_array_unref(policy->barriers);
     g_hash_table_unref(policy->by_key);
     g_ptr_array_unref(policy->rules);
@@ -61,6 +64,13 @@ static char *rule_key(const Rule *rule) {
     return strchr(rule->target, '/') ? g_strdup("*") : net_host(rule->target, NULL);
 }
 
+static void add_barrier(Policy *policy, Rule *rule) {
+    g_ptr_array_add(policy->barriers, rule);
+    g_autofree char *ancestor = g_strdup(rule->target);
+    while (path_go_up(ancestor) && g_hash_table_add(policy->above_barriers, g_strdup(ancestor)))
+        continue;
+}
+
 void policy_add(Policy *policy, const Rule *rule) {
     Rule *copy = g_memdup2(rule, sizeof *rule);
     copy->target = g_strdup(rule->target);
@@ -73,7 +83,7 @@ void policy_add(Policy *policy, const Rule *rule) {
         g_hash_table_insert(policy->by_key, g_steal_pointer(&key), same_key = g_ptr_array_new());
     g_ptr_array_add(same_key, copy);
     if (copy->effect < EFFECT_ALLOW && kind_is_file(copy->kind))
-        g_ptr_array_add(policy->barriers, copy);
+        add_barrier(policy, copy);
 }
 
 void policy_add_bar(Policy *policy, const Rule *rule, const GPtrArray *trail) {
@@ -135,7 +145,7 @@ static void matches_offer(Matches *matches, const Rule *rule) {
 
 static void match_at(Matches *matches, const Policy *policy, const char *path, bool files_only) {
     for (; policy; policy = policy->below) {
-        const GPtrArray *rules = g_hash_table_lookup(policy->by_key, path);
+        const GPtrArray *rules = policy->rules->len ? g_hash_table_lookup(policy->by_key, path) : NULL;
         for (guint i = 0; rules && i < rules->len; i++) {
             const Rule *rule = rules->pdata[i];
             if (rule->is_file || !files_only)
@@ -151,10 +161,8 @@ static void match_path(Matches *matches, const Policy *policy) {
     match_at(matches, policy, path, false);
     if (owner)
         match_at(matches, policy, owner, true);
-    for (char *slash; path[1] && (slash = strrchr(path, '/'));) {
-        slash[slash == path] = '\0';
+    while (path_go_up(path))
         match_at(matches, policy, path, false);
-    }
 }
 
 static void match_name(Matches *matches, const Policy *policy) {
@@ -222,6 +230,8 @@ static Decision decide_one(const Policy *policy, const Query *query) {
 Decision policy_decide(const Policy *policy, const Query *query) {
     Decision worst = decide_one(policy, query);
     for (const Policy *layer = policy; query->subtree && layer; layer = layer->below) {
+        if (!g_hash_table_contains(layer->above_barriers, query->target))
+            continue;
         for (guint i = 0; i < layer->barriers->len && worst.verdict != VERDICT_DENY; i++) {
             const Rule *barrier = layer->barriers->pdata[i];
             if (!path_below(barrier->target, query->target) || !rule_applies(barrier, query))

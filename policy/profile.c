@@ -83,7 +83,7 @@ static bool read_rule(Reading *reading, Effect effect, const RuleLine *line, GEr
     g_autoptr(GPtrArray) trail = g_ptr_array_new_with_free_func(g_free);
     if (!kind_parse(line->key, &rule.kind, error))
         return false;
-    g_autofree char *text = is_shipped ? expand_user(line->value) : g_strdup(line->value);
+    g_autofree char *text = is_shipped && strchr(line->value, '$') ? expand_user(line->value) : g_strdup(line->value);
     g_autofree char *target = target_parse(rule.kind, text, setup->project ?: places_home(), trail, error);
     if (!target || !counts)
         return target != NULL;

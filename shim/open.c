@@ -41,14 +41,23 @@ static long umask_note(void) {
     return (long)(ASKFIRST_HAS_UMASK | now);
 }
 
+/*
+ * Landlock refuses every new file in the project, after a lookup that is then wasted. So once it has refused one, the
+ * next few opens that may create go straight to the broker, which gives the same answers.
+ */
+enum { SHORTCUTS = 15 };
+static _Atomic int shortcuts;
+
 static int open_file(int dirfd, const char *path, int flags, mode_t mode) {
-    for (unsigned long mark = ASKFIRST_MARK;;) {
+    bool creates = flags & O_CREAT;
+    for (unsigned long mark = creates && shortcuts > 0 && shortcuts-- ? ASKFIRST_MAY_PAUSE : ASKFIRST_MARK;;) {
         long result = shim_call(SYS_openat, dirfd, (long)path, flags, mode,
-                                mark != ASKFIRST_MARK && (flags & O_CREAT) ? umask_note() : 0, mark);
+                                mark != ASKFIRST_MARK && creates ? umask_note() : 0, mark);
         if (mark == ASKFIRST_MARK && result >= 0 && strcmp(path, "/etc/resolv.conf") == 0) {
             close((int)result); /* The broker has a version without the search list. */
             mark = ASKFIRST_MAY_PAUSE;
         } else if (mark == ASKFIRST_MARK && (result == -EACCES || result == -EXDEV)) {
+            shortcuts = creates ? SHORTCUTS : shortcuts;
             mark = ASKFIRST_MAY_PAUSE;
         } else if (result == -ECANCELED) {
             return (int)shim_result(-EINTR);

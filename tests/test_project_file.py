@@ -100,6 +100,13 @@ def test_untrusted_ask_does_not_hide_a_warning(world):
         assert bool(world.request()["warning"]) == warns, command
 
 
+def test_trust_warns_about_a_folder_on_the_search_path(world):
+    for folder, warns in ("tools", True), ("data", False):
+        put(world.project / ".askfirst", f"[allow]\nwrite = ~/{folder}\n")
+        shown = world.askfirst("trust", env={"PATH": f"{world.home}/tools:{world.env['PATH']}"}).out
+        assert ("full control" in shown) == warns
+
+
 def test_untrusted_ask_does_not_widen_a_request_to_home(world):
     put(world.project / ".askfirst", "[ask]\nwrite = ~\n")
     world.start("touch", world.taxes)

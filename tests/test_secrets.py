@@ -120,3 +120,23 @@ def test_why_names_the_guard(world):
         answer = world.askfirst("why", AGENT, kind, name).out
         assert answer.startswith("ask: ") and "guards.ini:" in answer
     assert world.why("read", ".env.example")["verdict"] == "allow"
+
+
+def test_guards_ignore_letter_case(world, mode):
+    secret = put(world.project / ".ENV", "KEY=1")
+    probe = world.probe(mode, flags=NO_ASK)
+    assert probe.cat(secret) == probe.attempt("append", ".Envrc", "x") == "EACCES"
+    assert probe.attempt("append", ".environment", "x") == "ok"
+    world.grant("read", secret)
+    assert probe.cat(secret) == "KEY=1"
+
+
+def test_sealed_read_of_a_fifo_waits_for_its_writer(world):
+    """The broker opens some files before it judges them, and a FIFO must not be one."""
+    os.mkfifo(fifo := world.project / ".env")
+    writer = world.spawn("sh", "-c", "echo opening; echo KEY=1 > .env")
+    writer.expect("opening")
+    assert world.probe("sealed", flags=NO_ASK).cat(fifo) == "EACCES"
+    assert writer.status is None
+    world.grant("read", fifo)
+    assert world.run("cat", fifo, flags=["--seal"]).out == "KEY=1\n"

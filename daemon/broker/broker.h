@@ -13,8 +13,11 @@ typedef struct {
     char *withheld;    /* the names of the secret variables that the run did not get */
     GArray *inherited; /* the descriptors that the command gets */
     int abi;
+    bool opens_regular; /* see kernel_opens_regular() */
     int listener;
-    int own_fds; /* /proc/self/fd, through which a pinned object is named and reopened */
+    int root;                  /* a pin of "/" */
+    int own_fds;               /* /proc/self/fd, through which a pinned object is named and reopened */
+    blksize_t proc_block_size; /* It is the same in every mount of procfs, and rules out most other file systems. */
 
     struct Link *link;
     struct Floor *floor;

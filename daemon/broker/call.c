@@ -136,7 +136,7 @@ static int add_fd(const Call *call, int fd, unsigned flags, bool close_on_exec) 
 }
 
 long call_answer_fd(const Call *call, int *fd, int flags) {
-    /* A writer must not go on while the broker's copy is open: its exec would get ETXTBSY. */
+    /* A writer must not go on while the broker's copy is open: its exec would get ETXTBSY, and its pipe no end. */
     bool at_once = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
     g_rw_lock_reader_lock(&call->broker->handover);
     int r = add_fd(call, *fd, at_once ? SECCOMP_ADDFD_FLAG_SEND : 0, flags & O_CLOEXEC);

@@ -1,6 +1,7 @@
 #include "daemon/broker/kernel.h"
 
 #include <linux/landlock.h>
+#include <linux/openat2.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/pidfd.h>
@@ -17,6 +18,12 @@ int kernel_landlock_abi(void) {
     if (limit && g_ascii_string_to_signed(limit, 10, 0, abi > 0 ? abi : 0, &lowered, NULL))
         return (int)lowered;
     return MAX(abi, 0);
+}
+
+bool kernel_opens_regular(void) {
+    struct open_how how = {.flags = O_RDONLY | O_CLOEXEC | OPENAT2_REGULAR};
+    AUTO_FD int fd = (int)syscall(SYS_openat2, AT_FDCWD, "/", &how, sizeof how);
+    return fd < 0 && errno == EFTYPE && !g_getenv("ASKFIRST_LANDLOCK_ABI");
 }
 
 /* A filter that is missing fails with EFAULT, but only once the flags have been accepted. */

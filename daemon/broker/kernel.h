@@ -16,6 +16,14 @@
 #define PIDFD_THREAD O_EXCL
 #endif
 
+#ifndef OPENAT2_REGULAR
+#define OPENAT2_REGULAR (G_GUINT64_CONSTANT(1) << 32)
+#endif
+
+#ifndef EFTYPE
+#define EFTYPE 134
+#endif
+
 #define LISTENER_FLAGS (SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 
 /* The Landlock ABI that first has each of these. */
@@ -23,6 +31,9 @@ enum { ABI_MINIMUM = 2, ABI_TRUNCATE = 3, ABI_TCP = 4, ABI_IOCTL = 5, ABI_SCOPES
 
 /* The Landlock ABI to use, or 0. ASKFIRST_LANDLOCK_ABI can lower it, to try what an older kernel would do. */
 int kernel_landlock_abi(void);
+
+/* Whether openat2() can refuse all but regular files. A lowered ABI does without, as older kernels must. */
+bool kernel_opens_regular(void);
 
 bool kernel_is_inside_run(void);
 

@@ -1,12 +1,14 @@
 #include "daemon/broker/resolve.h"
 
+#include "daemon/broker/floor.h"
+#include "daemon/broker/kernel.h"
 #include "daemon/broker/process.h"
 #include "daemon/broker/walk.h"
 #include "policy/path.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #define DELETED " (deleted)"
 
@@ -19,14 +21,27 @@ void target_clear(Target *target) {
     *target = (Target)TARGET_INIT;
 }
 
+/* Nearly every call needs one or two, and snprintf would take as long as the policy's decision. */
 FdName fd_name(int fd) {
-    FdName name;
-    snprintf(name.text, sizeof name.text, "%d", fd);
+    FdName name = {0};
+    int length = 1;
+    for (int rest = fd; rest >= 10; rest /= 10)
+        length++;
+    for (; fd >= 0 && length > 0; fd /= 10)
+        name.text[--length] = (char)('0' + fd % 10);
     return name;
 }
 
 int resolve_name(const Call *call, int fd, char path[static PATH_MAX]) {
     return path_read_link(call->broker->own_fds, fd_name(fd).text, path);
+}
+
+/* For a directory, getcwd() takes half the time of /proc. Each worker has a working directory of its own. */
+static int name_directory(const Call *call, int fd, char path[static PATH_MAX]) {
+    if (fchdir(fd) < 0)
+        return resolve_name(call, fd, path);
+    bool is_named = syscall(SYS_getcwd, path, PATH_MAX) > 0 && path[0] == '/';
+    return negative_errno(fchdir(call->broker->root)) ?: is_named ? 0 : resolve_name(call, fd, path);
 }
 
 int resolve_flags(int at_flags) {
@@ -43,16 +58,33 @@ static void drop_deleted_mark(char *path, const struct stat *st) {
         path[strlen(path) - strlen(DELETED)] = '\0';
 }
 
-static int describe(const Call *call, Target *target) {
+/* Takes `known`, the object's canonical path; with NULL, the kernel is asked for that. */
+static int describe(const Call *call, char *known, Target *target) {
+    target->path = known;
+    if (fstat(target->fd, &target->st) < 0)
+        return -errno;
+    target->in_proc = walk_is_in_proc(call, target->fd, &target->st);
+    if (known)
+        return 0;
+
     char path[PATH_MAX];
-    int r = resolve_name(call, target->fd, path) ?: negative_errno(fstat(target->fd, &target->st));
+    int r = (S_ISDIR(target->st.st_mode) ? name_directory : resolve_name)(call, target->fd, path);
     if (r < 0)
         return r;
     drop_deleted_mark(path, &target->st);
     target->anonymous = path[0] != '/' || (target->st.st_nlink == 0 && g_str_has_prefix(path, "/memfd:"));
-    target->in_proc = walk_is_in_proc(target->fd, &target->st);
     target->path = g_strdup(path);
     return 0;
+}
+
+/* Where `path` leads if it meets no symlink; NULL if that takes a lookup to tell. */
+static char *plain_name(const Call *call, int base, const char *path) {
+    char start[PATH_MAX];
+    g_strlcpy(start, "/", sizeof start);
+    if (path[0] != '/' &&
+        (name_directory(call, base, start) < 0 || start[0] != '/' || g_str_has_suffix(start, DELETED)))
+        return NULL;
+    return path_join_plainly(start, path);
 }
 
 static int pin(int base, const char *path, int flags, guint64 restriction) {
@@ -67,13 +99,13 @@ static int pin(int base, const char *path, int flags, guint64 restriction) {
 static int resolve_from(Call *call, int base, const char *path, int flags, Target *target) {
     int r = target->fd = pin(base, path, flags, RESOLVE_NO_SYMLINKS);
     if (r != -ELOOP)
-        return r < 0 ? r : describe(call, target);
+        return r < 0 ? r : describe(call, path[0] == '/' ? plain_name(call, base, path) : NULL, target);
 
     target->fd = pin(base, path, flags, RESOLVE_NO_MAGICLINKS);
-    if (target->fd < 0 || describe(call, target) < 0 || target->in_proc) {
+    if (target->fd < 0 || describe(call, NULL, target) < 0 || target->in_proc) {
         target_clear(target);
         target->fd = walk(call, base, path, flags, &target->held);
-        if ((r = target->fd < 0 ? target->fd : describe(call, target)) < 0)
+        if ((r = target->fd < 0 ? target->fd : describe(call, NULL, target)) < 0)
             return r;
     }
     char start[PATH_MAX] = "/";
@@ -97,7 +129,23 @@ int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *t
     if (r < 0 || path[0])
         return r ?: resolve_from(call, base, path, flags, target);
     target->fd = fd_steal(&base);
-    return describe(call, target);
+    return describe(call, NULL, target);
+}
+
+bool resolve_opened(Call *call, int dirfd, const char *path, int flags, Target *target) {
+    guint64 only = flags & O_DIRECTORY ? 0 : OPENAT2_REGULAR;
+    AUTO_FD int base = -1;
+    g_autofree char *name = (only && !call->broker->opens_regular) || take_base(call, dirfd, path, &base) < 0
+                                ? NULL
+                                : plain_name(call, base, path);
+    if (!name || !floor_reads(call->broker->floor, name))
+        return false;
+    struct open_how how = {.flags = (unsigned)flags | only | O_NOCTTY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    target->fd = (int)syscall(SYS_openat2, base, path, &how, sizeof how);
+    target->is_open = target->fd >= 0 && describe(call, g_steal_pointer(&name), target) == 0;
+    if (!target->is_open)
+        target_clear(target);
+    return target->is_open;
 }
 
 int resolve_fd(Call *call, int fd, Target *target) {
@@ -119,7 +167,7 @@ static int entry_from(Call *call, int *base, const char *path, Target *target) {
     if (!parent_path[0])
         parent.fd = fd_steal(base);
     int r = parent_path[0] ? resolve_from(call, *base, parent_path, RESOLVE_LAST_LINK | RESOLVE_DIRECTORY, &parent)
-                           : describe(call, &parent);
+                           : describe(call, NULL, &parent);
     if (r < 0 || !S_ISDIR(parent.st.st_mode))
         return r ?: -ENOTDIR;
 

@@ -17,6 +17,7 @@ typedef struct {
     int held;       /* the flags of the caller's descriptor that the path named, or O_PATH */
     bool anonymous; /* it lies in no file system that a path could reach */
     bool in_proc;
+    bool is_open; /* `fd` is no mere pin, but the file as the caller wants it */
     bool is_dots; /* an entry that is ".", ".." or "/", on which every change fails by itself */
 } Target;
 
@@ -42,6 +43,12 @@ int resolve_flags(int at_flags);
 
 /* The object that `path` names. `dirfd` is the caller's. */
 int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *target);
+
+/*
+ * A shortcut for an open that only reads: the pin is the open itself. It is taken for a regular file or directory that
+ * lies in the floor and behind no symlink, where opening before judging has no effect. False if it was not.
+ */
+bool resolve_opened(Call *call, int dirfd, const char *path, int flags, Target *target);
 
 /* The last name in `path`, which need not exist, and its directory. */
 int resolve_entry(Call *call, int dirfd, const char *path, Target *target);

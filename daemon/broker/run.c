@@ -168,7 +168,12 @@ static bool confine(Broker *broker, char *temporary, GError **error) {
     broker->denials = denials_new(broker->link);
     broker->uses = uses_new();
     broker->own_fds = open("/proc/self/fd", O_PATH | O_CLOEXEC);
-    return broker->own_fds >= 0 || fail_errno(error, "cannot open /proc/self/fd");
+    broker->root = open("/", O_PATH | O_CLOEXEC);
+    struct stat st;
+    if (broker->root < 0 || broker->own_fds < 0 || fstat(broker->own_fds, &st) < 0)
+        return fail_errno(error, "cannot open /proc/self/fd");
+    broker->proc_block_size = st.st_blksize;
+    return true;
 }
 
 /* Returns a wait status, or -1. */
@@ -219,6 +224,7 @@ int broker_run(const RunOptions *options) {
     broker.options = options;
     broker.id = id_new();
     broker.abi = kernel_landlock_abi();
+    broker.opens_regular = kernel_opens_regular();
     if (kernel_suffices(&error) && gather_rules(&broker, program, &error) &&
         (temporary = make_temporary(broker.setup, &error))) {
         int status = supervise(&broker, &inheritance, program, temporary, &error);

@@ -37,6 +37,16 @@ static void test_expand(void) {
     g_assert_cmpstr(kept(path_expand("/a", "/h", "/p")), ==, "/a");
 }
 
+static void test_join_plainly(void) {
+    g_assert_cmpstr(kept(path_join_plainly("/p", "a//./b/")), ==, "/p/a/b");
+    g_assert_cmpstr(kept(path_join_plainly("/p", "..a/.../a..")), ==, "/p/..a/.../a..");
+    g_assert_cmpstr(kept(path_join_plainly("/p", ".")), ==, "/p");
+    g_assert_cmpstr(kept(path_join_plainly("/", "//a")), ==, "/a");
+    g_assert_cmpstr(kept(path_join_plainly("/", "/.")), ==, "/");
+    g_assert_null(path_join_plainly("/p", "a/../b"));
+    g_assert_null(path_join_plainly("/p", ".."));
+}
+
 static const char *canonical(const char *name) {
     return kept(path_canonical(at(name), NULL));
 }
@@ -100,6 +110,7 @@ void add_tests(void) {
     fixture_add("/path/within", test_within);
     fixture_add("/path/siblings", test_siblings);
     fixture_add("/path/expand", test_expand);
+    fixture_add("/path/join-plainly", test_join_plainly);
     fixture_add("/path/canonical-of-missing", test_canonical_of_missing);
     fixture_add("/path/trail", test_trail);
     fixture_add("/path/agrees-with-realpath", test_agrees_with_realpath);

@@ -44,7 +44,9 @@ static bool is_held(const Open *open) {
 }
 
 static long reopen(void *data) {
-    const Open *open = data;
+    Open *open = data;
+    if (open->target.is_open)
+        return fd_steal(&open->target.fd);
     int flags = open->flags & ~(O_NOFOLLOW | O_CREAT);
     if (writes(flags) && S_ISREG(open->target.st.st_mode) && !is_held(open))
         saving_before(open->call, &open->target, LOSES_CONTENT);
@@ -150,6 +152,11 @@ static int open_path(Open *open) {
     if ((flags & O_CREAT) && (flags & O_EXCL))
         return open_new(open);
 
+    bool is_sealed = floor_lacks(open->call->broker->floor) & LACKS_READ_FENCE;
+    if (is_sealed && !writes(flags) && !(flags & (O_CREAT | TMPFILE_BIT)) &&
+        resolve_opened(open->call, open->dirfd, open->path, flags, &open->target))
+        return open_existing(open);
+
     int how = (flags & O_NOFOLLOW ? 0 : RESOLVE_LAST_LINK) | (flags & O_DIRECTORY ? RESOLVE_DIRECTORY : 0);
     int r = resolve_object(open->call, open->dirfd, open->path, how, &open->target);
     if (r == 0)
@@ -191,7 +198,6 @@ long handle_creat(Call *call) {
 
 /* A lock that the caller has dropped by closing its file lasts until the broker has closed its own copy. */
 long handle_flock(Call *call) {
-    g_rw_lock_writer_lock(&call->broker->handover);
-    g_rw_lock_writer_unlock(&call->broker->handover);
+    SCOPED_WRITE_LOCK(&call->broker->handover);
     return CALL_CONTINUE;
 }
