@@ -14,8 +14,8 @@ int command_settings(int argc, char **argv) {
     g_autofree char *program = places_helper("askfirst-gtk");
     execl(program, program, NULL);
     if (errno == ENOENT)
-        (void)fail(&error, "this askfirst was built without its windows; install libadwaita-1-dev and build it again "
-                           "with -Dgtk=enabled, or use askfirst grants");
+        (void)fail(&error, "askfirst's windows are not installed; install the package askfirst-gtk, or build with "
+                           "-Dgtk=enabled, or use askfirst grants");
     else
         (void)fail_errno(&error, "cannot start %s", program);
     return report_failure(error);
