@@ -16,7 +16,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from network import find_askfirst, new_parser, stop_daemon, throw_away_home
+from common import environment_in, find_askfirst, new_parser, stop_daemon, throw_away_home
 
 COLUMNS = ("id time event agent project run kind target path verdict scope expires by request grant program command "
            "count").split()
@@ -51,7 +51,7 @@ class Bench:
         self.askfirst, self.home = askfirst, home
         self.project = home / "project"
         self.project.mkdir()
-        self.environment = {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "PATH": "/usr/bin:/bin"}
+        self.environment = environment_in(home)
 
     def start(self, *argv: str, quiet: bool = False) -> subprocess.Popen[bytes]:
         return subprocess.Popen(argv, cwd=self.project, env=self.environment, bufsize=0, stdin=subprocess.PIPE,

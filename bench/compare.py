@@ -12,7 +12,6 @@ import contextlib
 import functools
 import http.server
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -25,7 +24,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from network import find_askfirst, new_parser, stop_daemon, throw_away_home
+from common import environment_in, find_askfirst, new_parser, stop_daemon, throw_away_home
 
 SOURCE = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n" + "".join(
     f"static int f{n}(char *s) {{ int t = 0; while (*s) t += *s++ * {n}; return printf(\"%d\", t); }}\n"
@@ -41,12 +40,12 @@ class Work:
     before: Callable[[Path], object] = lambda project: None
 
 
-def plant(top: Path, files: int) -> None:
+def plant(top: Path, files: int, lines: int = 20) -> None:
     for number in range(files):
         folder = top / str(number // 100)
         if number % 100 == 0:
             folder.mkdir(parents=True)
-        (folder / f"{number}.txt").write_text(f"line {number}\n" * 20)
+        (folder / f"{number}.txt").write_text(f"line {number}\n" * lines)
 
 
 def make_projects(home: Path, memory: Path, environment: dict[str, str]) -> dict[str, Path]:
@@ -57,8 +56,9 @@ def make_projects(home: Path, memory: Path, environment: dict[str, str]) -> dict
     subprocess.run("git init -q; git add .; git -c gc.auto=0 -c user.name=b -c user.email=b@example.org commit -qm all",
                    shell=True, check=True, cwd=projects["files"], env=environment)
 
-    plant(home / "archive", 2000)
-    shutil.make_archive(str(memory / "files"), "tar", home, "archive")
+    for name, lines in ("small", 20), ("large", 1700):
+        plant(home / name, 2000, lines)
+        shutil.make_archive(str(memory / name), "tar", home, name)
 
     projects["code"].mkdir()
     for number in range(12):
@@ -101,7 +101,8 @@ def all_work(home: Path, port: int, agent: str | None) -> list[Work]:
         Work("grep-sealed", grep, "secret"),
         Work("grep-static", ["busybox", "grep", "-rq", "absent", *map(str, range(100))]),
         Work("compile", ["make", "-sB"], "code"),
-        Work("untar", ["sh", "-c", "tar xf files.tar && rm -r archive"], "memory"),
+        Work("untar", ["sh", "-c", "tar xf small.tar && rm -r small"], "memory"),
+        Work("untar-16k", ["sh", "-c", "tar xf large.tar && rm -r large"], "memory"),
         Work("cpu", ["python3", "-Sc", "sum(n * n % 7 for n in range(12_000_000))"], "code"),
         Work("git-status", ["git", "status", "-s"], repeats=3),
         Work("rg", ["rg", "-q", "absent", "."]),
@@ -153,9 +154,7 @@ def compare(options: argparse.Namespace) -> None:
         home = stack.enter_context(throw_away_home())
         memory = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
         port = stack.enter_context(registry(home / "registry"))
-        environment = {name: value for name, value in os.environ.items() if name.startswith("ASKFIRST_")}
-        environment |= {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "TMPDIR": str(home / "tmp"),
-                        "PATH": "/usr/bin:/bin"}
+        environment = environment_in(home) | {"TMPDIR": str(home / "tmp")}
         for name in ".npm", "tmp":
             (home / name).mkdir()
         projects = make_projects(home, memory, environment)

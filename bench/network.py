@@ -9,19 +9,17 @@ The run has a throw-away home and daemon. Set ASKFIRST_LANDLOCK_ABI to measure a
 """
 import argparse
 import contextlib
-import os
 import shutil
-import signal
 import socket
 import statistics
-import struct
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+
+from common import environment_in, find_askfirst, new_parser, throw_away_home
 
 CONNECTS = 200  # a round's
 STREAM_BYTES = 256 << 20
@@ -99,35 +97,16 @@ def take_turn(server: socket.socket, client: subprocess.Popen[str], measure: str
     return float(answer)
 
 
-def stop_daemon(home: Path) -> None:
-    with contextlib.suppress(FileNotFoundError, ConnectionError), socket.socket(socket.AF_UNIX) as daemon:
-        daemon.connect(f"{home}/.local/state/askfirst/socket")
-        credentials = daemon.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-        os.kill(struct.unpack("3i", credentials)[0], signal.SIGTERM)
-        daemon.recv(1)  # It ends when the daemon does.
-
-
-@contextlib.contextmanager
-def throw_away_home() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="askfirst-bench-") as name:
-        try:
-            yield Path(name)
-        finally:
-            stop_daemon(Path(name))
-
-
 def compare(askfirst: str, rounds: int) -> None:
     with contextlib.ExitStack() as stack:
         home = stack.enter_context(throw_away_home())
         server = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=2 * CONNECTS))
         port = server.getsockname()[1]
         project = home / "project"
-        project.mkdir()
-        environment = {name: value for name, value in os.environ.items() if name.startswith("ASKFIRST_")}
-        environment |= {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "PATH": "/usr/bin:/bin"}
-        command = ["python3", str(shutil.copy(__file__, project)), "--client", str(port)]
+        shutil.copytree(Path(__file__).parent, project)
+        command = ["python3", Path(__file__).name, "--client", str(port)]
         confine = [askfirst, "run", "--agent", "bench", "--no-ask", "--net", f"127.0.0.1:{port}", "--"]
-        clients = [stack.enter_context(subprocess.Popen(argv, cwd=project, env=environment, text=True,
+        clients = [stack.enter_context(subprocess.Popen(argv, cwd=project, env=environment_in(home), text=True,
                                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE))
                    for argv in (command, confine + command)]
 
@@ -149,17 +128,6 @@ def report(measure: str, unit: str, native: list[float], confined: list[float]) 
         low, middle, high = statistics.quantiles([b / a for a, b in zip(native, confined)])
         difference = f"{middle:.2f}x ({low:.2f} to {high:.2f})"
     print(f"{measure:22}{unit:6}{statistics.median(native):9.0f}{statistics.median(confined):10.0f}  {difference}")
-
-
-def new_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description, usage=argparse.SUPPRESS,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--askfirst", default="askfirst", metavar="PATH", help="default: the one on PATH")
-    return parser
-
-
-def find_askfirst(parser: argparse.ArgumentParser, name: str) -> str:
-    return os.path.abspath(shutil.which(name) or parser.error(f"cannot find {name}; name it with --askfirst"))
 
 
 def main() -> None:

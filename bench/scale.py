@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from network import find_askfirst, new_parser, stop_daemon, throw_away_home
+from common import environment_in, find_askfirst, new_parser, stop_daemon, throw_away_home
 
 SETTLE_SECONDS = 2.1  # A folder that has just changed is not cached.
 OPEN_LOOP = """if True:
@@ -38,7 +38,7 @@ class Bench:
     def __init__(self, askfirst: str, home: Path, stack: contextlib.ExitStack) -> None:
         self.home, self.stack, self.askfirst = home, stack, askfirst
         self.run = [askfirst, "run", "--agent", "bench"]
-        self.environment = {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "PATH": "/usr/bin:/bin"}
+        self.environment = environment_in(home)
         self.project = home / "project"
         self.project.mkdir()
         (self.project / "file").touch()

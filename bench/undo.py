@@ -7,14 +7,13 @@ usage: bench/undo.py [--askfirst PATH] [--rounds N]
 Each round deletes a fresh tree in a run, undoes that, and checks every file. For scale, `cp -a` copies the same tree.
 The runs have a throw-away home and daemon. Set TMPDIR to measure on another file system.
 """
-import os
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from network import find_askfirst, new_parser, throw_away_home
+from common import environment_in, find_askfirst, new_parser, throw_away_home
 
 FILES = 10_000
 FILES_PER_FOLDER = 100
@@ -37,10 +36,8 @@ def is_whole(top: Path) -> bool:
 
 
 def time_command(argv: list[str], home: Path, project: Path) -> float:
-    environment = {name: value for name, value in os.environ.items() if name.startswith("ASKFIRST_")}
-    environment |= {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "PATH": "/usr/bin:/bin"}
     start = time.perf_counter()
-    result = subprocess.run(argv, cwd=project, env=environment, text=True, capture_output=True)
+    result = subprocess.run(argv, cwd=project, env=environment_in(home), text=True, capture_output=True)
     if result.returncode != 0:
         sys.exit(f"'{' '.join(argv)}' failed:\n{result.stdout}{result.stderr}")
     return time.perf_counter() - start
