@@ -7,7 +7,7 @@
 
 typedef struct Granted Granted;
 
-/* Reads the array in GetGrants' reply. */
+/* Reads the array in FetchGrants' reply. */
 Granted *granted_new(GVariant *rows);
 void granted_free(Granted *granted);
 

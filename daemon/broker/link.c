@@ -136,7 +136,7 @@ static void build_policy(Link *link) {
         deny_everything(link->policy);
 }
 
-/* Takes GetGrants' reply, which may be NULL. */
+/* Takes FetchGrants' reply, which may be NULL. */
 static bool take_grants(Link *link, GVariant *reply) {
     link->current = reply != NULL;
     if (reply) {
@@ -160,7 +160,7 @@ Link *link_new(Setup *setup, GVariant *run, void (*on_stop)(void), GError **erro
     if (!(link->channel = channel_open(on_frame, link, error)))
         return NULL;
     link->registering = channel_begin(link->channel, "Register", g_variant_new_tuple(&link->run, 1));
-    link->fetching = channel_begin(link->channel, "GetGrants", NULL);
+    link->fetching = channel_begin(link->channel, "FetchGrants", NULL);
     return link;
 }
 
@@ -190,7 +190,7 @@ Policy *link_policy(Link *link, guint *generation) {
     if (link->seen != atomic_load(link->announced) ||
         (link->next_fetch != NEVER && g_get_monotonic_time() >= link->next_fetch)) {
         link->next_fetch = NEVER;
-        take_grants(link, link_call(link, "GetGrants", NULL));
+        take_grants(link, link_call(link, "FetchGrants", NULL));
     } else if (link->deadline != NEVER && protocol_uptime() >= link->deadline) {
         build_policy(link);
     }

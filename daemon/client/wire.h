@@ -12,7 +12,7 @@
  *     directory first.
  *   SetFloor (aay)
  *     The trees that the kernel lets the run read with nobody asked.
- *   GetGrants () → (ua(ssayxxxx))
+ *   FetchGrants () → (ua(ssayxxxx))
  *     A generation, and the run's grants in it: ID, kind, target, whether it denies, whether it outlasts the run, and
  *     for a timed one its end by the wall clock and by protocol_uptime(), else 0 and 0.
  *   Ask (tua{sv}) → (s)

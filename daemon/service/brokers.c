@@ -22,7 +22,7 @@ static const struct {
     Method method;
 } methods[] = {
     {"Register", "(a{sv})", runs_on_register}, {"SetFloor", "(aay)", runs_on_set_floor},
-    {"GetGrants", "()", grants_on_get},        {"Ask", "(tua{sv})", requests_on_ask},
+    {"FetchGrants", "()", grants_on_fetch},    {"Ask", "(tua{sv})", requests_on_ask},
     {"Withdraw", "(t)", requests_on_withdraw}, {"Answer", "(sssa{sv})", answers_on_answer},
     {"Record", "(aa{sv})", audit_on_record},   {"ClaimScratch", "(s)", scratch_on_claim},
     {"OwnsScratch", "(s)", scratch_on_owns},

@@ -156,7 +156,7 @@ bool grants_on_list(const Message *message, GError **error) {
     return grants && message_reply(message, "(@aa{sv})", grants);
 }
 
-bool grants_on_get(const Message *message, GError **error) {
+bool grants_on_fetch(const Message *message, GError **error) {
     g_autoptr(GVariant) grants = store_query_tuples(
         message->service->store, WIRE_GRANTS,
         "SELECT id, kind, target, verdict IS NOT 'allow', run ISNULL, expires, deadline FROM grants WHERE agent = "

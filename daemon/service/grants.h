@@ -21,4 +21,4 @@ void grants_end_run(const Run *run);
 bool grants_on_list(const Message *message, GError **error);
 bool grants_on_add(const Message *message, GError **error);
 bool grants_on_revoke(const Message *message, GError **error);
-bool grants_on_get(const Message *message, GError **error);
+bool grants_on_fetch(const Message *message, GError **error);

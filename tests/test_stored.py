@@ -1,0 +1,61 @@
+"""What a release has stored opens whole in every later one. These samples are as 0.1.0 wrote them, and never change."""
+import contextlib
+import hashlib
+import os
+import sqlite3
+from pathlib import Path
+
+from harness import put
+
+HEAD = "10:4e8eb9dda5221f44f230a3502652b319658a76de299d53f51be9f158841a2504"
+RUN = "b35d15dd"
+BEFORE = ("100644 4 1798220610226985525 8683951505380776546 1 {0}/kept\0\0"
+          "100644 4 1798220610226985525 10572503758699457080 2 {0}/gone\0\0"
+          "120777 4 1798220610226985525 8873667904894502737 0 {0}/link\0kept\0"
+          "0 0 0 0 0 {0}/made\0\0")
+AFTER = ("100644 8 1798220610396907319 8683951505380776546 0 {0}/kept\0\0"
+         "0 0 0 0 0 {0}/gone\0\0"
+         "0 0 0 0 0 {0}/link\0\0"
+         "100644 4 1798220610400104473 1425565386980470108 0 {0}/made\0\0")
+
+
+def test_grants_and_log(world):
+    put(world.config / "log.conf", "[keep]\ndays = 36500\n")
+    world.state.mkdir(parents=True)
+    with contextlib.closing(sqlite3.connect(world.state / "askfirst.db")) as database:
+        database.executescript((Path(__file__).with_name("stored") / "0.1.0.sql").read_text())
+
+    assert [[grant[key] for key in ("id", "agent", "verdict", "kind", "target", "project")]
+            for grant in world.listing("grants")] == [
+        ["1", "claude", "allow", "net", "example.org", None],
+        ["2", "claude", "allow", "read", "/tmp/tess/data", "/tmp/tess/app"],
+        ["3", "codex", "deny", "net", "evil.example", None],
+        ["4", "claude", "allow", "listen", "8080", None]]
+    assert [entry["event"] for entry in world.listing("log", "--run", RUN)] == ["start", "use", "denial", "end"]
+
+    assert world.grant("read", world.documents) == "6"
+    assert world.listing("log", "--verify", "--head", HEAD)[0]["entries"] == 11
+
+
+def test_undo_data(world):
+    shelf, project = world.state / "undo" / RUN, world.project
+    files = {"run": f"(1, 'claude', b'{project}', 1798220610386455, '')\n", "1": "one\n", "2": "two\n",
+             "before": BEFORE.format(project), "after": AFTER.format(project)}
+    for name, text in files.items():
+        put(shelf / name, text, 0o600)
+    for name, text, time in ("kept", "changed\n", 1798220610396907319), ("made", "new\n", 1798220610400104473):
+        os.utime(put(project / name, text, 0o644), ns=(time, time))
+
+    assert {change["name"]: change["change"] for change in world.listing("changes", RUN)} == {
+        "kept": "changed", "gone": "deleted", "link": "deleted", "made": "created"}
+    world.askfirst("undo", RUN)
+    assert [(project / name).read_text() for name in ("kept", "gone", "link")] == ["one\n", "two\n", "one\n"]
+    assert (project / "link").is_symlink() and not (project / "made").exists()
+
+
+def test_trust(world):
+    put(world.project / ".askfirst", "[allow]\nnet = pypi.org\n")
+    assert world.why("net", "pypi.org")["verdict"] == "ask"
+    put(world.state / "trusted" / hashlib.sha256(bytes(world.project)).hexdigest(),
+        f"askfirst trust 1\n8c4eabc2538b0659aa9e88edba96a627530811d8cfa27aee47123d15fe225874\n{world.project}\n")
+    assert world.why("net", "pypi.org")["verdict"] == "allow"
