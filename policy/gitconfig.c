@@ -121,7 +121,7 @@ static char *live_settings(const Guards *guards, const char *directory, GBytes *
 }
 
 bool gitconfig_change_is_inert(const Guards *guards, const char *directory, GBytes *before, GBytes *after) {
-    g_autofree char *old = live_settings(guards, directory, before);
-    g_autofree char *new = live_settings(guards, directory, after);
-    return old && new &&g_str_equal(old, new);
+    g_autofree char *earlier = live_settings(guards, directory, before);
+    g_autofree char *later = live_settings(guards, directory, after);
+    return earlier && later && g_str_equal(earlier, later);
 }

@@ -27,7 +27,7 @@ char *project_find(const char *directory, const char *home) {
     if (!can_be_project(directory, home))
         return NULL;
     g_autofree char *ancestor = g_strdup(directory);
-    for (; ancestor[0] && can_be_project(ancestor, home); *strrchr(ancestor, '/') = '\0') {
+    for (; can_be_project(ancestor, home); path_go_up(ancestor)) {
         g_autofree char *git = g_strconcat(ancestor, "/.git", NULL);
         if (access(git, F_OK) == 0)
             return g_steal_pointer(&ancestor);

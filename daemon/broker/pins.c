@@ -1,7 +1,8 @@
 #include "daemon/broker/pins.h"
 
+#include "policy/path.h"
+
 #include <fcntl.h>
-#include <string.h>
 
 enum { MAX_CHILDREN = 32 };
 
@@ -49,7 +50,7 @@ Pins *pins_new(const Policy *policy) {
             continue;
         pin_with_children(pins, rule);
         g_autofree char *ancestor = g_strdup(rule->target);
-        while (*strrchr(ancestor, '/') = '\0', ancestor[0] && g_hash_table_add(seen, g_strconcat(ancestor, "/", NULL)))
+        while (path_go_up(ancestor) && ancestor[1] && g_hash_table_add(seen, g_strconcat(ancestor, "/", NULL)))
             pin(pins, ancestor, KIND_WRITE, true);
     }
     return pins;
@@ -72,7 +73,7 @@ bool pins_bar(const Pins *pins, Kind kind, const Target *target, bool moved) {
 bool pins_bar_ancestor(const Pins *pins, Kind kind, const char *path) {
     g_autofree char *ancestor = g_strdup(path);
     struct stat st;
-    while (*strrchr(ancestor, '/') = '\0', ancestor[0])
+    while (path_go_up(ancestor) && ancestor[1])
         if (lstat(ancestor, &st) == 0 && bars(pins, kind, &st, false))
             return true;
     return false;
