@@ -85,10 +85,16 @@ static const Rule *find(const Guards *guards, List list, const char *text) {
     return NULL;
 }
 
+/* Whether `path` starts with the names in `start`, in any case. */
+static bool starts_with_names(const char *path, const char *start) {
+    size_t length = strlen(start);
+    return g_ascii_strncasecmp(path, start, length) == 0 && (!path[length] || path[length] == '/');
+}
+
 static const Rule *find_on_the_way(const Guards *guards, const char *text) {
     for (guint i = 0; i < candidates(guards, LIST_WRITE, text); i++) {
         const Rule *rule = guards->lists[LIST_WRITE]->pdata[i];
-        if (path_below(rule->target, text))
+        if (starts_with_names(rule->target, text) && rule->target[strlen(text)])
             return rule;
     }
     return NULL;
@@ -101,8 +107,11 @@ static const char *after_name(const char *rest) {
 }
 
 static bool is_hook_or_config(const char *rest) {
-    static const char *const settings[] = {"config", "config.worktree", "commondir", NULL};
-    return g_strv_contains(settings, rest) || (path_within(rest, "hooks") && !g_str_has_suffix(rest, ".sample"));
+    static const char *const settings[] = {"config", "config.worktree", "commondir"};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (g_ascii_strcasecmp(settings[i], rest) == 0)
+            return true;
+    return starts_with_names(rest, "hooks") && !g_str_has_suffix(rest, ".sample");
 }
 
 /* A submodule's name has any number of parts, so there is no telling where its git directory starts. */
@@ -120,10 +129,10 @@ static bool is_git_data(const Guards *guards, const char *rest) {
     return is_data;
 }
 
-static bool is_bare_repository(const char *rest) {
+/* Whether the first name in `rest` is that of a bare repository. */
+static bool ends_in_git(const char *rest) {
     size_t length = strcspn(rest, "/");
-    return rest[length] && length > strlen(".git") &&
-           strncmp(rest + length - strlen(".git"), ".git", strlen(".git")) == 0;
+    return length > strlen(".git") && starts_with_names(rest + length - strlen(".git"), ".git");
 }
 
 static const Rule *match_write(const Guards *guards, const char *rest, const char *own, bool subtree) {
@@ -131,9 +140,11 @@ static const Rule *match_write(const Guards *guards, const char *rest, const cha
     bool in_dependency = false;
     for (; rest; rest = after_name(rest)) {
         const Rule *guard = find(guards, LIST_GIT, rest);
-        if (guard)
-            return after_name(rest) && is_git_data(guards, after_name(rest)) ? NULL : guard;
-        if (git->len && is_bare_repository(rest) && is_hook_or_config(after_name(rest)))
+        if (guard && !(after_name(rest) && is_git_data(guards, after_name(rest))))
+            return guard;
+        if (guard && fnmatch(guard->target, rest, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+            return NULL;
+        if (git->len && ends_in_git(rest) && after_name(rest) && is_hook_or_config(after_name(rest)))
             return git->pdata[0];
         guard = in_dependency ? NULL : find(guards, LIST_WRITE, rest) ?: subtree ? find_on_the_way(guards, rest) : NULL;
         if (guard && !find(guards, LIST_EXCEPT, rest))
@@ -162,13 +173,13 @@ const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, con
     if (is_inside && allow->is_git_dir && guards->lists[LIST_GIT]->len)
         return is_git_data(guards, own) ? NULL : guards->lists[LIST_GIT]->pdata[0];
     /* With this, and a .git that it finds broken, git takes the project's top for a repository and obeys ./config. */
-    if (!allow->deliberate && g_str_equal(own, "HEAD") && guards->lists[LIST_GIT]->len)
+    if (!allow->deliberate && g_ascii_strcasecmp(own, "HEAD") == 0 && guards->lists[LIST_GIT]->len)
         return guards->lists[LIST_GIT]->pdata[0];
     return match_write(guards, allow->deliberate ? path + 1 : own, own, query->subtree);
 }
 
 bool guards_may_match(const Guards *guards, const char *name) {
-    if (find(guards, LIST_READ, name) || find(guards, LIST_GIT, name) || g_str_has_suffix(name, ".git"))
+    if (find(guards, LIST_READ, name) || find(guards, LIST_GIT, name) || ends_in_git(name))
         return true;
     for (guint i = 0; i < candidates(guards, LIST_WRITE, name); i++) {
         const char *pattern = ((const Rule *)guards->lists[LIST_WRITE]->pdata[i])->target;

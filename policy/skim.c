@@ -17,7 +17,7 @@ enum { MAX_FOLDERS = 20000, MAX_READ = 100000, WORTH_CACHING = 500, MAX_CACHE_SI
  * The cache is strings that end in NUL: a header, then for each folder its path, its stamp, and one string of entries,
  * each a letter for the type, the name, and a slash.
  */
-#define FORMAT "askfirst skim 1"
+#define FORMAT "askfirst skim 2"
 
 typedef struct {
     const Guards *guards;

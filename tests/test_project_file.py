@@ -100,6 +100,15 @@ def test_untrusted_ask_does_not_hide_a_warning(world):
         assert bool(world.request()["warning"]) == warns, command
 
 
+def test_guarded_folder_that_exists_keeps_its_warning(world):
+    (world.project / ".git/hooks").mkdir()
+    put(world.project / ".askfirst", "[ask]\nwrite = .git/hooks\n")
+    world.start("touch", ".git/hooks/pre-commit")
+    assert "full control" in world.request()["warning"]
+    put(world.project / ".askfirst", "[allow]\nwrite = .git/hooks\n")
+    assert "full control" in world.askfirst("trust").out
+
+
 def test_trust_warns_about_a_folder_on_the_search_path(world):
     for folder, warns in ("tools", True), ("data", False):
         put(world.project / ".askfirst", f"[allow]\nwrite = ~/{folder}\n")

@@ -126,7 +126,11 @@ def test_guards_ignore_letter_case(world, mode):
     secret = put(world.project / ".ENV", "KEY=1")
     probe = world.probe(mode, flags=NO_ASK)
     assert probe.cat(secret) == probe.attempt("append", ".Envrc", "x") == "EACCES"
-    assert probe.attempt("append", ".environment", "x") == "ok"
+    for name in ".GIT/info/.envrc", "x.Git/CONFIG", "x.git/Hooks/pre-push", "head":
+        (world.project / name).parent.mkdir(parents=True, exist_ok=True)
+        assert probe.attempt("append", name, "x") == "EACCES", name
+    assert probe.attempt("symlink", "elsewhere", ".VSCODE") == "EACCES"
+    assert probe.attempt("append", ".environment", "x") == probe.attempt("symlink", "elsewhere", ".VS") == "ok"
     world.grant("read", secret)
     assert probe.cat(secret) == "KEY=1"
 

@@ -1,11 +1,15 @@
-"""What a release has stored opens whole in every later one. These samples are as 0.1.0 wrote them, and never change."""
+"""What a release has stored, and what its brokers send, works with every later one. These samples never change."""
 import contextlib
 import hashlib
 import os
+import socket
 import sqlite3
+import struct
 from pathlib import Path
 
-from harness import put
+from gi.repository import GLib
+
+from harness import AGENT, put
 
 HEAD = "10:4e8eb9dda5221f44f230a3502652b319658a76de299d53f51be9f158841a2504"
 RUN = "b35d15dd"
@@ -59,3 +63,31 @@ def test_trust(world):
     put(world.state / "trusted" / hashlib.sha256(bytes(world.project)).hexdigest(),
         f"askfirst trust 1\n8c4eabc2538b0659aa9e88edba96a627530811d8cfa27aee47123d15fe225874\n{world.project}\n")
     assert world.why("net", "pypi.org")["verdict"] == "allow"
+
+
+def test_calls_of_a_broker(world):
+    """A run outlives an upgrade, and then meets the new daemon."""
+    grant = world.grant("net", "example.org", "--deny")
+    with socket.socket(socket.AF_UNIX) as daemon, daemon.makefile("rb") as replies:
+        def call(name, text):
+            frame = GLib.Variant.parse(None, f"(uint32 1, '{name}', <{text}>)").get_data_as_bytes().get_data()
+            daemon.sendall(struct.pack("I", len(frame)) + frame)
+            data = GLib.Bytes(replies.read(*struct.unpack("I", replies.read(4))))
+            reply = GLib.Variant.new_from_bytes(GLib.VariantType("(usv)"), data, False)
+            assert reply[1] == "", reply
+            return reply.get_child_value(2).get_variant()
+
+        daemon.connect(str(world.state / "brokers"))
+        run = f"({{'id': <'{RUN}'>, 'agent': <'{AGENT}'>, 'argv': <[b'sh']>}},)"
+        assert call("Register", run).get_type_string() == "(aay)"
+        call("SetFloor", "([b'/usr'],)")
+        grants = call("FetchGrants", "()")
+        assert grants.print_(True) == \
+            f"(uint32 {grants[0]}, [('{grant}', 'net', b'example.org', int64 1, int64 1, int64 0, int64 0)])"
+        need = "'kind': <'read'>, 'target': <b'/srv'>"
+        assert call("Ask", f"(uint64 1, uint32 {grants[0]}, {{{need}, 'path': <b'/srv/a'>}})")[0] == "nobody"
+        call("Withdraw", "(uint64 1,)")
+        call("Record", f"([{{'event': <'denial'>, {need}}}],)")
+        call("ClaimScratch", "('8.1:2:3.4',)")
+        assert call("OwnsScratch", "('8.1:2:3.4',)")[0]
+        assert [entry["event"] for entry in world.listing("log", "--run", RUN)] == ["start", "denial"]

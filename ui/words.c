@@ -180,7 +180,7 @@ const char *words_warning(const Policy *policy, Kind kind, const char *target, c
         return known ? known->warning : NULL;
     }
     /* A project's [ask] needs no trust, so it must not hide a warning. */
-    Query query = {.kind = kind, .target = target, .is_directory = path_is_directory(target)};
+    Query query = {.kind = kind, .target = target, .is_directory = kind != KIND_WRITE && path_is_directory(target)};
     const Rule *warner = ask && ask->warns ? ask : policy_warner(policy, &query);
     if (warner && warner->kind == KIND_READ)
         return "This may hold passwords or keys.";

@@ -15,9 +15,8 @@ typedef struct {
     int abi;
     bool opens_regular; /* see kernel_opens_regular() */
     int listener;
-    int root;                  /* a pin of "/" */
-    int own_fds;               /* /proc/self/fd, through which a pinned object is named and reopened */
-    blksize_t proc_block_size; /* It is the same in every mount of procfs, and rules out most other file systems. */
+    int root;    /* a pin of "/" */
+    int own_fds; /* /proc/self/fd, through which a pinned object is named and reopened */
 
     struct Link *link;
     struct Floor *floor;

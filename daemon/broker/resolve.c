@@ -63,7 +63,7 @@ static int describe(const Call *call, char *known, Target *target) {
     target->path = known;
     if (fstat(target->fd, &target->st) < 0)
         return -errno;
-    target->in_proc = walk_is_in_proc(call, target->fd, &target->st);
+    target->in_proc = walk_is_in_proc(target->fd, &target->st);
     if (known)
         return 0;
 

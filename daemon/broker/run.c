@@ -169,11 +169,7 @@ static bool confine(Broker *broker, char *temporary, GError **error) {
     broker->uses = uses_new();
     broker->own_fds = open("/proc/self/fd", O_PATH | O_CLOEXEC);
     broker->root = open("/", O_PATH | O_CLOEXEC);
-    struct stat st;
-    if (broker->root < 0 || broker->own_fds < 0 || fstat(broker->own_fds, &st) < 0)
-        return fail_errno(error, "cannot open /proc/self/fd");
-    broker->proc_block_size = st.st_blksize;
-    return true;
+    return (broker->root >= 0 && broker->own_fds >= 0) || fail_errno(error, "cannot open /proc/self/fd");
 }
 
 /* Returns a wait status, or -1. */

@@ -18,10 +18,9 @@ typedef struct {
     int links;
 } Walk;
 
-bool walk_is_in_proc(const Call *call, int fd, const struct stat *st) {
+bool walk_is_in_proc(int fd, const struct stat *st) {
     struct statfs fs;
-    return major(st->st_dev) == 0 && st->st_blocks == 0 && st->st_blksize == call->broker->proc_block_size &&
-           (fstatfs(fd, &fs) < 0 || fs.f_type == PROC_SUPER_MAGIC);
+    return major(st->st_dev) == 0 && st->st_blocks == 0 && (fstatfs(fd, &fs) < 0 || fs.f_type == PROC_SUPER_MAGIC);
 }
 
 bool walk_may_follow(int directory, const struct stat *link) {
@@ -91,7 +90,7 @@ static int step(Walk *state, int flags) {
         return move_to(state, fd_steal(&next));
     if (++state->links > PATH_MAX_LINKS)
         return -ELOOP;
-    if (walk_is_in_proc(state->call, next, &st))
+    if (walk_is_in_proc(next, &st))
         return follow_in_proc(state, next, name);
     return walk_may_follow(state->at, &st) ? follow_text(state, next) : -EACCES;
 }

@@ -42,6 +42,7 @@ static const char *reason_of(const Step *step) {
 static void report(const Shelf *shelf, const GArray *steps, const UndoOptions *options, const char *id) {
     g_autoptr(Listing) listing = listing_new(columns, options->json);
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool has_rows = false;
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         const char *whole = step->change->path;
@@ -59,8 +60,10 @@ static void report(const Shelf *shelf, const GArray *steps, const UndoOptions *o
         field_bytes(&fields, "path", path);
         field_text(&fields, "undo", id);
         listing_add(listing, g_variant_builder_end(&fields));
+        has_rows = true;
     }
-    listing_end(listing);
+    if (has_rows)
+        listing_end(listing);
 }
 
 /* The last name is not resolved: a symlink that the run made is itself what is undone. */
