@@ -14,7 +14,7 @@ static void check(const Guards *guards, const char *path, guint8 flags) {
     Rule allow = {.effect = EFFECT_ALLOW, .target = "/project", .deliberate = flags & 1, .is_git_dir = flags & 2};
     Query query = {.subtree = flags & 4, .is_directory = flags & 8};
     const Rule *guard = guards_match(guards, flags & 16 ? KIND_READ : KIND_WRITE, &allow, path, &query);
-    if (guard && !allow.is_git_dir && !g_str_has_suffix(path, "/HEAD"))
+    if (guard && !allow.is_git_dir && g_ascii_strcasecmp(strrchr(path, '/'), "/HEAD") != 0)
         g_assert_true(has_suspect_name(guards, path));
 }
 
