@@ -7,6 +7,7 @@ usage: bench/scale.py [--askfirst PATH] [--largest N]
 The runs have a throw-away home and daemon. The notification is timed against dunst, on a private bus and X server.
 """
 import contextlib
+import ctypes
 import os
 import pty
 import sqlite3
@@ -86,7 +87,10 @@ def resident_mb(pid: int) -> float:
 
 
 def cpu_ms(pid: int) -> float:
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e6
+    clock = ctypes.c_int()
+    if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise OSError(error, os.strerror(error))
+    return time.clock_gettime(clock.value) * 1000
 
 
 def starts(bench: Bench, largest: int) -> None:
@@ -141,6 +145,7 @@ def footprint(bench: Bench) -> None:
     time.sleep(0.5)
     broker = bench.looper()
     loop(broker, 1_000_000)
+    time.sleep(1)  # for the log to be written
     before = [cpu_ms(process.pid) for process in (broker, daemon)]
     time.sleep(3)
     for name, process, used in zip(("broker", "daemon"), (broker, daemon), before):
