@@ -79,10 +79,10 @@ static int describe(const Call *call, char *known, Target *target) {
 
 /* Where `path` leads if it meets no symlink; NULL if that takes a lookup to tell. */
 static char *plain_name(const Call *call, int base, const char *path) {
+    if (path[0] == '/')
+        return path_join_plainly("/", path);
     char start[PATH_MAX];
-    g_strlcpy(start, "/", sizeof start);
-    if (path[0] != '/' &&
-        (name_directory(call, base, start) < 0 || start[0] != '/' || g_str_has_suffix(start, DELETED)))
+    if (name_directory(call, base, start) < 0 || start[0] != '/' || g_str_has_suffix(start, DELETED))
         return NULL;
     return path_join_plainly(start, path);
 }
@@ -99,7 +99,7 @@ static int pin(int base, const char *path, int flags, guint64 restriction) {
 static int resolve_from(Call *call, int base, const char *path, int flags, Target *target) {
     int r = target->fd = pin(base, path, flags, RESOLVE_NO_SYMLINKS);
     if (r != -ELOOP)
-        return r < 0 ? r : describe(call, path[0] == '/' ? plain_name(call, base, path) : NULL, target);
+        return r < 0 ? r : describe(call, path[0] == '/' ? path_join_plainly("/", path) : NULL, target);
 
     target->fd = pin(base, path, flags, RESOLVE_NO_MAGICLINKS);
     if (target->fd < 0 || describe(call, NULL, target) < 0 || target->in_proc) {
@@ -135,9 +135,9 @@ int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *t
 bool resolve_opened(Call *call, int dirfd, const char *path, int flags, Target *target) {
     guint64 only = flags & O_DIRECTORY ? 0 : OPENAT2_REGULAR;
     AUTO_FD int base = -1;
-    g_autofree char *name = (only && !call->broker->opens_regular) || take_base(call, dirfd, path, &base) < 0
-                                ? NULL
-                                : plain_name(call, base, path);
+    if ((only && !call->broker->opens_regular) || take_base(call, dirfd, path, &base) < 0)
+        return false;
+    g_autofree char *name = plain_name(call, base, path);
     if (!name || !floor_reads(call->broker->floor, name))
         return false;
     struct open_how how = {.flags = (unsigned)flags | only | O_NOCTTY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
