@@ -27,7 +27,7 @@ static bool is_shared(const char *path) {
 
 static char *repository_of(const char *path, const char *widest) {
     char *directory = g_strdup(path);
-    for (; path_within(directory, widest); *strrchr(directory, '/') = '\0') {
+    for (; path_within(directory, widest); path_go_up(directory)) {
         g_autofree char *git = g_strconcat(directory, "/.git", NULL);
         if (access(git, F_OK) == 0)
             return directory;
