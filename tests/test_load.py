@@ -8,12 +8,18 @@ UNANSWERED = 256
 LISTED_DENIALS = 1024
 
 FLOOD = """
-    numbers, outcomes = iter(range(%d)), []
+    numbers, outcomes = iter(range(10000)), []
     def create():
         for number in numbers:
             outcomes.append(attempt(lambda: open(os.path.expanduser(f"~/new{number}"), "w").close()))
     threads = [background(create) for _ in range(300)]
 """
+
+
+def flood(python, until):
+    python(FLOOD)
+    for done in [*range(500, until, 500), until]:  # Each step gets the harness's patience anew.
+        python(f"while len(outcomes) < {done}: time.sleep(0.05)")
 
 
 def assert_another_run_is_served(world):
@@ -57,9 +63,7 @@ def test_thousand_threads_wait_for_one_answer(world):
 def test_ten_thousand_requests_bury_nobody(world):
     world.may_ask = True
     python = world.interpreter()
-    python(FLOOD % 10000)
-    for done in [*range(500, 10000 - WAITING, 500), 10000 - WAITING]:  # Each step gets the harness's patience anew.
-        python(f"while len(outcomes) < {done}: time.sleep(0.05)")
+    flood(python, until=10000 - WAITING)
     assert python("set(outcomes)") == {"EACCES"}
     waiting = world.pending()
     assert len(waiting) == WAITING
@@ -76,7 +80,7 @@ def test_ten_thousand_requests_bury_nobody(world):
 def test_requests_that_nobody_answers_do_not_flood_the_log(world):
     world.may_ask = True
     python = world.interpreter(timeout=1)
-    python(FLOOD % 2000)
-    assert python("[wait() for wait in threads] and (len(outcomes), set(outcomes))") == (2000, {"EACCES"})
+    flood(python, until=10000)
+    assert python("[wait() for wait in threads] and (len(outcomes), set(outcomes))") == (10000, {"EACCES"})
     assert Counter(entry["event"] for entry in world.listing("log"))["request"] <= WAITING + UNANSWERED
     assert_another_run_is_served(world)
