@@ -183,3 +183,20 @@ def test_launch_where_pidfd_getfd_is_refused(world):
     result = under_filter(world, *refuse, "askfirst", "run", "--", "cat", "hello.txt", world.key).finish(None)
     assert (result.status, result.out) in [(125, ""), (1, "hello\n")]
     assert "pidfd_getfd" in under_filter(world, *refuse, "askfirst", "doctor").finish(None).out
+
+
+AS_ROOT = ["unshare", "--map-root-user"]
+
+
+@pytest.mark.parametrize("answer", [errno.EPERM, 0], ids=["refused", "without-effect"])
+def test_launch_with_capabilities_that_cannot_be_dropped(world, answer):
+    world.run("true")  # so that the daemon does not start inside the namespace
+    refuse = "capset", 0x50000 | answer
+    show = "askfirst", "run", "--no-ask", "--", "grep", "CapEff", "/proc/self/status"
+    result = under_filter(world, *refuse, *AS_ROOT, *show).finish(125)
+    assert result.out == "" and "capset" in result.err and "ordinary user" in result.err
+    assert "capset" in under_filter(world, *refuse, *AS_ROOT, "askfirst", "doctor").finish(1).out
+
+    none = ["CapEff:", "0" * 16]
+    assert under_filter(world, *refuse, *show).finish().out.split() == none
+    assert world.spawn(*AS_ROOT, *show).finish().out.split() == none

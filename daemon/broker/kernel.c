@@ -1,5 +1,6 @@
 #include "daemon/broker/kernel.h"
 
+#include <linux/capability.h>
 #include <linux/landlock.h>
 #include <linux/openat2.h>
 #include <sched.h>
@@ -87,7 +88,33 @@ static bool probe_process_access(GError **error) {
     return access("/proc/self/fd", F_OK) == 0 || fail(error, "/proc is not mounted; mount it");
 }
 
+/* A process whose capabilities cannot be read counts as having some. */
+static bool has_capabilities(void) {
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {{.permitted = ~0U}};
+    if (syscall(SYS_capget, &header, held) < 0)
+        return true;
+
+    return held[0].permitted != 0 || held[1].permitted != 0;
+}
+
+/*
+ * The broker acts for the run, so it must not be able to do more than the run could. The result is read back, since a
+ * seccomp profile can refuse the call or make it succeed with no effect.
+ */
+static bool drop_capabilities(GError **error) {
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    syscall(SYS_capset, &header, none);
+
+    if (has_capabilities())
+        return fail(error, "this process has capabilities and cannot drop them: capset or capget is refused "
+                           "here, " CONTAINER_CURE ", or start askfirst as an ordinary user");
+    return true;
+}
+
 const Requirement kernel_requirements[] = {
+    {"dropping capabilities", drop_capabilities},
     {"seccomp notifications", probe_listener},
     {"Landlock", probe_landlock},
     {"Yama", probe_yama},

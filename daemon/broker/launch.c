@@ -6,7 +6,6 @@
 #include "daemon/broker/process.h"
 #include "daemon/broker/tty/leader.h"
 
-#include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -43,10 +42,6 @@ void launch_prepare(Inheritance *inheritance) {
 
     /* Growing the table of descriptors takes milliseconds once it is shared by threads. */
     close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, USUAL_DESCRIPTORS - 1));
-
-    /* The broker acts for the run, so it must not be able to do more than the run could. */
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
-    syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0}, none);
 }
 
 static void report(int fd, Step step, int value) {
