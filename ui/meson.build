@@ -1,4 +1,4 @@
-words = declare_dependency(
-  dependencies: policy,
-  link_with: static_library('words', 'choices.c', 'known.c', 'words.c', dependencies: policy))
-popup_source = files('notify/popup.c', 'notify/text.c')
+subdir('terminal')
+subdir('notify')
+subdir('gtk')
+subdir('cli')

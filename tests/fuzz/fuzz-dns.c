@@ -1,4 +1,4 @@
-#include "daemon/broker/net/dns.h"
+#include "broker/net/dns.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {

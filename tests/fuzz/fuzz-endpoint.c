@@ -1,5 +1,5 @@
-#include "daemon/broker/hold.h"
-#include "daemon/broker/net/endpoint.h"
+#include "broker/call/hold.h"
+#include "broker/net/endpoint.h"
 #include "tests/fuzz/fuzz.h"
 
 /* These three stand in for the broker. The caller's memory is the input. */

@@ -1,4 +1,4 @@
-#include "daemon/broker/tty/escapes.h"
+#include "broker/tty/escapes.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Where a read happens to end makes no difference. */

@@ -1,5 +1,5 @@
-#include "policy/gitconfig.h"
-#include "policy/places.h"
+#include "base/places.h"
+#include "policy/scan/gitconfig.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {

@@ -1,4 +1,4 @@
-#include "policy/path.h"
+#include "base/path.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool has_suspect_name(const Guards *guards, const char *path) {

@@ -1,4 +1,4 @@
-#include "policy/net.h"
+#include "policy/rules/net.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A stored target parses as itself, and covers itself. */

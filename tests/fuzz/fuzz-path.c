@@ -1,6 +1,6 @@
-#include "policy/path.h"
-#include "policy/places.h"
-#include "policy/unit.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "policy/config/unit.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { LONGEST_TRAIL = 2 * 40 };

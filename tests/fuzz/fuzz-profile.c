@@ -1,5 +1,5 @@
-#include "policy/places.h"
-#include "policy/setup.h"
+#include "base/places.h"
+#include "policy/config/setup.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The input is read as a profile of the user's, and then as a project's file that nobody has trusted. */

@@ -1,4 +1,4 @@
-#include "daemon/broker/program.h"
+#include "broker/exec/program.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "policy/rulefile.h"
+#include "policy/config/rulefile.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool on_line(const RuleLine *line, void *unused G_GNUC_UNUSED, GError **error) {

@@ -1,6 +1,6 @@
-#include "daemon/undo/changes.h"
-#include "policy/places.h"
+#include "base/places.h"
 #include "tests/fuzz/fuzz.h"
+#include "undo/changes.h"
 
 #include <fcntl.h>
 

@@ -1,5 +1,5 @@
+#include "protocol/wording/words.h"
 #include "tests/fuzz/fuzz.h"
-#include "ui/words.h"
 
 static void assert_safe_to_show(char *owned) {
     g_autofree char *shown = owned;

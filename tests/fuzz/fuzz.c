@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "policy/places.h"
-#include "policy/rulefile.h"
+#include "base/places.h"
+#include "policy/config/rulefile.h"
 
 char *fuzz_text(const guint8 *data, size_t size) {
     return g_strndup((const char *)data, size);

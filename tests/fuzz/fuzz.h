@@ -1,7 +1,7 @@
 /* What the fuzz targets share. A target asserts what must hold for any input. HOME is an empty folder of its own. */
 #pragma once
 
-#include "policy/guard.h"
+#include "policy/rules/guard.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "tests/unit/fixture.h"
 
-#include "policy/path.h"
-#include "policy/places.h"
+#include "base/path.h"
+#include "base/places.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The unit tests' main(). HOME is an empty folder for each test, and no XDG or bus variable is set. */
 #pragma once
 
-#include "policy/base.h"
+#include "base/base.h"
 
 /* Each test program defines this, and adds its tests with fixture_add(). */
 void add_tests(void);

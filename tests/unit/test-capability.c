@@ -1,4 +1,5 @@
-#include "policy/capability.h"
+#include "policy/config/target.h"
+#include "policy/rules/capability.h"
 #include "tests/unit/fixture.h"
 
 static void test_names(void) {

@@ -1,4 +1,4 @@
-#include "policy/device.h"
+#include "policy/config/device.h"
 #include "tests/unit/fixture.h"
 
 #include <sys/sysmacros.h>

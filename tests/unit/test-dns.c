@@ -1,5 +1,5 @@
 /* The C library's DNS parser is the second opinion. Packets lie in buffers of their exact size, for the sanitizers. */
-#include "daemon/broker/net/dns.h"
+#include "broker/net/dns.h"
 #include "tests/unit/fixture.h"
 
 #include <resolv.h>

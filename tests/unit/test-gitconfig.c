@@ -1,5 +1,5 @@
-#include "policy/gitconfig.h"
-#include "policy/guard.h"
+#include "policy/rules/guard.h"
+#include "policy/scan/gitconfig.h"
 #include "tests/unit/fixture.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "policy/grant.h"
+#include "protocol/grant.h"
 #include "tests/unit/fixture.h"
 
 /* A valid grant, with one field set to a value in GVariant's text form, or removed. */

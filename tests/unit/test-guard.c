@@ -1,4 +1,4 @@
-#include "policy/guard.h"
+#include "policy/rules/guard.h"
 #include "tests/unit/fixture.h"
 
 #define TOP "/code/app"

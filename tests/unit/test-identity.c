@@ -1,4 +1,4 @@
-#include "policy/identity.h"
+#include "policy/config/identity.h"
 #include "tests/unit/fixture.h"
 
 #include <sys/stat.h>

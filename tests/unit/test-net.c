@@ -1,4 +1,4 @@
-#include "policy/net.h"
+#include "policy/rules/net.h"
 #include "tests/unit/fixture.h"
 
 #include <arpa/inet.h>

@@ -1,4 +1,4 @@
-#include "policy/path.h"
+#include "base/path.h"
 #include "tests/unit/fixture.h"
 
 #include <stdlib.h>

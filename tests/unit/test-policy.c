@@ -1,5 +1,5 @@
-#include "policy/path.h"
-#include "policy/policy.h"
+#include "base/path.h"
+#include "policy/rules/policy.h"
 #include "tests/unit/fixture.h"
 
 enum { NOW = 100, ROUNDS = 300, MAX_RULES = 10 };

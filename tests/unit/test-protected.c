@@ -1,5 +1,5 @@
-#include "policy/places.h"
-#include "policy/protected.h"
+#include "base/places.h"
+#include "policy/config/protected.h"
 #include "tests/unit/fixture.h"
 
 static Policy *everything_granted(void) {

@@ -1,4 +1,4 @@
-#include "policy/rulefile.h"
+#include "policy/config/rulefile.h"
 #include "tests/unit/fixture.h"
 
 #include <string.h>

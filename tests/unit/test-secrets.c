@@ -1,4 +1,4 @@
-#include "policy/secrets.h"
+#include "policy/rules/secrets.h"
 #include "tests/unit/fixture.h"
 
 #include <string.h>

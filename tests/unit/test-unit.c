@@ -1,5 +1,5 @@
-#include "policy/path.h"
-#include "policy/unit.h"
+#include "base/path.h"
+#include "policy/config/unit.h"
 #include "tests/unit/fixture.h"
 
 #define assert_unit(path, expected) g_assert_cmpstr(unit_of(path, NULL), ==, at(expected))

@@ -1,6 +1,6 @@
+#include "protocol/wording/choices.h"
+#include "protocol/wording/words.h"
 #include "tests/unit/fixture.h"
-#include "ui/choices.h"
-#include "ui/words.h"
 
 /* U+202E, built from bytes so that this file holds no direction mark. */
 static const char right_to_left[] = {'\xe2', '\x80', '\xae', '\0'};

@@ -1,7 +1,7 @@
 /* doctor: what this kernel, installation and desktop provide, and how to mend what is missing. */
-#include "daemon/broker/kernel.h"
-#include "policy/places.h"
-#include "policy/setup.h"
+#include "base/places.h"
+#include "broker/kernel/kernel.h"
+#include "policy/config/setup.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"

@@ -1,7 +1,7 @@
 /* Lengths of time as a person writes them: 90s, 30m, 1h30m, 7d, 2w. And the moments that lie so far back. */
 #pragma once
 
-#include "policy/base.h"
+#include "base/base.h"
 
 /* The span is in microseconds, above zero, and small enough to add to the present time. */
 bool duration_parse(const char *text, GTimeSpan *span, GError **error);

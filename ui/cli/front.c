@@ -2,10 +2,10 @@
  * askfirst itself knows only `run`, and hands every other command to askfirst-manage. A run then starts without loading
  * GIO and the rest. It inherits this process's signals and descriptors, so nothing here touches them.
  */
-#include "policy/places.h"
+#include "base/places.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
-#include "ui/words.h"
 
 int main(int argc, char **argv) {
     if (argc > 1 && g_str_equal(argv[1], "run")) {

@@ -1,15 +1,15 @@
 /* grant, grants and revoke: the answers that are remembered. */
-#include "policy/identity.h"
-#include "policy/path.h"
-#include "policy/places.h"
-#include "policy/secrets.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "policy/config/identity.h"
+#include "policy/rules/secrets.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/duration.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/question.h"
 #include "ui/cli/usage.h"
-#include "ui/words.h"
 
 #include <stdio.h>
 

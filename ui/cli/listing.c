@@ -1,6 +1,6 @@
 #include "ui/cli/listing.h"
 
-#include "ui/words.h"
+#include "protocol/wording/words.h"
 
 #include <jansson.h>
 #include <stdio.h>

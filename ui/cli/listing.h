@@ -1,7 +1,7 @@
 /* Prints records (a{sv}) as a table, or as one JSON object a line. */
 #pragma once
 
-#include "policy/base.h"
+#include "base/base.h"
 
 typedef struct {
     const char *key;

@@ -1,16 +1,16 @@
 /* log: what was asked, decided and used, oldest first. */
-#include "daemon/client/client.h"
-#include "policy/capability.h"
-#include "policy/identity.h"
-#include "policy/path.h"
-#include "policy/places.h"
-#include "policy/retention.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "policy/config/identity.h"
+#include "policy/config/retention.h"
+#include "policy/rules/capability.h"
+#include "protocol/client.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/duration.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/usage.h"
-#include "ui/words.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* askfirst-manage: finds the command. */
 #include "config.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
-#include "ui/words.h"
 
 #include <stdio.h>
 

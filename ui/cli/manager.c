@@ -1,6 +1,6 @@
 #include "ui/cli/manager.h"
 
-#include "daemon/client/client.h"
+#include "protocol/client.h"
 
 GDBusConnection *manager_connection(GError **error) {
     static GDBusConnection *connection;

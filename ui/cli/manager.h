@@ -1,7 +1,7 @@
 /* The daemon's Manager1 interface, for commands. The first call connects, and starts the daemon if need be. */
 #pragma once
 
-#include "daemon/client/client.h"
+#include "protocol/client.h"
 
 /* Owned by this module. A connection that has closed is replaced. */
 GDBusConnection *manager_connection(GError **error);

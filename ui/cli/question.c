@@ -1,9 +1,10 @@
 #include "ui/cli/question.h"
 
-#include "policy/grant.h"
-#include "policy/identity.h"
-#include "policy/path.h"
-#include "policy/setup.h"
+#include "base/path.h"
+#include "policy/config/identity.h"
+#include "policy/config/setup.h"
+#include "policy/config/target.h"
+#include "protocol/grant.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/usage.h"
 
@@ -33,7 +34,7 @@ Policy *question_decide(const Question *question, Decision *decision, GError **e
     if (!grants)
         return NULL;
 
-    setup_survey(setup);
+    setup_scan(setup);
     g_autoptr(Policy) policy = policy_new(setup->policy);
     for (gsize i = 0; i < g_variant_n_children(grants); i++) {
         g_autoptr(GVariant) fields = g_variant_get_child_value(grants, i);

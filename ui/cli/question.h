@@ -1,7 +1,7 @@
 /* AGENT KIND TARGET [--project DIR], as grant and why take it, and what a new run would be told about it. */
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/rules/policy.h"
 
 #define QUESTION_OPERANDS "AGENT KIND TARGET"
 #define QUESTION_HELP                                                                                                  \

@@ -1,5 +1,5 @@
 /* pending, allow and deny: the requests that wait for an answer. */
-#include "policy/capability.h"
+#include "policy/rules/capability.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"

@@ -1,8 +1,9 @@
 /* run: reads the options, and becomes the broker. */
-#include "daemon/broker/run.h"
+#include "broker/launch/run.h"
 
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
+#include "ui/terminal/prompter.h"
 
 #include <fcntl.h>
 
@@ -74,6 +75,7 @@ int command_run(int argc, char **argv) {
     static RunOptions options;
     g_autoptr(GError) error = NULL;
     options.kept_fds = g_array_new(FALSE, FALSE, sizeof(int));
+    options.start_prompter = prompter_start;
     if (parse(argc, argv, &options, &error))
         return broker_run(&options);
     report_usage(error);

@@ -1,5 +1,5 @@
 /* settings: hands over to the program that has the windows, so that this one never loads GTK. */
-#include "policy/places.h"
+#include "base/places.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
 

@@ -1,12 +1,13 @@
 /* trust: shows the [allow] section of a project's .askfirst, and accepts that exact file. */
-#include "policy/trust.h"
+#include "policy/config/trust.h"
 
-#include "policy/identity.h"
-#include "policy/rulefile.h"
-#include "policy/setup.h"
+#include "policy/config/identity.h"
+#include "policy/config/rulefile.h"
+#include "policy/config/setup.h"
+#include "policy/config/target.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
-#include "ui/words.h"
 
 #include <stdio.h>
 

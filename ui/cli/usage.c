@@ -1,6 +1,6 @@
 #include "ui/cli/usage.h"
 
-#include "ui/words.h"
+#include "protocol/wording/words.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Reading a command's arguments, and ending it with one line and the right exit status. */
 #pragma once
 
-#include "policy/base.h"
+#include "base/base.h"
 
 #include <stdlib.h>
 

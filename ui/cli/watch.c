@@ -1,9 +1,9 @@
 /* watch: answers every run's requests in this terminal, one key each. */
-#include "daemon/client/client.h"
+#include "protocol/client.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
 #include "ui/terminal/card.h"
-#include "ui/words.h"
 
 #include <glib-unix.h>
 #include <stdio.h>

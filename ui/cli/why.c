@@ -1,16 +1,16 @@
 /* why: the verdict that a new run would get, and what gives it. */
-#include "policy/identity.h"
-#include "policy/path.h"
-#include "policy/places.h"
-#include "policy/secrets.h"
-#include "policy/setup.h"
-#include "policy/unit.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "policy/config/identity.h"
+#include "policy/config/setup.h"
+#include "policy/config/unit.h"
+#include "policy/rules/secrets.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/question.h"
 #include "ui/cli/usage.h"
-#include "ui/words.h"
 
 #include <stdio.h>
 

@@ -1,11 +1,11 @@
 #include "ui/gtk/actions.h"
 
+#include "protocol/wording/words.h"
 #include "ui/gtk/adder.h"
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/dialog.h"
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
-#include "ui/words.h"
 
 static GtkWindow *dialog; /* a weak pointer; the window's name is its request's ID */
 

@@ -1,14 +1,15 @@
 #include "ui/gtk/adder.h"
 
-#include "policy/identity.h"
-#include "policy/path.h"
-#include "policy/places.h"
-#include "policy/setup.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "policy/config/identity.h"
+#include "policy/config/setup.h"
+#include "policy/config/target.h"
+#include "protocol/wording/words.h"
 #include "ui/gtk/actions.h"
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
-#include "ui/words.h"
 
 static const struct {
     const char *name, *target;

@@ -1,6 +1,6 @@
 #include "ui/gtk/daemon.h"
 
-#include "daemon/client/client.h"
+#include "protocol/client.h"
 
 enum {
     LOG_ENTRIES = 200,

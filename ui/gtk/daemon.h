@@ -1,7 +1,7 @@
 /* This process's connection to the daemon, and what the daemon last said. */
 #pragma once
 
-#include "daemon/client/protocol.h"
+#include "protocol/protocol.h"
 
 /* Each list holds a{sv} records. */
 typedef struct {

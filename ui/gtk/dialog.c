@@ -1,10 +1,10 @@
 #include "ui/gtk/dialog.h"
 
-#include "ui/choices.h"
+#include "protocol/wording/choices.h"
+#include "protocol/wording/words.h"
 #include "ui/gtk/arming.h"
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/widgets.h"
-#include "ui/words.h"
 
 enum { WIDTH = 400, WHOLE_HEIGHT = 110 };
 

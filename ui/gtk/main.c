@@ -2,14 +2,13 @@
  * askfirst-gtk: the settings window.
  * askfirst-gtk ID: the dialog for one request, for the daemon. Like askfirst-notify, it goes when its input closes.
  */
-#include "policy/places.h"
+#include "base/places.h"
+#include "protocol/notifier.h"
+#include "protocol/wording/words.h"
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/dialog.h"
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
-#include "ui/notify/notifier.h"
-#include "ui/notify/popup.h"
-#include "ui/words.h"
 
 #include <glib-unix.h>
 

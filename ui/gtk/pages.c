@@ -1,7 +1,7 @@
 #include "ui/gtk/pages.h"
 
+#include "protocol/wording/words.h"
 #include "ui/gtk/times.h"
-#include "ui/words.h"
 
 enum { DETAIL_LENGTH = 60 };
 

@@ -1,6 +1,6 @@
 #include "ui/gtk/widgets.h"
 
-#include "policy/path.h"
+#include "base/path.h"
 
 enum { UNBROKEN = 26 }; /* bytes; a longer word must be able to wrap */
 

@@ -1,7 +1,7 @@
 /* The small parts that the windows share. No label here reads markup. */
 #pragma once
 
-#include "policy/capability.h"
+#include "policy/rules/capability.h"
 
 #include <adwaita.h>
 

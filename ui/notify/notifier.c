@@ -3,9 +3,9 @@
  * label is an action that is not offered. It takes the prompt down when its standard input closes, which covers the
  * daemon's death as well.
  */
-#include "ui/notify/notifier.h"
+#include "protocol/notifier.h"
 
-#include "ui/notify/popup.h"
+#include "base/base.h"
 
 #include <gio/gio.h>
 #include <glib-unix.h>

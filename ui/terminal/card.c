@@ -1,7 +1,7 @@
 #include "ui/terminal/card.h"
 
-#include "daemon/client/protocol.h"
-#include "ui/words.h"
+#include "protocol/protocol.h"
+#include "protocol/wording/words.h"
 
 #include <string.h>
 

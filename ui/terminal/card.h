@@ -1,7 +1,7 @@
 /* A request as lines of text, and the keys that answer it. `run` and `watch` share them. */
 #pragma once
 
-#include "policy/base.h"
+#include "base/base.h"
 
 /*
  * The lines for an a{sv} request, each at most `columns` wide, with SGR codes and no newline. The least important are

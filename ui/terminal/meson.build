@@ -1,1 +1,7 @@
-card = declare_dependency(link_with: static_library('card', 'card.c', dependencies: [protocol, words]))
+terminal_sources = files(
+  'card.c',
+  'prompter.c',
+)
+terminal_needs = [broker]
+terminal = declare_dependency(
+  dependencies: terminal_needs, link_with: static_library('terminal', terminal_sources, dependencies: terminal_needs))

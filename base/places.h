@@ -1,0 +1,30 @@
+/* Where things are: the user's folders, and askfirst's own files. */
+#pragma once
+
+#include "base/base.h"
+
+/* The canonical home directory. */
+const char *places_home(void);
+
+char *places_config_dir(void);
+char *places_state_dir(void);
+
+/* An agent's package caches. Only the part above askfirst's folder is resolved, since a run may write below. */
+char *places_cache(const char *agent);
+
+/* NULL where XDG_RUNTIME_DIR is unset. */
+char *places_runtime_dir(void);
+
+/* The address of the desktop's bus, or NULL. It never starts one. */
+char *places_session_bus(void);
+
+/* Installed files are found from the running program, so an installation can be moved. `name` may be NULL. */
+char *places_program(void);
+char *places_helper(const char *name);
+char *places_data(const char *name);
+
+/* The directory that everybody shares (/tmp, /var/tmp, /dev/shm) at or above `path`, or NULL. */
+const char *places_scratch_root(const char *path);
+
+/* Whether `path` is one of the folders in home that hold many programs' folders, such as ~/.config. */
+bool places_is_container(const char *path, const char *home);

@@ -1,0 +1,30 @@
+/*
+ * Calls that the broker holds for long. The kernel keeps signals from a paused caller and says nothing when it dies, so
+ * the main loop watches each of them.
+ */
+#pragma once
+
+#include "broker/call/call.h"
+
+#include <pthread.h>
+
+enum { MAX_HELD = 1024 };
+
+typedef struct {
+    const Call *call;
+    bool is_prompt; /* or else a system call of the worker blocks */
+    pthread_t worker;
+    atomic_int result; /* what to answer, once the hold is broken */
+} Hold;
+
+/* False if MAX_HELD calls are held already. */
+bool hold_begin(Hold *hold, const Call *call, bool is_prompt);
+
+/* Whether Ctrl-C or the like has just ended this thread's prompt. Many programs retry before they look at it. */
+bool hold_was_interrupted(const Call *call);
+
+/* 0, or the answer for a call that was interrupted. */
+int hold_end(Hold *hold);
+
+/* Makes a system call that may block as the caller's own would, and that the caller's signals interrupt likewise. */
+long hold_blocking(const Call *call, long (*operation)(void *data), void *data);

@@ -1,0 +1,51 @@
+#include "broker/exec/restart.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+static void set_call(struct user_regs_struct *registers, const guint64 *arguments) {
+#if defined(__x86_64__)
+    registers->orig_rax = SYS_execveat;
+    registers->rdi = arguments[0];
+    registers->rsi = arguments[1];
+    registers->rdx = arguments[2];
+    registers->r10 = arguments[3];
+    registers->r8 = arguments[4];
+#elif defined(__aarch64__)
+    registers->regs[8] = SYS_execveat;
+    for (int i = 0; i < 5; i++)
+        registers->regs[i] = arguments[i];
+#else
+#error "askfirst runs on x86-64 and aarch64"
+#endif
+}
+
+long restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint64 envp) {
+    SCOPED_LOCK(&call->broker->children);
+    if (!call_is_live(call) || ptrace(PTRACE_SEIZE, call->tid, 0, 0) < 0)
+        return -EACCES; /* A debugger inside the run is attached already. */
+
+    /* From here the thread has to stop before it can be let go, whatever the answer is. */
+    int fd = call_add_fd(call, image);
+    ptrace(PTRACE_INTERRUPT, call->tid, 0, 0);
+    call_answer(call, fd < 0 ? fd : -ERESTARTNOINTR);
+
+    /* A thread that died instead is left for the main loop to reap. */
+    siginfo_t stop;
+    if (waitid(P_PID, call->tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) < 0 || stop.si_code != CLD_TRAPPED)
+        return CALL_ANSWERED;
+
+    struct user_regs_struct registers;
+    struct iovec set = {&registers, sizeof registers};
+    if (fd >= 0 && ptrace(PTRACE_GETREGSET, call->tid, NT_PRSTATUS, &set) == 0) {
+        set_call(&registers, (guint64[]){fd, empty, argv, envp, AT_EMPTY_PATH});
+        ptrace(PTRACE_SETREGSET, call->tid, NT_PRSTATUS, &set);
+    }
+    ptrace(PTRACE_DETACH, call->tid, 0, 0);
+    return CALL_ANSWERED;
+}

@@ -1,0 +1,32 @@
+/* What /proc says about a thread, and whether it belongs to the run. */
+#pragma once
+
+#include "base/base.h"
+
+typedef struct {
+    char state;
+    pid_t tgid, parent, group;
+    mode_t umask;
+    int filters;
+    guint64 pending; /* signals that wait for it and are not blocked; bit 0 is signal 1 */
+} ProcessStatus;
+
+int process_status(pid_t tid, ProcessStatus *status);
+
+/* The controlling terminal's device number, or 0. */
+dev_t process_terminal(pid_t tid);
+
+/* Names the unconfined process that stands between the broker and the command, if there is one. */
+void process_set_leader(pid_t pid);
+
+/* 1 for a process or thread of the run, 0 for any other, or -ESRCH. */
+int process_is_member(pid_t tid);
+
+/* The programs of a thread's nearest ancestors in the run, its parent first. */
+GStrv process_parents(pid_t tid);
+
+/* Signals the run's live processes, in one process group or (0) in all. Returns how many there were. */
+int process_signal_members(pid_t group, int signal);
+
+/* The PID that a path under /proc belongs to, or 0. */
+pid_t process_of_path(const char *path);

@@ -1,0 +1,72 @@
+if host_machine.cpu_family() not in ['x86_64', 'aarch64']
+  error('askfirst runs on x86-64 and aarch64')
+endif
+
+filter_generator = executable('generate-filter', 'trap/generate.c', 'trap/table.c',
+  include_directories: root, dependencies: dependency('libseccomp', version: '>= 2.5', native: true), native: true)
+filter = custom_target(output: 'filter.c', command: [filter_generator, host_machine.cpu_family()], capture: true)
+
+subdir('tty')
+
+broker_sources = files(
+  'call/call.c',
+  'call/hold.c',
+  'call/resolve.c',
+  'call/walk.c',
+  'client/channel.c',
+  'client/daemon_link.c',
+  'client/granted.c',
+  'exec/exec.c',
+  'exec/program.c',
+  'exec/restart.c',
+  'fs/attribute.c',
+  'fs/contents.c',
+  'fs/entry.c',
+  'fs/git_config.c',
+  'fs/git_links.c',
+  'fs/move.c',
+  'fs/open.c',
+  'fs/saving.c',
+  'judge/access.c',
+  'judge/protected_inodes.c',
+  'judge/scratch.c',
+  'judge/terminals.c',
+  'kernel/floor.c',
+  'kernel/kernel.c',
+  'kernel/process.c',
+  'launch/environment.c',
+  'launch/inherited.c',
+  'launch/job.c',
+  'launch/launch.c',
+  'launch/run.c',
+  'net/dns.c',
+  'net/endpoint.c',
+  'net/hosts.c',
+  'net/message.c',
+  'net/names.c',
+  'net/nameserver.c',
+  'net/owned.c',
+  'net/receive.c',
+  'net/route.c',
+  'net/send.c',
+  'net/socket.c',
+  'report/denials.c',
+  'report/summary.c',
+  'report/uses.c',
+  'trap/browser.c',
+  'trap/dispatch.c',
+  'trap/processes.c',
+  'trap/workers.c',
+)
+broker_needs = [undo, wording]
+broker = declare_dependency(
+  dependencies: broker_needs,
+  link_with: static_library('broker', broker_sources, tty_sources, filter, dependencies: broker_needs))
+
+# Static, so that it runs from a memfd whatever the caller's environment says.
+executable('askfirst-launch', 'launcher/launcher.c',
+  include_directories: root, link_args: ['-static-pie', '-s'], override_options: ['b_sanitize=none'],
+  install: true, install_dir: helper_dir)
+
+executable('xdg-open', 'opener/opener.c',
+  include_directories: root, override_options: ['b_sanitize=none'], install: true, install_dir: helper_dir / 'bin')

@@ -1,0 +1,5 @@
+tty_sources = files(
+  'escapes.c',
+  'leader.c',
+  'relay.c',
+)

@@ -1,0 +1,4 @@
+desktop_sources = files(
+  'popup.c',
+  'text.c',
+)

@@ -1,0 +1,13 @@
+#include "daemon/peer.h"
+
+void peer_send(Peer *peer, guint32 serial, const char *name, GVariant *tuple) {
+    g_autoptr(GBytes) frame = wire_encode(serial, name, tuple);
+    queue_add(&peer->to_send, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame));
+}
+
+void reply_send(Reply reply, const char *name, GVariant *tuple) {
+    if (reply.serial)
+        peer_send(reply.peer, reply.serial, name, tuple);
+    else
+        g_variant_unref(g_variant_ref_sink(tuple));
+}

@@ -1,0 +1,25 @@
+/* Profiles and project files: finding them, and what their sections and keys mean. */
+#pragma once
+
+#include "policy/config/setup.h"
+
+typedef struct Profiles Profiles;
+
+/* Rules wait for profiles_apply(). All else that a file says goes into the setup as it is read. */
+Profiles *profiles_new(Setup *setup, Guards *guards);
+void profiles_free(Profiles *profiles);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profiles, profiles_free)
+
+bool profiles_exists(const char *name);
+
+/* Loads the shipped, the system's and the user's files of that name. A second time, it does nothing. */
+bool profiles_load(Profiles *profiles, const char *name, GError **error);
+
+/* Loads the text of a .askfirst. Unless it is `trusted`, its [allow] lines are only checked. */
+bool profiles_load_project(Profiles *profiles, const char *path, const char *text, bool trusted, GError **error);
+
+/* Adds the rules to the setup's policy, which already says what else a run may write. */
+void profiles_apply(const Profiles *profiles);
+
+/* Whether a run could rewrite a symlink on a trail from path_canonical(), and so point an allow rule at anything. */
+bool profiles_could_redirect(const Policy *policy, const GPtrArray *trail);

@@ -1,0 +1,34 @@
+/* Gathers what a run starts with: protected paths, profiles, the project and its file, and the launch flags. */
+#pragma once
+
+#include "policy/rules/policy.h"
+
+typedef struct {
+    char *agent;
+    char *project;         /* NULL: none */
+    char *git_dir;         /* the project's, or the common one of a linked worktree; NULL without a project */
+    Policy *policy;        /* everything but the grants */
+    GHashTable *variables; /* patterns of the secret variables that are passed on → their origin */
+    char *cache;           /* the agent's own folder for package caches */
+    GPtrArray *caches;     /* NAME, or NAME=PREFIX, of the variables that point a tool there */
+    GStrv defaults;        /* NAME=VALUE, of the variables that a run gets unless the user has set them */
+    char *sandbox_flag;    /* what switches the agent's own sandbox off, or NULL */
+    GPtrArray *notes;      /* for the user: rules that do not apply, and why */
+    bool has_secrets;      /* set by setup_scan() */
+} Setup;
+
+/* `project` is canonical, or NULL. `profiles` come on top of the agent's own, and may be NULL. */
+Setup *setup_new(const char *agent, const char *project, char *const *profiles, GError **error);
+void setup_free(Setup *setup);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
+
+typedef enum { ALLOW_PLAIN, ALLOW_DELIBERATE, ALLOW_UNGUARDED, ALLOW_GIT_DIR } AllowStyle;
+
+/* Allows a target, given in its stored form. What may be read this way may be executed too. */
+void setup_allow(Setup *setup, Kind kind, const char *target, const char *origin, AllowStyle style);
+
+/* Looks through the guarded trees that can be read, once all of them are allowed. See survey.h. */
+void setup_scan(Setup *setup);
+
+/* What passes a variable on, whatever it looks like; or NULL. */
+const char *setup_keeps_variable(const Setup *setup, const char *name);

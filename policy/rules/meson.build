@@ -1,0 +1,10 @@
+rules_sources = files(
+  'capability.c',
+  'guard.c',
+  'net.c',
+  'policy.c',
+  'secrets.c',
+)
+rules_needs = [base]
+rules = declare_dependency(
+  dependencies: rules_needs, link_with: static_library('rules', rules_sources, dependencies: rules_needs))

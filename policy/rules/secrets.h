@@ -1,0 +1,16 @@
+/* What looks like a secret, and how to leave it out of a text. */
+#pragma once
+
+#include "base/base.h"
+
+/* Whether an environment variable does, by its name or by a password in a URL. */
+bool secrets_in_variable(const char *name, const char *value);
+
+/* The secrets in an environment that are long enough to recognise elsewhere, longest first. */
+GStrv secrets_values(char *const *environment);
+
+/* A path, URL or other text with "***" for what looks like a secret, and for each of `values`, which may be NULL. */
+char *secrets_scrub(const char *text, const char *const *values);
+
+/* The same for a command, as one line of a bounded length. */
+char *secrets_scrub_command(char *const *argv, char *const *values);

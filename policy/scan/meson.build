@@ -1,0 +1,8 @@
+scan_sources = files(
+  'gitconfig.c',
+  'scan.c',
+  'scan_cache.c',
+)
+scan_needs = [rules]
+scan = declare_dependency(
+  dependencies: scan_needs, link_with: static_library('scan', scan_sources, dependencies: scan_needs))

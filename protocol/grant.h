@@ -1,0 +1,30 @@
+/* A grant: the user's allow or deny of a capability, for an agent, with a scope. */
+#pragma once
+
+#include "policy/rules/policy.h"
+
+/* A view: the strings belong to whatever the grant was read from. */
+typedef struct {
+    const char *id;
+    const char *agent;
+    const char *project; /* NULL: every project */
+    const char *run;     /* NULL: every run */
+    const char *target;
+    Kind kind;
+    Scope scope;
+    bool deny;
+    gint64 expires; /* microseconds since the epoch, or 0 */
+} Grant;
+
+bool grant_target_is_valid(const Grant *grant);
+
+/* Reads the a{sv} that the D-Bus interface describes. */
+bool grant_from_variant(GVariant *fields, Grant *grant, GError **error);
+
+/* Whether the grant is one of those that a run holds. `project` and `run` may be NULL. */
+bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *run);
+
+void grant_add_to_policy(const Grant *grant, Policy *policy);
+
+/* The ID of the grant that a rule came from, or NULL. `rule` may be NULL. */
+const char *grant_id_of_rule(const Rule *rule);

@@ -1,0 +1,17 @@
+protocol_sources = files(
+  'grant.c',
+  'protocol.c',
+  'wire.c',
+)
+protocol_needs = [policy]
+protocol = declare_dependency(
+  dependencies: protocol_needs, link_with: static_library('protocol', protocol_sources, dependencies: protocol_needs))
+
+# D-Bus is apart, so that a run starts without loading GIO.
+client = declare_dependency(
+  dependencies: [protocol, gio], link_with: static_library('client', 'client.c', dependencies: [protocol, gio]))
+
+interface_xml = files('org.askfirst.Manager1.xml')
+install_data(interface_xml, install_dir: get_option('datadir') / 'dbus-1/interfaces')
+
+subdir('wording')

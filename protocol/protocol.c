@@ -1,0 +1,106 @@
+#include "protocol/protocol.h"
+
+#include "base/path.h"
+#include "base/places.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+enum { START_ATTEMPTS = 3 };
+
+void field_text(GVariantBuilder *fields, const char *key, const char *value) {
+    if (value)
+        g_variant_builder_add(fields, "{sv}", key, g_variant_new_take_string(g_utf8_make_valid(value, -1)));
+}
+
+void field_bytes(GVariantBuilder *fields, const char *key, const char *value) {
+    if (value)
+        g_variant_builder_add(fields, "{sv}", key, g_variant_new_bytestring(value));
+}
+
+void field_number(GVariantBuilder *fields, const char *key, gint64 value) {
+    if (value)
+        g_variant_builder_add(fields, "{sv}", key, g_variant_new_int64(value));
+}
+
+const char *field_get(GVariant *fields, const char *key) {
+    const char *value = NULL;
+    if (!g_variant_lookup(fields, key, "&s", &value))
+        g_variant_lookup(fields, key, "^&ay", &value);
+    return value;
+}
+
+gint64 field_get_number(GVariant *fields, const char *key) {
+    gint64 value = 0;
+    g_variant_lookup(fields, key, "x", &value);
+    return value;
+}
+
+struct sockaddr_un protocol_socket_address(int directory_fd, const char *name) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/%s", path_of_fd(directory_fd).text, name);
+    return address;
+}
+
+static int connect_in(const char *directory, const char *name) {
+    AUTO_FD int place = directory ? open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    struct stat st;
+    if (place < 0 || fstat(place, &st) < 0 || st.st_uid != getuid())
+        return -1;
+    struct sockaddr_un address = protocol_socket_address(place, name);
+    AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -1 : fd_steal(&fd);
+}
+
+/* The daemon closes standard error once it listens, or finds that another does. Anything before that is a failure. */
+static bool start_daemon(GError **error) {
+    g_autofree char *program = places_helper("askfirstd");
+    char *argv[] = {program, "--detach", NULL};
+    AUTO_FD int messages = -1;
+    if (!g_spawn_async_with_pipes("/", argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL, NULL, &messages,
+                                  error))
+        return false;
+
+    char text[1024] = "";
+    if (TEMP_FAILURE_RETRY(read(messages, text, sizeof text - 1)) > 0)
+        return fail(error, "%s", g_strchomp(text));
+    return true;
+}
+
+int protocol_connect(const char *name, GError **error) {
+    g_autofree char *runtime_dir = places_runtime_dir();
+    g_autofree char *state_dir = places_state_dir();
+    for (int attempt = 0;; attempt++) {
+        int fd = connect_in(runtime_dir, name);
+        if (fd >= 0 || (fd = connect_in(state_dir, name)) >= 0)
+            return fd;
+        if (attempt == START_ATTEMPTS)
+            break;
+        g_usleep((gulong)attempt * 100 * G_TIME_SPAN_MILLISECOND); /* An old daemon may be on its way out. */
+        if (!start_daemon(error))
+            return -1;
+    }
+    (void)fail(error, "askfirstd does not answer on %s/%s; end that process and try again", state_dir, name);
+    return -1;
+}
+
+gint64 protocol_uptime(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+}
+
+atomic_uint *protocol_map_generation(const char *state_dir, GError **error) {
+    g_autofree char *path = g_build_filename(state_dir, "generation", NULL);
+    AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    void *counter = MAP_FAILED;
+    if (fd >= 0 && (errno = posix_fallocate(fd, 0, sizeof(atomic_uint))) == 0)
+        counter = mmap(NULL, sizeof(atomic_uint), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (counter != MAP_FAILED)
+        return counter;
+    (void)fail_errno(error, "cannot map %s", path);
+    return NULL;
+}

@@ -1,0 +1,56 @@
+/*
+ * What passes between a broker and the daemon. It is not D-Bus, because loading GIO and its handshake would double the
+ * time that a run takes to start. A connection is one run, and the run ends with it.
+ *
+ * A frame is a 32-bit length and a GVariant "(usv)": a serial number, a name, and a tuple. A call with a serial number
+ * other than 0 gets a frame with the same number, named "" or, with a message, "Error". A broker of one release may
+ * meet the daemon of another, so names and dictionary keys are only ever added.
+ *
+ *   Register (a{sv}) → (aay)
+ *     id, agent, project, argv, started, timeout, withheld; prompt ("terminal"), or bus and display (aay, NAME=VALUE
+ *     or an unset NAME); secrets (aay, values to leave out of the log). Returns the daemon's directories, the state
+ *     directory first.
+ *   SetFloor (aay)
+ *     The trees that the kernel lets the run read with nobody asked.
+ *   FetchGrants () → (ua(ssayxxxx))
+ *     A generation, and the run's grants in it: ID, kind, target, whether it denies, whether it outlasts the run, and
+ *     for a timed one its end by the wall clock and by protocol_uptime(), else 0 and 0.
+ *   Ask (tua{sv}) → (s)
+ *     A token, the generation, and kind, target, path, program, parents, guard, wider, warning. "changed" means to
+ *     decide again; "timeout", "nobody", "busy", "unsaved" and "withdrawn" deny. A url request stores no grant, and
+ *     ends as "approved" or "refused".
+ *   Withdraw (t)
+ *   Answer (sssa{sv}) → ()
+ *     As in the D-Bus interface.
+ *   Record (aa{sv}) → ()
+ *     For the log: event (denial or use), kind, target, verdict, by, grant, program, count. Each one's grant counts as
+ *     used now. One without an event is not logged.
+ *   ClaimScratch (s), OwnsScratch (s) → (b)
+ *     A name in /tmp or the like that the agent made in this project, by its identity.
+ *
+ * The daemon sends Stop (), and to a run that asks in its terminal, Requests (aa{sv}).
+ */
+#pragma once
+
+#include "base/base.h"
+
+#define WIRE_ERROR "Error"
+#define WIRE_GRANTS "a(ssayxxxx)"
+
+typedef struct {
+    guint32 serial;
+    char *name;
+    GVariant *tuple;
+} Frame;
+
+void frame_clear(Frame *frame);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Frame, frame_clear)
+
+/* `tuple` is consumed if it is floating, and may be NULL for an empty one. */
+GBytes *wire_encode(guint32 serial, const char *name, GVariant *tuple);
+
+/* Appends one read to `buffer`. False at the end of the stream. */
+bool wire_receive(int fd, GByteArray *buffer);
+
+/* Takes the first frame out of `buffer`, if it is whole. A trusted one is quicker to read, but junk would crash. */
+bool wire_take(GByteArray *buffer, bool is_trusted, Frame *frame);

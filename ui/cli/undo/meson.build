@@ -1,0 +1,5 @@
+undo_command_sources = files(
+  'changes.c',
+  'history.c',
+  'undo.c',
+)
