@@ -1,4 +1,5 @@
 base_sources = files(
+  'lock.c',
   'path.c',
   'places.c',
   'queue.c',

@@ -1,4 +1,5 @@
 #include "base/tree.h"
+#include "base/lock.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -80,6 +81,8 @@ static bool walk_entries(Walk *walk, int fd, int depth) {
 }
 
 bool tree_walk(int directory, const char *name, bool insist, TreeFunc visit, void *data) {
+    lock_assert_none_held();
+
     g_autoptr(GString) path = g_string_new("");
     return walk_below(&(Walk){visit, data, path, insist}, directory, name, 0);
 }

@@ -16,6 +16,7 @@ broker_sources = files(
   'client/channel.c',
   'client/daemon_link.c',
   'client/granted.c',
+  'client/prompts.c',
   'exec/exec.c',
   'exec/program.c',
   'exec/restart.c',

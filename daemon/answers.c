@@ -9,7 +9,7 @@
 #define ONCE_HOLDS (10 * G_TIME_SPAN_SECOND)
 
 /* One yes opens one page: the other calls that wait for the same URL are refused. */
-static bool answer_url(Request *request, const char *verdict, const char *by) {
+static bool answer_url(WaitingRequest *request, const char *verdict, const char *by) {
     Run *run = request->run;
     bool allowed = g_str_equal(verdict, "allow");
     if (allowed && request->waiters->len)
@@ -19,7 +19,7 @@ static bool answer_url(Request *request, const char *verdict, const char *by) {
     return true;
 }
 
-bool answers_apply(Request *request, const char *verdict, Scope scope, const char *target, const char *by,
+bool answers_apply(WaitingRequest *request, const char *verdict, Scope scope, const char *target, const char *by,
                    GError **error) {
     Run *run = request->run;
     if (request->kind == KIND_URL)
@@ -49,16 +49,17 @@ bool answers_apply(Request *request, const char *verdict, Scope scope, const cha
     return false;
 }
 
-static void settle(Request *request, const Grant *grant, const char *by) {
+static void settle(WaitingRequest *request, const Grant *grant, const char *by) {
     Kind kind = request->kind;
     if (request->answered) {
         request_end_by_grant(request, grant, by);
         return;
     }
-    if (!(grant->deny ? kind_includes(kind, grant->kind) : kind_includes(grant->kind, kind)))
+    if (!((grant->verdict == VERDICT_DENY) ? kind_includes(kind, grant->kind) : kind_includes(grant->kind, kind)))
         return;
     bool named = g_str_equal(grant->target, request->target);
-    if (!grant->deny && !named && request->guard && !target_covers(kind, request->guard, grant->target)) {
+    if (!(grant->verdict == VERDICT_DENY) && !named && request->guard &&
+        !target_covers(kind, request->guard, grant->target)) {
         /* Only the broker knows whether this lifts the guard. If not, its calls come back before the prompt goes. */
         while (target_covers(kind, grant->target, request->target) && request->waiters->len)
             request_release(request, 0, "changed");
@@ -87,7 +88,7 @@ void answers_settle(Service *service, const Grant *grant, const char *by) {
 }
 
 /* What an answer is for: the request's target, or another that the user chose and that decides the same call. */
-static char *choose_target(const Request *request, const char *chosen, bool allows, GError **error) {
+static char *choose_target(const WaitingRequest *request, const char *chosen, bool allows, GError **error) {
     Kind kind = request->kind;
     if (!chosen || g_str_equal(chosen, request->target))
         return g_strdup(request->target);
@@ -115,7 +116,7 @@ bool answers_on_answer(const Message *message, GError **error) {
 
     g_autoptr(GPtrArray) all = requests_all(message->service);
     for (guint i = 0; i < all->len; i++) {
-        Request *request = all->pdata[i];
+        WaitingRequest *request = all->pdata[i];
         if (!g_str_equal(request->id, id))
             continue;
         g_autofree char *target =

@@ -4,7 +4,7 @@
 #include "daemon/request.h"
 
 /* The request is gone afterwards, unless an allow could not be stored. */
-bool answers_apply(Request *request, const char *verdict, Scope scope, const char *target, const char *by,
+bool answers_apply(WaitingRequest *request, const char *verdict, Scope scope, const char *target, const char *by,
                    GError **error);
 
 /* Releases the calls that a new grant decides. */

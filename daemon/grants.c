@@ -58,7 +58,7 @@ char *grants_add(Service *service, GVariant *fields, const Run *asker, const cha
                      with_now(g_variant_dict_end(&values)), error);
     if (!rows)
         return NULL;
-    atomic_fetch_add(service->generation, grant.deny ? GENERATION_OF_DENY : 1);
+    atomic_fetch_add(service->generation, (grant.verdict == VERDICT_DENY) ? GENERATION_OF_DENY : 1);
 
     g_autoptr(GVariant) row = g_variant_get_child_value(rows, 0);
     grant.id = field_get(row, "id");
@@ -120,11 +120,13 @@ void grants_prune(Service *service) {
 static bool floor_keeps(const Run *run, const Grant *grant) {
     if (!grant_is_for(grant, run->agent, run->project, run->id))
         return false;
-    bool floor_matters = grant->deny ? grant->kind == KIND_READ : grant->kind == KIND_EXEC;
-    g_autofree char *cache = grant->deny && kind_is_file(grant->kind) ? places_cache(run->agent) : NULL;
+    bool floor_matters = (grant->verdict == VERDICT_DENY) ? grant->kind == KIND_READ : grant->kind == KIND_EXEC;
+    g_autofree char *cache =
+        (grant->verdict == VERDICT_DENY) && kind_is_file(grant->kind) ? places_cache(run->agent) : NULL;
     char *writable[] = {cache, NULL};
     for (char **tree = floor_matters ? run->floor : writable; tree && *tree; tree++)
-        if (path_within(grant->target, *tree) || (grant->deny && path_within(*tree, grant->target)))
+        if (path_within(grant->target, *tree) ||
+            ((grant->verdict == VERDICT_DENY) && path_within(*tree, grant->target)))
             return true;
     return false;
 }
@@ -137,7 +139,8 @@ static GVariant *unaffected_runs(const Service *service, GVariant *grants, bool 
         for (gsize j = 0; j < g_variant_n_children(grants); j++) {
             g_autoptr(GVariant) fields = g_variant_get_child_value(grants, j);
             Grant grant;
-            if (grant_from_variant(fields, &grant, NULL) && grant.deny == deny && floor_keeps(run, &grant)) {
+            if (grant_from_variant(fields, &grant, NULL) && (grant.verdict == VERDICT_DENY) == deny &&
+                floor_keeps(run, &grant)) {
                 g_variant_builder_add(&ids, "s", run->id);
                 break;
             }

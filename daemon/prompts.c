@@ -19,7 +19,7 @@ bool prompts_are_possible(const Run *run) {
 }
 
 static void on_popup_done(PopupResult result, void *data) {
-    Request *request = data;
+    WaitingRequest *request = data;
     Run *run = request->run;
     request->popup = NULL;
 
@@ -37,10 +37,10 @@ static void on_popup_done(PopupResult result, void *data) {
 
 void prompts_refresh(Run *run) {
     if (asks_in_terminal(run))
-        peer_send(run->peer, 0, "Requests", g_variant_new("(@aa{sv})", request_list(run->requests)));
+        peer_send(run->peer, 0, "Requests", g_variant_new("(@aa{sv})", waiting_request_list(run->requests)));
     guint on_screen = 0;
     for (guint i = 0; popup_is_possible(run->info) && i < run->requests->len && on_screen < MAX_SHOWN; i++) {
-        Request *request = run->requests->pdata[i];
+        WaitingRequest *request = run->requests->pdata[i];
         if (!request->shown)
             request->popup = popup_open(run->info, request->fields, on_popup_done, request);
         request->shown = true;

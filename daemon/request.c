@@ -3,12 +3,21 @@
 #include "daemon/audit.h"
 #include "daemon/prompts.h"
 #include "policy/config/identity.h"
+#include "policy/rules/net.h"
 #include "protocol/wording/words.h"
 
 enum { REJOIN_MS = 400 }; /* A signal restarts a paused call; its prompt should not flicker. */
 
 #define DEFAULT_TIMEOUT (2 * G_TIME_SPAN_MINUTE)
 #define LAPSE_HOLDS G_TIME_SPAN_MINUTE
+
+static char *wider_domain(const char *target) {
+    const char *domain = net_is_name(target) ? strchr(target, '.') : NULL, *top = strrchr(target, '.');
+    if (!domain || domain == top)
+        return NULL;
+    bool is_registry = strlen(top) == strlen(".uk") && strlen(domain) <= strlen(".org.uk");
+    return is_registry ? NULL : g_strconcat("*", domain, NULL);
+}
 
 typedef struct {
     gint64 until;
@@ -19,7 +28,7 @@ static char *lapse_key(Kind kind, const char *target) {
     return g_strconcat(kind_name(kind), " ", target, NULL);
 }
 
-void request_release(Request *request, guint index, const char *outcome) {
+void request_release(WaitingRequest *request, guint index, const char *outcome) {
     Waiter *waiter = g_ptr_array_remove_index(request->waiters, index);
     reply_send(waiter->reply, "", g_variant_new("(s)", outcome));
     g_free(waiter->path);
@@ -27,7 +36,7 @@ void request_release(Request *request, guint index, const char *outcome) {
 }
 
 /* `grant` is the one that answers the request, or NULL. */
-static void request_log(const Request *request, const char *event, const char *verdict, const char *by,
+static void request_log(const WaitingRequest *request, const char *event, const char *verdict, const char *by,
                         const Grant *grant) {
     g_auto(GVariantDict) entry = G_VARIANT_DICT_INIT(request->fields);
     g_variant_dict_remove(&entry, "expires");
@@ -41,7 +50,7 @@ static void request_log(const Request *request, const char *event, const char *v
     audit_add(request->run->service, event, request->run, by, g_variant_dict_end(&entry));
 }
 
-static void request_free(Request *request, const char *outcome) {
+static void waiting_request_free(WaitingRequest *request, const char *outcome) {
     while (request->waiters->len)
         request_release(request, request->waiters->len - 1, outcome);
 
@@ -54,17 +63,17 @@ static void request_free(Request *request, const char *outcome) {
     g_free(request);
 }
 
-void request_end(Request *request, const char *outcome, const char *verdict, const char *by) {
+void request_end(WaitingRequest *request, const char *outcome, const char *verdict, const char *by) {
     request_log(request, "answer", verdict, by, NULL);
-    request_free(request, outcome);
+    waiting_request_free(request, outcome);
 }
 
-void request_end_by_grant(Request *request, const Grant *grant, const char *by) {
-    request_log(request, "answer", grant->deny ? "deny" : "allow", by, grant);
-    request_free(request, "changed");
+void request_end_by_grant(WaitingRequest *request, const Grant *grant, const char *by) {
+    request_log(request, "answer", (grant->verdict == VERDICT_DENY) ? "deny" : "allow", by, grant);
+    waiting_request_free(request, "changed");
 }
 
-void request_lapse(Request *request, const char *outcome) {
+void request_lapse(WaitingRequest *request, const char *outcome) {
     Lapse lapse = {g_get_monotonic_time() + LAPSE_HOLDS, outcome};
     g_hash_table_insert(request->run->lapsed, lapse_key(request->kind, request->target),
                         g_memdup2(&lapse, sizeof lapse));
@@ -87,7 +96,7 @@ void request_forget_lapses(Run *run) {
 }
 
 static void on_timeout(gpointer data) {
-    Request *request = data;
+    WaitingRequest *request = data;
     Run *run = request->run;
     request->timeout = 0;
     request_lapse(request, "timeout");
@@ -95,7 +104,7 @@ static void on_timeout(gpointer data) {
 }
 
 static void on_abandoned(gpointer data) {
-    Request *request = data;
+    WaitingRequest *request = data;
     Run *run = request->run;
     request->rejoin = 0;
     run->unanswered++;
@@ -103,12 +112,12 @@ static void on_abandoned(gpointer data) {
     prompts_refresh(run);
 }
 
-void request_expect_rejoin(Request *request) {
+void request_expect_rejoin(WaitingRequest *request) {
     if (!request->waiters->len && !request->rejoin)
         request->rejoin = g_timeout_add_once(REJOIN_MS, on_abandoned, request);
 }
 
-Request *request_new(Run *run, Kind kind, GVariant *asked) {
+WaitingRequest *waiting_request_new(Run *run, Kind kind, GVariant *asked) {
     gint64 now = g_get_real_time(), timeout = run->timeout ?: DEFAULT_TIMEOUT;
     g_autofree char *id = id_new();
     g_autofree char *summary = words_summary(run->agent, kind, field_get(asked, "target"));
@@ -119,11 +128,15 @@ Request *request_new(Run *run, Kind kind, GVariant *asked) {
     g_variant_dict_insert(&fields, "agent", "s", run->agent);
     if (run->project)
         g_variant_dict_insert(&fields, "project", "^ay", run->project);
+    g_autofree char *wider =
+        kind == KIND_NET && !field_get(asked, "guard") ? wider_domain(field_get(asked, "target")) : NULL;
+    if (wider)
+        g_variant_dict_insert(&fields, "wider", "^ay", wider);
     g_variant_dict_insert(&fields, "summary", "s", summary);
     g_variant_dict_insert(&fields, "created", "x", now);
     g_variant_dict_insert(&fields, "expires", "x", now + timeout);
 
-    Request *request = g_new0(Request, 1);
+    WaitingRequest *request = g_new0(WaitingRequest, 1);
     request->run = run;
     request->fields = g_variant_ref_sink(g_variant_dict_end(&fields));
     request->id = field_get(request->fields, "id");
@@ -137,14 +150,14 @@ Request *request_new(Run *run, Kind kind, GVariant *asked) {
     return request;
 }
 
-void request_join(Request *request, guint64 token, const char *path, Reply reply) {
+void request_join(WaitingRequest *request, guint64 token, const char *path, Reply reply) {
     g_clear_handle_id(&request->rejoin, g_source_remove);
     g_ptr_array_add(request->waiters, g_memdup2(&(Waiter){token, g_strdup(path), reply}, sizeof(Waiter)));
 }
 
-GVariant *request_list(const GPtrArray *requests) {
+GVariant *waiting_request_list(const GPtrArray *requests) {
     GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
     for (guint i = 0; i < requests->len; i++)
-        g_variant_builder_add_value(&list, ((Request *)requests->pdata[i])->fields);
+        g_variant_builder_add_value(&list, ((WaitingRequest *)requests->pdata[i])->fields);
     return g_variant_builder_end(&list);
 }

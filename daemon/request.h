@@ -22,29 +22,29 @@ typedef struct {
     Popup *popup;
     bool shown;    /* It stays set after a dismissal, so that the prompt does not come back. */
     bool answered; /* The grant that is being added ends it, and the calls that it does not cover ask anew. */
-} Request;
+} WaitingRequest;
 
 /* Adds a request for the a{sv} `asked` to the run's, with no call waiting yet. */
-Request *request_new(Run *run, Kind kind, GVariant *asked);
+WaitingRequest *waiting_request_new(Run *run, Kind kind, GVariant *asked);
 
-void request_join(Request *request, guint64 token, const char *path, Reply reply);
+void request_join(WaitingRequest *request, guint64 token, const char *path, Reply reply);
 
 /* Answers one waiting call with an outcome of protocol/wire.h. */
-void request_release(Request *request, guint index, const char *outcome);
+void request_release(WaitingRequest *request, guint index, const char *outcome);
 
 /* If no call waits, withdraws the request unless one joins soon. */
-void request_expect_rejoin(Request *request);
+void request_expect_rejoin(WaitingRequest *request);
 
 /* Each of these logs the answer, releases the calls and frees the request. */
-void request_end(Request *request, const char *outcome, const char *verdict, const char *by);
-void request_end_by_grant(Request *request, const Grant *grant, const char *by);
+void request_end(WaitingRequest *request, const char *outcome, const char *verdict, const char *by);
+void request_end_by_grant(WaitingRequest *request, const Grant *grant, const char *by);
 
 /* The same for one that nobody answered. That is no grant: it only keeps the same question away for a while. */
-void request_lapse(Request *request, const char *outcome);
+void request_lapse(WaitingRequest *request, const char *outcome);
 
 /* The outcome of such a question, while it is kept away; else NULL. */
 const char *request_lapsed(const Run *run, Kind kind, const char *target);
 void request_forget_lapses(Run *run);
 
-/* An array of Request as aa{sv}. */
-GVariant *request_list(const GPtrArray *requests);
+/* An array of WaitingRequest as aa{sv}. */
+GVariant *waiting_request_list(const GPtrArray *requests);

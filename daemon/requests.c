@@ -8,9 +8,9 @@ enum {
     MAX_UNANSWERED = 256, /* of one run in a minute, so that it can flood neither the screen nor the log */
 };
 
-static Request *find_equal(const Run *run, Kind kind, const char *target) {
+static WaitingRequest *find_equal(const Run *run, Kind kind, const char *target) {
     for (guint i = 0; i < run->requests->len; i++) {
-        Request *request = run->requests->pdata[i];
+        WaitingRequest *request = run->requests->pdata[i];
         if (request->kind == kind && g_str_equal(request->target, target))
             return request;
     }
@@ -47,12 +47,12 @@ bool requests_on_ask(const Message *message, GError **error) {
     if (generation != atomic_load(message->service->generation))
         return message_reply(message, "(s)", "changed");
 
-    Request *request = find_equal(message->run, kind, target);
+    WaitingRequest *request = find_equal(message->run, kind, target);
     if (!request) {
         const char *outcome = refusal(message->run, kind, target);
         if (outcome)
             return message_reply(message, "(s)", outcome);
-        request = request_new(message->run, kind, asked);
+        request = waiting_request_new(message->run, kind, asked);
         prompts_refresh(message->run);
     }
     request_join(request, token, path, message->reply);
@@ -63,7 +63,7 @@ bool requests_on_withdraw(const Message *message, GError **error G_GNUC_UNUSED) 
     guint64 token;
     g_variant_get(message->arguments, "(t)", &token);
     for (guint i = 0; i < message->run->requests->len; i++) {
-        Request *request = message->run->requests->pdata[i];
+        WaitingRequest *request = message->run->requests->pdata[i];
         for (guint j = request->waiters->len; j-- > 0;)
             if (((Waiter *)request->waiters->pdata[j])->token == token)
                 request_release(request, j, "withdrawn");
@@ -86,5 +86,5 @@ GPtrArray *requests_all(const Service *service) {
 
 bool requests_on_list(const Message *message, GError **error G_GNUC_UNUSED) {
     g_autoptr(GPtrArray) all = requests_all(message->service);
-    return message_reply(message, "(@aa{sv})", request_list(all));
+    return message_reply(message, "(@aa{sv})", waiting_request_list(all));
 }

@@ -3,7 +3,7 @@
 
 #include "daemon/service.h"
 
-/* Those of every run, in a new array of Request. */
+/* Those of every run, in a new array of WaitingRequest. */
 GPtrArray *requests_all(const Service *service);
 
 void requests_end_run(Run *run);

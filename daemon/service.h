@@ -23,7 +23,7 @@ typedef struct {
     const char *id, *agent, *project;
     gint64 timeout; /* microseconds, or 0 where the user gave none */
     GStrv floor;
-    GPtrArray *requests; /* of Request, oldest first */
+    GPtrArray *requests; /* of WaitingRequest, oldest first */
     GHashTable *lapsed;  /* requests that got no answer lately, and are not put again yet */
     guint unanswered;    /* requests that ended so in the current minute, */
     gint64 minute_ends;  /* which ends then */

@@ -2,18 +2,29 @@
 
 #include "base/path.h"
 #include "policy/config/identity.h"
+#include "protocol/protocol.h"
 
 #include <string.h>
 
-#define ORIGIN "grant "
-
 bool grant_target_is_valid(const Grant *grant) {
-    return kind_is_file(grant->kind) ? grant->target[0] == '/' : grant->target[0] != '\0';
+    if (kind_is_file(grant->kind))
+        return grant->target[0] == '/';
+    return grant->target[0] != '\0';
+}
+
+static bool scope_has_its_owner(const Grant *grant) {
+    if (grant->scope == SCOPE_ALWAYS)
+        return true;
+    if (grant->scope == SCOPE_PROJECT)
+        return grant->project != NULL;
+    return grant->run != NULL;
 }
 
 bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
-    const char *kind = NULL, *scope = NULL, *verdict = NULL;
-    Grant read = {0};
+    const char *kind = NULL;
+    const char *scope = NULL;
+    const char *verdict = NULL;
+    Grant read = {.label = field_get(fields, "label")};
     g_variant_lookup(fields, "id", "&s", &read.id);
     g_variant_lookup(fields, "agent", "&s", &read.agent);
     g_variant_lookup(fields, "project", "^&ay", &read.project);
@@ -23,40 +34,62 @@ bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
     g_variant_lookup(fields, "scope", "&s", &scope);
     g_variant_lookup(fields, "verdict", "&s", &verdict);
     g_variant_lookup(fields, "expires", "x", &read.expires);
+
     if (!read.agent || !kind || !read.target || !scope || !verdict)
         return fail(error, "a grant needs an agent, a kind, a target, a scope and a verdict");
-    if (!agent_name_check(read.agent, error) || !kind_parse(kind, &read.kind, error) ||
-        !scope_parse(scope, &read.scope, error))
+    if (!agent_name_check(read.agent, error))
         return false;
-    read.deny = g_str_equal(verdict, "deny");
-    if (!read.deny && !g_str_equal(verdict, "allow"))
-        return fail(error, "unknown verdict '%s'; use allow or deny", verdict);
+    if (!kind_parse(kind, &read.kind, error))
+        return false;
+    if (!scope_parse(scope, &read.scope, error))
+        return false;
+    if (!verdict_parse(verdict, &read.verdict, error))
+        return false;
+
     if (!grant_target_is_valid(&read))
         return fail(error, "the target '%s' is not in its canonical form", read.target);
-    if ((read.scope == SCOPE_PROJECT && !read.project) || (read.scope <= SCOPE_RUN && !read.run))
+    if (!scope_has_its_owner(&read))
         return fail(error, "a grant with the scope '%s' must name its project or run", scope);
+
     *grant = read;
     return true;
 }
 
+GVariant *grant_to_variant(const Grant *grant, Decider by) {
+    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&fields, "agent", grant->agent);
+    field_bytes(&fields, "project", grant->project);
+    field_text(&fields, "run", grant->run);
+    field_text(&fields, "kind", kind_name(grant->kind));
+    field_bytes(&fields, "target", grant->target);
+    field_bytes(&fields, "label", grant->label);
+    field_text(&fields, "scope", scope_name(grant->scope));
+    field_text(&fields, "verdict", verdict_name(grant->verdict));
+    field_number(&fields, "expires", grant->expires);
+    field_text(&fields, "by", decider_name(by));
+    return g_variant_builder_end(&fields);
+}
+
 bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *run) {
-    return g_str_equal(grant->agent, agent) && (!grant->project || g_strcmp0(grant->project, project) == 0) &&
-           (!grant->run || g_strcmp0(grant->run, run) == 0);
+    if (!g_str_equal(grant->agent, agent))
+        return false;
+    if (grant->project && g_strcmp0(grant->project, project) != 0)
+        return false;
+
+    return !grant->run || g_strcmp0(grant->run, run) == 0;
 }
 
 void grant_add_to_policy(const Grant *grant, Policy *policy) {
-    g_autofree char *origin = g_strconcat(ORIGIN, grant->id, NULL);
-    policy_add(policy, &(Rule){
-                           .effect = grant->deny ? EFFECT_DENY : EFFECT_ALLOW,
-                           .kind = grant->kind,
-                           .target = (char *)grant->target,
-                           .origin = origin,
-                           .expires = grant->expires,
-                           .deliberate = true,
-                           .is_file = kind_is_file(grant->kind) && !path_is_directory(grant->target),
-                       });
-}
-
-const char *grant_id_of_rule(const Rule *rule) {
-    return rule && g_str_has_prefix(rule->origin, ORIGIN) ? rule->origin + strlen(ORIGIN) : NULL;
+    g_autofree char *origin = g_strconcat("grant ", grant->id, NULL);
+    Rule rule = {
+        .effect = grant->verdict == VERDICT_ALLOW ? EFFECT_ALLOW : EFFECT_DENY,
+        .kind = grant->kind,
+        .target = (char *)grant->target,
+        .origin = origin,
+        .grant = (char *)grant->id,
+        .expires = grant->expires,
+        .deliberate = true,
+        .is_file = kind_is_file(grant->kind) && !path_is_directory(grant->target),
+    };
+    policy_add(policy, &rule);
 }

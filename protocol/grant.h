@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/rules/policy.h"
+#include "protocol/decider.h"
 
 /* A view: the strings belong to whatever the grant was read from. */
 typedef struct {
@@ -12,8 +13,9 @@ typedef struct {
     const char *target;
     Kind kind;
     Scope scope;
-    bool deny;
-    gint64 expires; /* microseconds since the epoch, or 0 */
+    Verdict verdict;   /* allow or deny */
+    gint64 expires;    /* microseconds since the epoch, or 0 */
+    const char *label; /* the target as the log should have it, without secrets; or NULL */
 } Grant;
 
 bool grant_target_is_valid(const Grant *grant);
@@ -21,10 +23,10 @@ bool grant_target_is_valid(const Grant *grant);
 /* Reads the a{sv} that the D-Bus interface describes. */
 bool grant_from_variant(GVariant *fields, Grant *grant, GError **error);
 
+/* The argument of AddGrant, as a floating a{sv}. `by` is the surface that the user acted on. */
+GVariant *grant_to_variant(const Grant *grant, Decider by);
+
 /* Whether the grant is one of those that a run holds. `project` and `run` may be NULL. */
 bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *run);
 
 void grant_add_to_policy(const Grant *grant, Policy *policy);
-
-/* The ID of the grant that a rule came from, or NULL. `rule` may be NULL. */
-const char *grant_id_of_rule(const Rule *rule);

@@ -1,6 +1,11 @@
 protocol_sources = files(
+  'answer.c',
+  'decider.c',
   'grant.c',
   'protocol.c',
+  'report.c',
+  'request.c',
+  'run_info.c',
   'wire.c',
 )
 protocol_needs = [policy]

@@ -26,6 +26,17 @@ void field_number(GVariantBuilder *fields, const char *key, gint64 value) {
         g_variant_builder_add(fields, "{sv}", key, g_variant_new_int64(value));
 }
 
+void field_list(GVariantBuilder *fields, const char *key, char *const *value) {
+    if (value)
+        g_variant_builder_add(fields, "{sv}", key, g_variant_new("^aay", value));
+}
+
+GStrv field_get_list(GVariant *fields, const char *key) {
+    GStrv value = NULL;
+    g_variant_lookup(fields, key, "^aay", &value);
+    return value;
+}
+
 const char *field_get(GVariant *fields, const char *key) {
     const char *value = NULL;
     if (!g_variant_lookup(fields, key, "&s", &value))

@@ -21,9 +21,13 @@
 void field_text(GVariantBuilder *fields, const char *key, const char *value);
 void field_bytes(GVariantBuilder *fields, const char *key, const char *value);
 void field_number(GVariantBuilder *fields, const char *key, gint64 value);
+void field_list(GVariantBuilder *fields, const char *key, char *const *value);
 
 /* The text or bytes under `key`, owned by `fields`; or NULL. */
 const char *field_get(GVariant *fields, const char *key);
+
+/* A copy of the byte strings under `key`, or NULL. */
+GStrv field_get_list(GVariant *fields, const char *key);
 
 /* The number under `key`, or 0. */
 gint64 field_get_number(GVariant *fields, const char *key);

@@ -23,7 +23,7 @@ Granted *granted_new(GVariant *rows) {
         gint64 denies, outlasts, deadline;
         g_variant_get_child(rows, i, "(&s&s^&ayxxxx)", &grant.id, &kind, &grant.target, &denies, &outlasts,
                             &grant.expires, &deadline);
-        grant.deny = denies;
+        grant.verdict = denies ? VERDICT_DENY : VERDICT_ALLOW;
         /* A newer daemon may know a kind that this broker never decides on. */
         if (kind_parse(kind, &grant.kind, NULL) && grant_target_is_valid(&grant))
             g_array_append_val(granted->entries,
@@ -42,7 +42,7 @@ gint64 granted_add_to_policy(const Granted *granted, bool only_denies, Policy *p
     gint64 uptime = protocol_uptime(), first = GRANTED_NEVER;
     for (guint i = 0; i < granted->entries->len; i++) {
         const Entry *entry = &g_array_index(granted->entries, Entry, i);
-        if (entry->deadline > uptime && (entry->grant.deny || !only_denies)) {
+        if (entry->deadline > uptime && ((entry->grant.verdict == VERDICT_DENY) || !only_denies)) {
             grant_add_to_policy(&entry->grant, policy);
             first = MIN(first, entry->deadline);
         }
@@ -54,7 +54,7 @@ GStrv granted_lasting_programs(const Granted *granted) {
     g_autoptr(GStrvBuilder) targets = g_strv_builder_new();
     for (guint i = 0; i < granted->entries->len; i++) {
         const Entry *entry = &g_array_index(granted->entries, Entry, i);
-        if (entry->is_lasting && entry->grant.kind == KIND_EXEC && !entry->grant.deny)
+        if (entry->is_lasting && entry->grant.kind == KIND_EXEC && !(entry->grant.verdict == VERDICT_DENY))
             g_strv_builder_add(targets, entry->grant.target);
     }
     return g_strv_builder_end(targets);

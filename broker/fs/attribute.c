@@ -5,6 +5,7 @@
 #include "broker/judge/access.h"
 #include "broker/judge/terminals.h"
 #include "broker/trap/handlers.h"
+#include "policy/rules/git.h"
 
 #include <fcntl.h>
 #include <linux/fiemap.h>
@@ -43,7 +44,8 @@ static int may_change(Call *call, const Target *target) {
     if (terminals_is_terminal(&target->st))
         return access_deny(call, KIND_WRITE, target->path, "protected");
     /* git init changes the mode of its configuration, to see whether that works. */
-    int r = git_is_config(call, target->path) ? access_harmless(call, target) : access_file(call, KIND_WRITE, target);
+    int r = git_is_config(target->path, call->broker->setup->git_dir) ? access_harmless(call, target)
+                                                                      : access_file(call, KIND_WRITE, target);
     return is_own || access_unless_doomed(r, target->fd, W_OK) == r ? r : -EPERM;
 }
 

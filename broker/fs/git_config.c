@@ -4,17 +4,12 @@
 #include "base/tree.h"
 #include "broker/fs/saving.h"
 #include "broker/judge/access.h"
+#include "policy/rules/git.h"
 #include "policy/scan/gitconfig.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-
-bool git_is_config(Call *call, const char *path) {
-    const char *own = call->broker->setup->git_dir;
-    return (g_str_has_suffix(path, "/config") || g_str_has_suffix(path, "/config.worktree")) &&
-           (strstr(path, ".git/") || (own && path_below(path, own))) && !strstr(path, "/hooks/");
-}
 
 /* The run may still hold the lock file open, so the guarded name goes to a copy of the bytes that were checked. */
 static int install_copy(const Target *from, const Target *to, GBytes *content) {
@@ -37,7 +32,7 @@ static int install_copy(const Target *from, const Target *to, GBytes *content) {
 
 int git_replace_config(Call *call, const Target *from, const Target *to) {
     g_autofree char *lock = g_strconcat(to->path, ".lock", NULL);
-    if (!git_is_config(call, to->path) || !g_str_equal(from->path, lock))
+    if (!git_is_config(to->path, call->broker->setup->git_dir) || !g_str_equal(from->path, lock))
         return CALL_QUESTION;
     int r = access_harmless(call, from) ?: access_harmless(call, to);
     if (r < 0)

@@ -3,8 +3,5 @@
 
 #include "broker/call/resolve.h"
 
-/* Whether the path is the guarded configuration of a git directory. */
-bool git_is_config(Call *call, const char *path);
-
 /* For a rename whose destination asks: carries it out if the change is inert, and else returns CALL_QUESTION. */
 int git_replace_config(Call *call, const Target *from, const Target *to);

@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "broker/client/daemon_link.h"
 #include "broker/judge/access.h"
+#include "policy/rules/git.h"
+#include "policy/scan/gitlink.h"
 #include "protocol/wording/words.h"
 
 #include <fcntl.h>
@@ -10,8 +12,6 @@
 #include <string.h>
 
 enum { MAX_PENDING = 64 };
-
-#define LABEL "gitdir: "
 
 typedef struct {
     int pipe, file;
@@ -38,17 +38,10 @@ Pointers *pointers_new(void) {
     return pointers;
 }
 
-static bool is_commondir(const char *path) {
-    g_autofree char *worktree = g_path_get_dirname(path);
-    g_autofree char *list = g_path_get_dirname(worktree);
-    return g_str_has_suffix(path, "/commondir") && g_str_has_suffix(list, "/worktrees");
-}
-
 /* The program's name grants nothing. It only decides between checking the content and asking. */
 bool pointers_expects(Call *call, const Target *target, int flags) {
     if ((flags & O_ACCMODE) != O_WRONLY || !(flags & O_TRUNC) || call->broker->pointers->count >= MAX_PENDING ||
-        !(g_str_has_suffix(target->path, "/.git") || is_commondir(target->path)) ||
-        !(target->missing || S_ISREG(target->st.st_mode)))
+        !git_is_link_file(target->path) || !(target->missing || S_ISREG(target->st.st_mode)))
         return false;
     g_autofree char *program = call_program(call);
     return program && g_str_has_suffix(program, "/git") && access_harmless(call, target) == 0;
@@ -69,39 +62,12 @@ int pointers_stand_in(Call *call, const Target *target, int file) {
     return ends[1];
 }
 
-static bool is_guarded(const Policy *policy, const char *path) {
-    Decision decision =
-        policy_decide(policy, &(Query){.kind = KIND_WRITE, .target = path, .subtree = true, .now = g_get_real_time()});
-    return decision.verdict == VERDICT_ASK && decision.rule && decision.rule->target[0] != '/';
-}
-
-/* It must name a guarded git directory, by a way that the run cannot redirect: up, then straight into a .git. */
-static bool leads_to_git_dir(Broker *broker, const char *file, const char *text) {
-    g_autofree char *directory = g_path_get_dirname(file);
-    g_autofree char *target = g_canonicalize_filename(text, directory);
-    g_autofree char *real = path_canonical(target, NULL);
-    g_autofree char *config = g_strconcat(target, "/config", NULL);
-    const char *own = broker->setup->git_dir, *down = text;
-    while (g_str_has_prefix(down, "../"))
-        down += strlen("../");
-    if (strstr(down, "..") || strpbrk(text, "\n\r") || !g_str_equal(real, target))
-        return false;
-
-    g_autoptr(Policy) policy = daemon_link_policy(broker->link, &(guint){0});
-    const char *git = strstr(target, "/.git/");
-    g_autofree char *top = git ? g_strndup(target, git - target) : NULL;
-    bool is_anchored =
-        (own && path_below(target, own)) || g_str_has_prefix(down, ".git/") || (top && path_within(directory, top));
-    return is_anchored && is_guarded(policy, target) && is_guarded(policy, config);
-}
-
 static void settle(Broker *broker, const Pending *pending) {
     char text[PATH_MAX] = "";
     ssize_t size = read(pending->pipe, text, sizeof text - 1);
     g_autofree char *line = g_strndup(text, size > 0 && text[size - 1] == '\n' ? size - 1 : MAX(size, 0));
-    bool is_safe = is_commondir(pending->path)
-                       ? g_str_equal(line, "../..")
-                       : g_str_has_prefix(line, LABEL) && leads_to_git_dir(broker, pending->path, line + strlen(LABEL));
+    g_autoptr(Policy) policy = daemon_link_policy(broker->link, &(guint){0});
+    bool is_safe = gitlink_is_safe(policy, broker->setup->git_dir, pending->path, line);
     if (is_safe && strlen(text) == (size_t)size && write(pending->file, text, size) == size)
         return;
     const Setup *setup = broker->setup;

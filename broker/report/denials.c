@@ -90,7 +90,7 @@ static void schedule(Denials *denials, bool is_new) {
 }
 
 static char *key_of(const Need *need, const char *by) {
-    return g_strdup_printf("%d %s %s %s", need->kind, by, grant_id_of_rule(need->rule) ?: "", need->target);
+    return g_strdup_printf("%d %s %s %s", need->kind, by, (need->rule ? need->rule->grant : NULL) ?: "", need->target);
 }
 
 static Denial *denial_new(const Call *call, const char *target) {
@@ -98,7 +98,7 @@ static Denial *denial_new(const Call *call, const char *target) {
     const Rule *rule = need->rule;
     Denial denial = {.kind = need->kind, .target = g_strdup(target), .program = call_program(call), .by = need->by};
     denial.unit = g_strdup(rule && rule->effect != EFFECT_QUIET ? rule->target : target);
-    denial.grant = target == need->target ? g_strdup(grant_id_of_rule(rule)) : NULL;
+    denial.grant = target == need->target ? g_strdup((rule ? rule->grant : NULL)) : NULL;
     if (target != need->target)
         denial.cause = g_strdup("too many to list");
     else if (rule && rule->effect == EFFECT_DENY && !rule->deliberate)

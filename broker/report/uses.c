@@ -34,7 +34,7 @@ static bool is_due(Uses *uses, const char *grant, gint64 expires, bool *is_first
 }
 
 void uses_note(const Call *call, const Rule *rule, Kind kind, const char *target) {
-    const char *grant = grant_id_of_rule(rule);
+    const char *grant = (rule ? rule->grant : NULL);
     bool is_first;
     if (!grant || !is_due(call->broker->uses, grant, rule->expires, &is_first))
         return;

@@ -7,7 +7,7 @@
 #include "broker/judge/scratch.h"
 #include "broker/kernel/process.h"
 #include "broker/report/denials.h"
-#include "protocol/wording/choices.h"
+#include "policy/config/unit.h"
 #include "protocol/wording/words.h"
 #include "shim/mark.h"
 
@@ -16,8 +16,9 @@ enum { MAX_RACES = 1000 };
 static GVariant *request_of(const Call *call) {
     g_autofree char *program = call_program(call);
     g_auto(GStrv) parents = process_parents(call->tid);
-    g_autofree char *wider =
-        call->need.guard ? NULL : choices_wider(call->need.kind, call->need.target, call->broker->setup->project);
+    g_autofree char *wider = call->need.guard || !kind_is_file(call->need.kind)
+                                 ? NULL
+                                 : unit_wider_folder(call->need.kind, call->need.target, call->broker->setup->project);
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "kind", kind_name(call->need.kind));
     field_bytes(&fields, "target", call->need.target);

@@ -1,4 +1,5 @@
 policy_sources = files(
+  'danger.c',
   'device.c',
   'identity.c',
   'profile.c',

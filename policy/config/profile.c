@@ -155,7 +155,10 @@ static bool on_line(const RuleLine *line, void *data, GError **error) {
         return read_cache(reading->profiles->setup, line, error);
     if (g_str_equal(line->section, "guard"))
         return guards_add(reading->profiles->guards, line->key, line->value, line->origin, error);
-    return fail(error, "unknown section [%s]; use [allow], [ask], [deny], [quiet], [guard], [cache] or [profile]",
+    if (g_str_equal(line->section, "places"))
+        return known_places_add(policy_places(reading->profiles->setup->policy), line->key, line->value, error);
+    return fail(error,
+                "unknown section [%s]; use [allow], [ask], [deny], [quiet], [guard], [places], [cache] or [profile]",
                 line->section);
 }
 

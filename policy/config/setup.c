@@ -47,6 +47,8 @@ static bool load_rules(Setup *setup, char *const *names, GError **error) {
     policy_set_guards(setup->policy, guards);
     g_autoptr(Profiles) profiles = profiles_new(setup, guards);
     g_autofree char *own = agent_profile(setup->agent);
+    if (!profiles_load(profiles, "places", error))
+        return false;
     if (!profiles_load(profiles, "base", error) || (profiles_exists(own) && !profiles_load(profiles, own, error)))
         return false;
     for (; names && *names; names++)

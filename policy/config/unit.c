@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/places.h"
+#include "policy/config/danger.h"
 
 #include <string.h>
 
@@ -78,14 +79,13 @@ char *unit_for_path(const char *path, const Rule *rule, const char *home, const 
     return path_is_directory(path) ? g_strdup(path) : g_path_get_dirname(path);
 }
 
-bool unit_is_on_search_path(const char *target, const char *search_path) {
-    g_auto(GStrv) directories = g_strsplit(search_path ?: "", ":", -1);
-    for (char **directory = directories; *directory; directory++) {
-        if (**directory != '/')
-            continue;
-        g_autofree char *canonical = path_canonical(*directory, NULL);
-        if (path_within(canonical, target) || path_within(target, canonical))
-            return true;
-    }
-    return false;
+char *unit_wider_folder(Kind kind, const char *target, const char *project) {
+    g_autofree char *parent = g_path_get_dirname(target);
+    g_autofree char *neighbour = g_build_filename(parent, "any", NULL);
+    /* Offer only a folder that a request for something else in it would be widened to. */
+    g_autofree char *unit = unit_for_path(neighbour, NULL, places_home(), project);
+    if (!unit || !path_within(parent, unit) ||
+        (kind == KIND_WRITE && danger_is_on_search_path(parent, g_getenv("PATH"))))
+        return NULL;
+    return g_steal_pointer(&parent);
 }

@@ -9,5 +9,5 @@
  */
 char *unit_for_path(const char *path, const Rule *rule, const char *home, const char *project);
 
-/* Whether a grant to write `target` lets a run leave code that the user's own programs will start. */
-bool unit_is_on_search_path(const char *target, const char *search_path);
+/* The enclosing folder, or NULL where that is too broad or would need a warning of its own. */
+char *unit_wider_folder(Kind kind, const char *target, const char *project);

@@ -6,6 +6,22 @@
 static const char *const kinds[] = {"read", "write", "exec", "net", "listen", "socket", "device", NULL};
 static const char *const scopes[] = {"once", "run", "project", "always", NULL};
 
+const char *verdict_name(Verdict verdict) {
+    static const char *const names[] = {[VERDICT_ALLOW] = "allow", [VERDICT_ASK] = "ask", [VERDICT_DENY] = "deny"};
+    return names[verdict];
+}
+
+bool verdict_parse(const char *name, Verdict *verdict, GError **error) {
+    if (g_str_equal(name, verdict_name(VERDICT_ALLOW)))
+        *verdict = VERDICT_ALLOW;
+    else if (g_str_equal(name, verdict_name(VERDICT_DENY)))
+        *verdict = VERDICT_DENY;
+    else
+        return fail(error, "unknown verdict '%s'; use allow or deny", name);
+
+    return true;
+}
+
 const char *kind_name(Kind kind) {
     return kind == KIND_URL ? "url" : kinds[kind];
 }

@@ -7,6 +7,14 @@
 typedef enum { KIND_READ, KIND_WRITE, KIND_EXEC, KIND_NET, KIND_LISTEN, KIND_SOCKET, KIND_DEVICE, KIND_URL } Kind;
 typedef enum { SCOPE_ONCE, SCOPE_RUN, SCOPE_PROJECT, SCOPE_ALWAYS } Scope;
 
+/* From the mildest to the strictest. */
+typedef enum { VERDICT_ALLOW, VERDICT_ASK, VERDICT_DENY } Verdict;
+
+const char *verdict_name(Verdict verdict);
+
+/* Reads a verdict that the user can give: allow or deny. */
+bool verdict_parse(const char *name, Verdict *verdict, GError **error);
+
 const char *kind_name(Kind kind);
 const char *scope_name(Scope scope);
 bool kind_parse(const char *name, Kind *kind, GError **error);

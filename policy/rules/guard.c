@@ -55,7 +55,7 @@ bool guards_add(Guards *guards, const char *key, const char *pattern, const char
     if (!name[0] || name[0] == '/' || name[0] == '~' || g_str_has_prefix(name, "./") ||
         (list == LIST_READ && strchr(name, '/')))
         return fail(error, "a guard is a name, such as .env or *.pem; put a path under [ask]");
-    Rule rule = {.effect = EFFECT_ASK,
+    Rule rule = {.effect = EFFECT_GUARD,
                  .kind = list == LIST_READ ? KIND_READ : KIND_WRITE,
                  .target = g_steal_pointer(&name),
                  .origin = g_strdup(origin),

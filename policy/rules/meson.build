@@ -1,6 +1,8 @@
 rules_sources = files(
   'capability.c',
+  'git.c',
   'guard.c',
+  'known_places.c',
   'net.c',
   'policy.c',
   'secrets.c',

@@ -9,6 +9,7 @@
 struct Policy {
     Policy *below;
     Guards *guards;
+    KnownPlaces *places;
     GPtrArray *rules;
     GHashTable *by_key; /* path or host → GPtrArray of its rules, so that a decision costs one lookup per component */
     GPtrArray *barriers;        /* the file rules that protect, deny or ask */
@@ -26,12 +27,14 @@ typedef struct {
 void rule_free(gpointer rule) {
     g_free(((Rule *)rule)->target);
     g_free(((Rule *)rule)->origin);
+    g_free(((Rule *)rule)->grant);
     g_free(rule);
 }
 
 Policy *policy_new(Policy *below) {
     Policy *policy = g_atomic_rc_box_new0(Policy);
     policy->below = below ? policy_ref(below) : NULL;
+    policy->places = below ? below->places : known_places_new();
     policy->rules = g_ptr_array_new_with_free_func(rule_free);
     policy->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     policy->barriers = g_ptr_array_new();
@@ -46,6 +49,8 @@ Policy *policy_ref(Policy *policy) {
 static void policy_clear(gpointer data) {
     Policy *policy = data;
     g_clear_pointer(&policy->guards, guards_free);
+    if (!policy->below)
+        known_places_free(policy->places);
     g_hash_table_unref(policy->above_barriers);
     g_ptr_array_unref(policy->barriers);
     g_hash_table_unref(policy->by_key);
@@ -75,6 +80,7 @@ void policy_add(Policy *policy, const Rule *rule) {
     Rule *copy = g_memdup2(rule, sizeof *rule);
     copy->target = g_strdup(rule->target);
     copy->origin = g_strdup(rule->origin);
+    copy->grant = g_strdup(rule->grant);
     g_ptr_array_add(policy->rules, copy);
 
     g_autofree char *key = rule_key(copy);
@@ -103,6 +109,10 @@ const Guards *policy_guards(const Policy *policy) {
     while (!policy->guards && policy->below)
         policy = policy->below;
     return policy->guards;
+}
+
+KnownPlaces *policy_places(const Policy *policy) {
+    return policy->places;
 }
 
 GPtrArray *policy_rules(const Policy *policy) {
@@ -249,9 +259,4 @@ const Rule *policy_find_warning(const Policy *policy, const Query *query) {
     Matches matches = {.query = query};
     match_path(&matches, policy);
     return matches.warner ?: find_guard(policy, &matches);
-}
-
-const char *verdict_name(Verdict verdict) {
-    static const char *const names[] = {"allow", "ask", "deny"};
-    return names[verdict];
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/rules/capability.h"
+#include "policy/rules/known_places.h"
 
 /* In order of precedence. */
 typedef enum {
@@ -10,6 +11,7 @@ typedef enum {
     EFFECT_ASK, /* asks even inside an allowed tree, until a deliberate allow names it */
     EFFECT_ALLOW,
     EFFECT_QUIET, /* where the answer would be to ask, denies instead */
+    EFFECT_GUARD, /* asks for a name at any depth; its target is a pattern, and it belongs to the Guards */
 } Effect;
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     Kind kind;
     char *target;
     char *origin;    /* for a person: "grant 7", "--read", "FILE:LINE" */
+    char *grant;     /* the ID of the grant that it comes from, or NULL */
     gint64 expires;  /* microseconds since the epoch, or 0 */
     bool deliberate; /* the user named this target, so the rule lifts an ask at or above it */
     bool is_file;    /* the target is no directory, so its temp and lock siblings go with it */
@@ -40,11 +43,9 @@ typedef struct {
     bool any_port;     /* the target is a host, and an allow for one of its ports is enough */
 } Query;
 
-typedef enum { VERDICT_ALLOW, VERDICT_ASK, VERDICT_DENY } Verdict;
-
 typedef struct {
     Verdict verdict;
-    /* Owned by the policy; NULL when no rule speaks, and the verdict is to ask. A guard's target is a pattern. */
+    /* Owned by the policy; NULL when no rule speaks, and the verdict is to ask. */
     const Rule *rule;
 } Decision;
 
@@ -67,6 +68,9 @@ void policy_add_restriction(Policy *policy, const Rule *rule, const GPtrArray *t
 void policy_set_guards(Policy *policy, Guards *guards);
 const Guards *policy_guards(const Policy *policy);
 
+/* The bottom layer's lists, which policies made on top of it share. They are filled while it is read. */
+KnownPlaces *policy_places(const Policy *policy);
+
 /* All rules, in a new array that does not own them. */
 GPtrArray *policy_rules(const Policy *policy);
 
@@ -74,5 +78,3 @@ Decision policy_decide(const Policy *policy, const Query *query);
 
 /* The ask or guard that warns about a file, even if a plainer ask gave the verdict; or NULL. */
 const Rule *policy_find_warning(const Policy *policy, const Query *query);
-
-const char *verdict_name(Verdict verdict);

@@ -1,5 +1,6 @@
 scan_sources = files(
   'gitconfig.c',
+  'gitlink.c',
   'scan.c',
   'scan_cache.c',
 )

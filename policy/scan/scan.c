@@ -33,7 +33,8 @@ static void add_ask(Policy *policy, Kind kind, const char *path, const char *ori
 static const Rule *guard_at(const Survey *survey, Kind kind, const char *path) {
     Decision decision =
         policy_decide(survey->policy, &(Query){.kind = kind, .target = path, .subtree = kind == KIND_WRITE});
-    return decision.verdict == VERDICT_ASK && decision.rule && decision.rule->target[0] != '/' ? decision.rule : NULL;
+    return decision.verdict == VERDICT_ASK && decision.rule && decision.rule->effect == EFFECT_GUARD ? decision.rule
+                                                                                                     : NULL;
 }
 
 static void guard_link_target(const Survey *survey, const char *link) {

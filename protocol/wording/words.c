@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/places.h"
-#include "policy/config/unit.h"
+#include "policy/config/danger.h"
 #include "protocol/wording/known.h"
 
 #include <stdio.h>
@@ -179,14 +179,14 @@ const char *words_warning(const Policy *policy, Kind kind, const char *target, c
         const Known *known = known_find(kind, target);
         return known ? known->warning : NULL;
     }
-    /* A project's [ask] needs no trust, so it must not hide a warning. */
-    Query query = {.kind = kind, .target = target, .is_directory = kind != KIND_WRITE && path_is_directory(target)};
-    const Rule *warner = ask && ask->warns ? ask : policy_find_warning(policy, &query);
-    if (warner && warner->kind == KIND_READ)
-        return "This may hold passwords or keys.";
-    return warner || (kind == KIND_WRITE && unit_is_on_search_path(target, g_getenv("PATH")))
-               ? "This amounts to full control of your account: what is written there will run unconfined."
-               : NULL;
+
+    static const char *const warnings[] = {
+        [DANGER_NONE] = NULL,
+        [DANGER_SECRET] = "This may hold passwords or keys.",
+        [DANGER_FULL_CONTROL] =
+            "This amounts to full control of your account: what is written there will run unconfined.",
+    };
+    return warnings[danger_of_file(policy, kind, target, ask)];
 }
 
 char *words_grant_command(const char *agent, const char *project, Kind kind, const char *target) {

@@ -21,7 +21,7 @@ static void test_read(void) {
     g_assert_cmpstr(grant.target, ==, "/data");
     g_assert_cmpint(grant.kind, ==, KIND_WRITE);
     g_assert_cmpint(grant.expires, ==, 77);
-    g_assert_false(grant.deny);
+    g_assert_false((grant.verdict == VERDICT_DENY));
     g_assert_null(grant.project);
 }
 

@@ -1,4 +1,5 @@
 #include "base/path.h"
+#include "policy/config/danger.h"
 #include "policy/config/unit.h"
 #include "tests/unit/fixture.h"
 
@@ -70,13 +71,27 @@ static void test_sibling_of_a_folder(void) {
 static void test_search_path(void) {
     make_link("~/bin", "dotfiles/bin");
     const char *search_path = kept(g_strconcat(".::", at("~/bin"), NULL));
-    g_assert_true(unit_is_on_search_path(at("~/dotfiles"), search_path));
-    g_assert_true(unit_is_on_search_path(at("~/dotfiles/bin/ls"), search_path));
-    g_assert_false(unit_is_on_search_path(at("~/dotfiles/binders"), search_path));
-    g_assert_false(unit_is_on_search_path("/", NULL));
+    g_assert_true(danger_is_on_search_path(at("~/dotfiles"), search_path));
+    g_assert_true(danger_is_on_search_path(at("~/dotfiles/bin/ls"), search_path));
+    g_assert_false(danger_is_on_search_path(at("~/dotfiles/binders"), search_path));
+    g_assert_false(danger_is_on_search_path("/", NULL));
+}
+
+static void test_wider_folder(void) {
+    g_assert_cmpstr(kept(unit_wider_folder(KIND_READ, at("~/src/lib"), NULL)), ==, at("~/src"));
+    g_assert_null(unit_wider_folder(KIND_READ, at("~/src/lib"), at("~/src/app")));
+    g_assert_null(unit_wider_folder(KIND_READ, at("~/src"), NULL));
+    g_assert_null(unit_wider_folder(KIND_READ, at("~/.config/gh"), NULL));
+    g_assert_null(unit_wider_folder(KIND_READ, "/usr/share/doc", NULL));
+
+    g_autofree char *search_path = g_strdup(g_getenv("PATH"));
+    g_setenv("PATH", at("~/src/bin"), TRUE);
+    g_assert_null(unit_wider_folder(KIND_WRITE, at("~/src/lib"), NULL));
+    g_setenv("PATH", search_path, TRUE);
 }
 
 void add_tests(void) {
+    fixture_add("/unit/wider-folder", test_wider_folder);
     fixture_add("/unit/in-home", test_in_home);
     fixture_add("/unit/elsewhere", test_elsewhere);
     fixture_add("/unit/too-broad", test_too_broad);

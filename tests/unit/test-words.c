@@ -63,24 +63,6 @@ static void test_title(void) {
     g_assert_cmpstr(kept(words_subject(KIND_URL, "https://example.org:8/a")), ==, "example.org");
 }
 
-static void test_wider_choices(void) {
-    g_assert_cmpstr(kept(choices_wider(KIND_NET, "files.example.com", NULL)), ==, "*.example.com");
-    const char *const hosts[] = {"example.com", "bbc.co.uk", "localhost:80", "10.1.2.3:80", "10.1.2.3"};
-    for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
-        g_assert_null(choices_wider(KIND_NET, hosts[i], NULL));
-
-    g_assert_cmpstr(kept(choices_wider(KIND_READ, at("~/src/lib"), NULL)), ==, at("~/src"));
-    g_assert_null(choices_wider(KIND_READ, at("~/src/lib"), at("~/src/app")));
-    g_assert_null(choices_wider(KIND_READ, at("~/src"), NULL));
-    g_assert_null(choices_wider(KIND_READ, at("~/.config/gh"), NULL));
-    g_assert_null(choices_wider(KIND_READ, "/usr/share/doc", NULL));
-
-    g_autofree char *search_path = g_strdup(g_getenv("PATH"));
-    g_setenv("PATH", at("~/src/bin"), TRUE);
-    g_assert_null(choices_wider(KIND_WRITE, at("~/src/lib"), NULL));
-    g_setenv("PATH", search_path, TRUE);
-}
-
 static void test_shell_reads_it_back(void) {
     g_autoptr(GString) script = g_string_new("printf '<%s>'");
     g_autoptr(GString) expected = g_string_new("");
@@ -115,7 +97,6 @@ void add_tests(void) {
     fixture_add("/words/target", test_target);
     fixture_add("/words/padding", test_padding);
     fixture_add("/words/title", test_title);
-    fixture_add("/words/wider-choices", test_wider_choices);
     fixture_add("/words/shell-reads-it-back", test_shell_reads_it_back);
     fixture_add("/words/sentences", test_sentences);
 }

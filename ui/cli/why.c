@@ -31,6 +31,7 @@ static const Column columns[] = {
 static char *rule_reason(const Rule *rule) {
     static const char *const verbs[] = {[EFFECT_DENY] = "denies",
                                         [EFFECT_ASK] = "guards",
+                                        [EFFECT_GUARD] = "guards",
                                         [EFFECT_ALLOW] = "allows",
                                         [EFFECT_QUIET] = "quietly denies"};
     if (rule->effect == EFFECT_PROTECT)

@@ -1,0 +1,55 @@
+#include "protocol/report.h"
+
+#include "protocol/protocol.h"
+
+static const char *const events[] = {[REPORT_DENIAL] = "denial", [REPORT_FIRST_USE] = "use", [REPORT_LATER_USE] = NULL};
+
+GVariant *report_to_variant(const Report *report) {
+    bool is_denial = report->type == REPORT_DENIAL;
+
+    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&fields, "event", events[report->type]);
+    field_text(&fields, "kind", kind_name(report->kind));
+    field_bytes(&fields, "target", report->target);
+    field_text(&fields, "verdict", verdict_name(is_denial ? VERDICT_DENY : VERDICT_ALLOW));
+    field_text(&fields, "grant", report->grant);
+    field_bytes(&fields, "program", report->program);
+    if (is_denial) {
+        field_text(&fields, "by", decider_name(report->by));
+        field_number(&fields, "count", report->count);
+    }
+    return g_variant_builder_end(&fields);
+}
+
+static bool type_parse(const char *event, ReportType *type, GError **error) {
+    for (ReportType each = 0; each < G_N_ELEMENTS(events); each++) {
+        if (g_strcmp0(events[each], event) == 0) {
+            *type = each;
+            return true;
+        }
+    }
+    return fail(error, "unknown event '%s'; use denial or use", event);
+}
+
+bool report_from_variant(GVariant *fields, Report *report, GError **error) {
+    const char *kind = field_get(fields, "kind");
+    const char *by = field_get(fields, "by");
+    Report read = {
+        .target = field_get(fields, "target"),
+        .grant = field_get(fields, "grant"),
+        .program = field_get(fields, "program"),
+        .count = field_get_number(fields, "count"),
+    };
+
+    if (!kind || !read.target)
+        return fail(error, "a report needs a kind and a target");
+    if (!kind_parse_asked(kind, &read.kind, error))
+        return false;
+    if (!type_parse(field_get(fields, "event"), &read.type, error))
+        return false;
+    if (read.type == REPORT_DENIAL && !(by && decider_parse(by, &read.by)))
+        return fail(error, "a denial must say who gave it");
+
+    *report = read;
+    return true;
+}

@@ -1,0 +1,28 @@
+/* What a broker tells the daemon about the calls that it has judged, for the log and for each grant's last use. */
+#pragma once
+
+#include "policy/rules/capability.h"
+#include "protocol/decider.h"
+
+typedef enum {
+    REPORT_DENIAL,
+    REPORT_FIRST_USE, /* of a grant in this run */
+    REPORT_LATER_USE, /* It keeps the grant from looking stale, and is not logged. */
+} ReportType;
+
+/* A view: the strings belong to whoever filled it in. */
+typedef struct {
+    ReportType type;
+    Kind kind;
+    const char *target;
+    const char *grant;   /* the ID of the one that decided, or NULL */
+    const char *program; /* or NULL */
+    Decider by;          /* of a denial */
+    gint64 count;        /* of the calls that a denial stands for */
+} Report;
+
+/* One entry of the method Record, as a floating a{sv}. */
+GVariant *report_to_variant(const Report *report);
+
+/* The report's strings belong to `fields`. */
+bool report_from_variant(GVariant *fields, Report *report, GError **error);

@@ -1,0 +1,40 @@
+/* A request: one question to the user, from the broker that raises it to the surface that shows it. */
+#pragma once
+
+#include "policy/rules/capability.h"
+
+/* It owns its strings. */
+typedef struct {
+    /* From the broker */
+    Kind kind;
+    char *target;  /* what an allow would cover */
+    char *path;    /* what the call itself needs */
+    char *guard;   /* what asks for this, and what a wider grant does not lift; or NULL */
+    char *wider;   /* a target that may be offered as well, or NULL */
+    char *warning; /* or NULL */
+    char *program; /* that made the call, or NULL */
+    GStrv parents; /* the programs above it, nearest first; or NULL */
+
+    /* Added by the daemon */
+    char *id;
+    char *run;
+    char *agent;
+    char *project; /* or NULL */
+    char *summary;
+    gint64 created; /* microseconds since the epoch */
+    gint64 expires;
+} Request;
+
+Request *request_copy(const Request *request);
+void request_free(Request *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
+
+/* A floating a{sv}. */
+GVariant *request_to_variant(const Request *request);
+Request *request_from_variant(GVariant *fields, GError **error);
+
+/*
+ * Reads the daemon's aa{sv} into an array that owns its Requests. One of a kind that only a later release knows is left
+ * out, since this one could not say what it is for.
+ */
+GPtrArray *request_list_from_variant(GVariant *list);
