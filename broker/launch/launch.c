@@ -20,6 +20,16 @@ typedef struct {
     pid_t pid;
 } Report;
 
+/* The kernel no longer uses this limit, a process cannot raise it, and it survives fork and exec. */
+static gint64 choose_label(void) {
+    gint64 label = (gint64)g_random_int_range(2, G_MAXINT32) << 32 | g_random_int();
+
+    struct rlimit locks;
+    if (getrlimit(RLIMIT_LOCKS, &locks) < 0 || locks.rlim_max < (rlim_t)label)
+        return 0;
+    return label;
+}
+
 void launch_prepare(Inheritance *inheritance) {
     /* A closed standard descriptor must not be taken by one of the broker's, and stays closed for the command. */
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -37,6 +47,7 @@ void launch_prepare(Inheritance *inheritance) {
     sigprocmask(SIG_SETMASK, &all, &inheritance->mask);
     signal(SIGCHLD, SIG_DFL);
 
+    inheritance->label = choose_label();
     getrlimit(RLIMIT_NOFILE, &inheritance->files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){inheritance->files.rlim_max, inheritance->files.rlim_max});
 
@@ -57,6 +68,8 @@ static void become_command(const Broker *broker, const Inheritance *inheritance,
         report(reports, STEP_PROCESS, errno);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+        report(reports, STEP_PROCESS, errno);
+    if (inheritance->label && setrlimit(RLIMIT_LOCKS, &(struct rlimit){inheritance->label, inheritance->label}) < 0)
         report(reports, STEP_PROCESS, errno);
     for (guint i = 0; i < kept->len; i++)
         if (g_array_index(kept, int, i) > STDERR_FILENO)

@@ -10,6 +10,7 @@
 typedef struct {
     sigset_t mask, ignored;
     struct rlimit files;
+    gint64 label; /* see RunInfo */
 } Inheritance;
 
 typedef struct {

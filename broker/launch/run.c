@@ -110,7 +110,7 @@ static void describe_display(GVariantBuilder *fields) {
     g_variant_builder_add(fields, "{sv}", "display", g_variant_new("^aay", variables));
 }
 
-static GVariant *describe_run(const Broker *broker) {
+static GVariant *describe_run(const Broker *broker, const char *temporary, gint64 label) {
     g_auto(GStrv) secrets = secrets_values(environ);
     g_autofree char *bus = places_session_bus();
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
@@ -119,6 +119,8 @@ static GVariant *describe_run(const Broker *broker) {
     field_bytes(&fields, "project", broker->setup->project);
     g_variant_builder_add(&fields, "{sv}", "argv", g_variant_new("^aay", broker->options->argv));
     g_variant_builder_add(&fields, "{sv}", "secrets", g_variant_new("^aay", secrets));
+    field_bytes(&fields, "temporary", temporary);
+    field_number(&fields, "label", label);
     field_number(&fields, "started", g_get_real_time());
     if (broker->relay) {
         field_text(&fields, "prompt", "terminal");
@@ -142,8 +144,8 @@ static char *make_temporary(Setup *setup, GError **error) {
     return path;
 }
 
-static bool confine(Broker *broker, char *temporary, GError **error) {
-    if (!(broker->link = daemon_link_new(broker->setup, describe_run(broker), job_stop, error)))
+static bool confine(Broker *broker, char *temporary, gint64 label, GError **error) {
+    if (!(broker->link = daemon_link_new(broker->setup, describe_run(broker, temporary, label), job_stop, error)))
         return false;
     setup_scan(broker->setup); /* while the daemon answers */
     if (!daemon_link_ready(broker->link, error))
@@ -178,7 +180,7 @@ static int supervise(Broker *broker, const Inheritance *inheritance, const char 
     g_auto(GStrv) environment = environment_for_run(broker, temporary);
     const char *command = broker->options->argv[0];
     Child child;
-    if (!inherited_prepare(broker, error) || !confine(broker, temporary, error) ||
+    if (!inherited_prepare(broker, error) || !confine(broker, temporary, inheritance->label, error) ||
         !launch(broker, inheritance, strchr(command, '/') ? command : program, environment, &child, error) ||
         !workers_start(broker, error))
         return -1;
