@@ -135,6 +135,17 @@ Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data) 
     return popup;
 }
 
+bool popup_can_show(const RunInfo *run) {
+    g_autoptr(GVariant) fields = g_variant_ref_sink(run_info_to_variant(run));
+    return popup_is_possible(fields);
+}
+
+Popup *popup_show(const RunInfo *run, const Request *request, PopupFunc done, void *data) {
+    g_autoptr(GVariant) run_fields = g_variant_ref_sink(run_info_to_variant(run));
+    g_autoptr(GVariant) request_fields = g_variant_ref_sink(request_to_variant(request));
+    return popup_open(run_fields, request_fields, done, data);
+}
+
 void popup_close(Popup *popup) {
     popup->done = NULL;
     if (popup->process)

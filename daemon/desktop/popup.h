@@ -7,14 +7,23 @@
 
 #include "base/base.h"
 #include "protocol/notifier.h"
+#include "protocol/request.h"
+#include "protocol/run_info.h"
 
 typedef struct Popup Popup;
 typedef void (*PopupFunc)(PopupResult result, void *data);
 
-/* Whether the a{sv} `run`, as it was registered, names a desktop. */
-bool popup_is_possible(GVariant *run);
+/* Whether the run names a desktop on which it can be asked about. */
+bool popup_can_show(const RunInfo *run);
 
-/* Shows the a{sv} `request` there. `done` is called once, from the main loop; the popup is gone by then. */
+/*
+ * Shows the request on the run's desktop, and copies what it keeps of both. `done` is called once, from the main loop;
+ * the popup is gone by then.
+ */
+Popup *popup_show(const RunInfo *run, const Request *request, PopupFunc done, void *data);
+
+/* The same, for a run and a request that are still a{sv}. */
+bool popup_is_possible(GVariant *run);
 Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data);
 
 /* Takes it off the screen. `done` is not called. */
