@@ -2,32 +2,199 @@
 
 #include "base/path.h"
 
-bool git_is_config(const char *path, const char *own_git_dir) {
-    if (!g_str_has_suffix(path, "/config") && !g_str_has_suffix(path, "/config.worktree"))
-        return false;
-    if (strstr(path, "/hooks/"))
-        return false;
-    return strstr(path, ".git/") || (own_git_dir && path_below(path, own_git_dir));
+#include <string.h>
+
+#define DOT_GIT ".git"
+#define HEX_DIGITS "0123456789abcdef"
+
+/* The lengths of an object's name in hexadecimal, less the two digits that name its folder. */
+enum { SHA1_FILE_LENGTH = 38, SHA256_FILE_LENGTH = 62 };
+
+/* What follows the first name, or NULL. */
+static const char *after_name(const char *relative) {
+    const char *slash = strchr(relative, '/');
+    return slash ? slash + 1 : NULL;
 }
 
-bool git_is_object(const char *path, const char *own_git_dir G_GNUC_UNUSED) {
-    return strstr(path, "/objects/") != NULL;
+/* What follows the first name if that is `name`, or else NULL. */
+static const char *below_name(const char *relative, const char *name) {
+    return path_below(relative, name) ? after_name(relative) : NULL;
+}
+
+static const char *last_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool starts_with_name_in_any_case(const char *relative, const char *name) {
+    size_t length = strlen(name);
+    if (g_ascii_strncasecmp(relative, name, length) != 0)
+        return false;
+
+    return relative[length] == '\0' || relative[length] == '/';
+}
+
+/* Steps over "worktrees/NAME/". Returns NULL if the path ends there. */
+static const char *skip_linked_worktree(const char *relative) {
+    const char *worktree = below_name(relative, "worktrees");
+    return worktree ? after_name(worktree) : relative;
+}
+
+/* Steps over "modules/" and the first part of a submodule's name. Returns NULL if the path is in no submodule. */
+static const char *enter_submodule(const char *relative) {
+    const char *submodule = below_name(relative, "modules");
+    return submodule ? after_name(submodule) : NULL;
+}
+
+static bool is_config_name(const char *name) {
+    return g_str_equal(name, "config") || g_str_equal(name, "config.worktree");
+}
+
+static bool is_config_inside(const char *relative) {
+    const char *own = skip_linked_worktree(relative);
+    if (!own)
+        return false;
+
+    return is_config_name(own) || (enter_submodule(own) && is_config_name(last_name(own)));
+}
+
+static bool is_object_inside(const char *relative) {
+    const char *own = skip_linked_worktree(relative);
+    if (!own)
+        return false;
+    if (below_name(own, "objects"))
+        return true;
+
+    for (const char *rest = enter_submodule(own); rest; rest = after_name(rest))
+        if (below_name(rest, "objects"))
+            return true;
+    return false;
+}
+
+/* Every git directory on the path is tried, since the folders above a project may be called anything. */
+static bool holds_in_a_git_dir(const char *path, const char *own_git_dir, bool (*holds_inside)(const char *)) {
+    if (own_git_dir && path_below(path, own_git_dir) && holds_inside(path + strlen(own_git_dir) + 1))
+        return true;
+
+    for (const char *rest = path; after_name(rest); rest = after_name(rest)) {
+        bool is_git_dir = path_within(rest, DOT_GIT) || git_starts_with_bare_name(rest);
+
+        /* A folder that holds the project's git directory is where the project lies, whatever it is called. */
+        size_t length = after_name(rest) - path;
+        bool holds_project = own_git_dir && !path_within(rest, DOT_GIT) && strncmp(own_git_dir, path, length) == 0;
+
+        if (is_git_dir && !holds_project && holds_inside(after_name(rest)))
+            return true;
+    }
+    return false;
+}
+
+bool git_is_config(const char *path, const char *own_git_dir) {
+    return is_config_name(last_name(path)) && holds_in_a_git_dir(path, own_git_dir, is_config_inside);
+}
+
+/* Whether a path in an object store has the form of a loose object or of a pack. */
+static bool has_object_form(const char *relative) {
+    const char *pack = below_name(relative, "pack");
+    if (pack)
+        return g_str_has_prefix(pack, "pack-") && !after_name(pack);
+    if (strspn(relative, HEX_DIGITS) != 2 || relative[2] != '/')
+        return false;
+
+    const char *name = after_name(relative);
+    size_t length = strspn(name, HEX_DIGITS);
+    return name[length] == '\0' && (length == SHA1_FILE_LENGTH || length == SHA256_FILE_LENGTH);
+}
+
+bool git_is_object(const char *path, const char *own_git_dir) {
+    /* Another project's git directory may have any name, so its objects are known by their form. */
+    for (const char *rest = path; rest; rest = after_name(rest)) {
+        const char *object = below_name(rest, "objects");
+        if (object && has_object_form(object))
+            return true;
+    }
+    return holds_in_a_git_dir(path, own_git_dir, is_object_inside);
 }
 
 bool git_is_dot_git(const char *path) {
-    return g_str_has_suffix(path, "/.git");
+    return g_str_equal(last_name(path), DOT_GIT);
+}
+
+const char *git_find_dot_git(const char *path) {
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (path_within(slash + 1, DOT_GIT))
+            return slash;
+    return NULL;
 }
 
 bool git_is_link_file(const char *path) {
-    g_autofree char *worktree = g_path_get_dirname(path);
-    g_autofree char *list = g_path_get_dirname(worktree);
-    return git_is_dot_git(path) || (g_str_has_suffix(path, "/commondir") && g_str_has_suffix(list, "/worktrees"));
+    if (git_is_dot_git(path))
+        return true;
+
+    for (const char *rest = path; rest; rest = after_name(rest))
+        if (below_name(rest, "worktrees") && g_strcmp0(skip_linked_worktree(rest), "commondir") == 0)
+            return true;
+    return false;
 }
 
 bool git_is_program(const char *path) {
-    return g_str_has_suffix(path, "/git");
+    return g_str_equal(last_name(path), "git");
 }
 
 char *git_dot_git_of(const char *worktree) {
-    return g_build_filename(worktree, ".git", NULL);
+    return g_build_filename(worktree, DOT_GIT, NULL);
+}
+
+bool git_starts_with_bare_name(const char *relative) {
+    size_t length = strcspn(relative, "/");
+    return length > strlen(DOT_GIT) && starts_with_name_in_any_case(relative + length - strlen(DOT_GIT), DOT_GIT);
+}
+
+static bool is_setting(const char *relative) {
+    static const char *const settings[] = {"config", "config.worktree", "commondir"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (g_ascii_strcasecmp(settings[i], relative) == 0)
+            return true;
+    return false;
+}
+
+bool git_is_hook_or_setting(const char *relative) {
+    if (starts_with_name_in_any_case(relative, "hooks"))
+        return !g_str_has_suffix(relative, ".sample");
+
+    return is_setting(relative);
+}
+
+bool git_is_head(const char *relative) {
+    return g_ascii_strcasecmp(relative, "HEAD") == 0;
+}
+
+/*
+ * A submodule's git directory may start after any name of `relative`. So no reading may make the path a setting, and
+ * what looks like data counts only after the last "hooks": a/refs/hooks/pre-push is a hook of the submodule a/refs,
+ * while a/hooks/refs/stash is data of the submodule a/hooks.
+ */
+static bool is_submodule_data(const char *relative, GitDataFunc is_data, const void *user_data) {
+    bool found_data = false;
+
+    for (const char *rest = relative; rest; rest = after_name(rest)) {
+        if (is_setting(rest))
+            return false;
+        if (starts_with_name_in_any_case(rest, "hooks"))
+            found_data = false;
+        if (!found_data)
+            found_data = is_data(rest, user_data);
+    }
+    return found_data;
+}
+
+bool git_is_data(const char *relative, GitDataFunc is_data, const void *user_data) {
+    const char *own = skip_linked_worktree(relative);
+    if (!own)
+        return false;
+    if (below_name(own, "modules"))
+        return is_submodule_data(enter_submodule(own), is_data, user_data);
+
+    return is_data(own, user_data);
 }

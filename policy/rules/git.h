@@ -1,4 +1,10 @@
-/* What git keeps where. This goes by names alone, and is the only place that knows them. */
+/*
+ * What git keeps where. This goes by whole names alone, and is the only place that knows them.
+ *
+ * A git directory is called .git, or NAME.git if it is bare, or is the project's own under any name. It holds further
+ * ones: worktrees/NAME for each linked worktree, and modules/NAME for each submodule. A submodule's NAME is a path of
+ * any depth, so names alone cannot tell where it ends.
+ */
 #pragma once
 
 #include "base/base.h"
@@ -14,6 +20,9 @@ bool git_is_object(const char *path, const char *own_git_dir);
 /* Whether the last name is .git, be it a git directory or a link file. */
 bool git_is_dot_git(const char *path);
 
+/* The first "/.git" on the path that is a whole name, or NULL. */
+const char *git_find_dot_git(const char *path);
+
 /* Whether a file at the path tells git where a git directory is: a .git file, or a worktree's commondir. */
 bool git_is_link_file(const char *path);
 
@@ -22,3 +31,23 @@ bool git_is_program(const char *path);
 
 /* The .git of a working tree. */
 char *git_dot_git_of(const char *worktree);
+
+/*
+ * The rest take `relative`, a path without a leading slash. Those that find something to guard ignore case, as some
+ * file systems do.
+ */
+
+/* Whether the first name is that of a bare repository. */
+bool git_starts_with_bare_name(const char *relative);
+
+/* Whether this path in a git directory is a hook, or a file that configures git. */
+bool git_is_hook_or_setting(const char *relative);
+
+/* Whether this path is the file by which git recognises a git directory. */
+bool git_is_head(const char *relative);
+
+/* Whether a path, taken from the top of one git directory, holds data that git never runs. */
+typedef bool (*GitDataFunc)(const char *relative, const void *user_data);
+
+/* Whether this path in a git directory is data: its own, or that of one of its worktrees or submodules. */
+bool git_is_data(const char *relative, GitDataFunc is_data, const void *user_data);
