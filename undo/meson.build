@@ -1,5 +1,6 @@
 undo_sources = files(
   'changes.c',
+  'limit.c',
   'plan.c',
   'reach.c',
   'recorder.c',
@@ -8,6 +9,6 @@ undo_sources = files(
   'snapshot.c',
   'state.c',
 )
-undo_needs = [policy]
+undo_needs = [wording]
 undo = declare_dependency(
   dependencies: undo_needs, link_with: static_library('undo', undo_sources, dependencies: undo_needs))

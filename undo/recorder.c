@@ -1,5 +1,6 @@
 #include "undo/recorder.h"
 
+#include "undo/limit.h"
 #include "undo/reach.h"
 #include "undo/snapshot.h"
 
@@ -30,6 +31,7 @@ struct Recorder {
     GHashTable *paths, *fresh; /* hashes of those recorded, and of those among them that were no directory */
     GHashTable *blobs;
     guint32 last_blob;
+    guint64 limit;
     guint64 room;
     guint failures;
     char *first_failure;
@@ -53,7 +55,8 @@ Recorder *recorder_new(const char *id, const char *agent, const char *project, c
     recorder->paths = g_hash_table_new(NULL, NULL);
     recorder->fresh = g_hash_table_new(NULL, NULL);
     recorder->blobs = g_hash_table_new_full(blob_hash, blob_equal, g_free, NULL);
-    recorder->room = shelf_run_limit();
+    recorder->limit = undo_limit_from_environment();
+    recorder->room = recorder->limit;
     return recorder;
 }
 
@@ -149,7 +152,7 @@ static BlobState store_blob(Recorder *recorder, Blob *blob, int directory, const
     /* Through another name, the run could still change a file that has one. */
     if (loss != LOSES_NAME || st->st_nlink > 1 || linkat(directory, name, store, file.text, 0) < 0) {
         errno = EFBIG;
-        state = (guint64)st->st_size <= shelf_run_limit() / FILES_OF_ROOM &&
+        state = (guint64)st->st_size <= recorder->limit / FILES_OF_ROOM &&
                         copy_blob(store, file.text, directory, name, st->st_size)
                     ? BLOB_COPIED
                     : BLOB_LOST;

@@ -3,6 +3,7 @@
 #include "base/places.h"
 #include "base/tree.h"
 #include "policy/config/identity.h"
+#include "undo/limit.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,7 +12,6 @@
 
 enum { FORMAT = 1, KEPT_DAYS = 14, KEPT_RUNS = 500, RUNS_OF_ROOM = 4, MAX_LABEL = 65536 };
 
-#define DEFAULT_RUN_LIMIT (G_GUINT64_CONSTANT(1) << 30)
 #define LABEL "run"
 #define LABEL_TYPE "(usayxs)"
 
@@ -137,13 +137,6 @@ BlobName shelf_blob_name(guint64 blob) {
     return name;
 }
 
-guint64 shelf_run_limit(void) {
-    guint64 megabytes;
-    return g_ascii_string_to_unsigned(g_getenv("ASKFIRST_UNDO_MB") ?: "", 10, 0, G_MAXUINT32, &megabytes, NULL)
-               ? megabytes << 20
-               : DEFAULT_RUN_LIMIT;
-}
-
 typedef struct {
     int directory;
     guint64 bytes;
@@ -159,12 +152,14 @@ static TreeStep weigh(const char *relative G_GNUC_UNUSED, const char *name, unsi
 
 void shelf_prune(void) {
     g_autoptr(GPtrArray) all = shelf_list();
-    Weighing weighing = {0};
+    guint64 total = 0;
     for (guint i = 0; i < all->len; i++) {
         const Shelf *shelf = all->pdata[i];
-        weighing.directory = shelf->directory;
+        Weighing weighing = {.directory = shelf->directory};
         tree_walk(shelf->directory, ".", false, weigh, &weighing);
-        bool is_over = i >= KEPT_RUNS || (i > 0 && weighing.bytes > RUNS_OF_ROOM * shelf_run_limit());
+        /* A run that was given a higher limit must not push the others out with it. */
+        total += MIN(weighing.bytes, UNDO_DEFAULT_LIMIT);
+        bool is_over = i >= KEPT_RUNS || total > RUNS_OF_ROOM * UNDO_DEFAULT_LIMIT;
         if ((is_over || shelf->started < g_get_real_time() - KEPT_DAYS * G_TIME_SPAN_DAY) &&
             !shelf_is_live(shelf, false))
             shelf_remove(shelf);

@@ -41,8 +41,5 @@ typedef struct {
 } BlobName;
 BlobName shelf_blob_name(guint64 blob);
 
-/* The most bytes that one run may save. The store holds four times as much. */
-guint64 shelf_run_limit(void);
-
 /* Removes what is too old, and then the oldest until the rest fits. The latest stays. */
 void shelf_prune(void);
