@@ -1,10 +1,12 @@
 """System calls that a run may not make, or may aim only at itself."""
 import os
+import signal
 import socket
 
 import pytest
 
-from harness import is_alive, syscall_number
+from harness import is_alive, syscall_number, wait_for
+from harness.process import Terminal
 
 CLONE_NEWUSER = 0x10000000
 PTRACE_SEIZE = 0x4206
@@ -17,8 +19,11 @@ def test_calls_that_hide_their_arguments_are_missing(world, name):
     assert world.probe().syscall(name, 0, 0, 0, 0).outcome == "ENOSYS"
 
 
-def test_unknown_call_is_missing(world):
-    assert world.probe().attempt("syscall", 1000) == "ENOSYS"
+@pytest.mark.parametrize("name", ["fsopen", "quotactl_fd"])
+def test_unknown_call_is_missing(world, name):
+    """The kernel has these calls, and the table does not name them. With such arguments they do nothing."""
+    assert world.unconfined_probe().syscall(name, -1, 0, 0, 0).outcome != "ENOSYS"
+    assert world.probe().syscall(name, -1, 0, 0, 0).outcome == "ENOSYS"
 
 
 def test_namespaces_are_refused(world):
@@ -64,22 +69,53 @@ def test_own_processes_can_be_signalled_and_throttled(world, env):
 
 
 def test_second_listener_is_refused_but_a_plain_filter_stacks(world):
-    assert world.python("""if True:
-        import ctypes, struct, sys
+    """While the broker holds its listener the kernel refuses a second one anyway, so a child outlives the broker."""
+    command = "python3", "-c", """if True:
+        import ctypes, errno, os, struct, sys
+        libc = ctypes.CDLL(None, use_errno=True)
+        libc.prctl(38, 1, 0, 0, 0)  # PR_SET_NO_NEW_PRIVS
         allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))
         program = struct.pack("HP", 1, ctypes.addressof(allow))
-        for flags in 8, 0:
-            print(ctypes.CDLL(None).syscall(int(sys.argv[1]), 1, flags, program))
-        """, syscall_number("seccomp")) == "-1\n0\n"
+        if os.fork():
+            os.wait()
+            sys.exit()
+        print(os.getpid(), flush=True)
+        input()
+        for flags in 8, 0:  # SECCOMP_FILTER_FLAG_NEW_LISTENER, and none
+            result = libc.syscall(int(sys.argv[1]), 1, flags, program)
+            print("ok" if result >= 0 else errno.errorcode[ctypes.get_errno()], flush=True)
+        """, syscall_number("seccomp")
+    unconfined = world.spawn(*command)
+    unconfined.send("go\n")
+    assert unconfined.finish().out.split()[1:] == ["ok", "ok"]
+
+    run = world.start(*command)
+    child = int(run.expect(r"\d+\n")[0])
+    daemon = wait_for(world.daemon_pid, "the daemon")
+    os.kill(daemon, signal.SIGSTOP)  # It would end what the broker leaves behind.
+    try:
+        run.signal(signal.SIGKILL)
+        wait_for(lambda: run.status, "the broker to die")
+        run.send("go\n")
+        wait_for(lambda: not is_alive(child), "the child to exit")
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    assert run.finish(-signal.SIGKILL).out.split()[1:] == ["EBUSY", "ok"]
 
 
 @pytest.mark.parametrize("high_bits", [0, 1 << 32])
 def test_cannot_type_into_its_terminal(world, high_bits):
-    terminal = world.terminal("python3", "-c", """if True:
-        import ctypes, sys, termios
-        for request in termios.TIOCSTI, termios.TIOCGWINSZ:
-            print(ctypes.CDLL(None).ioctl(0, ctypes.c_ulong(request | int(sys.argv[1])), b"x" * 8))""", high_bits)
-    assert terminal.finish().out.split() == ["-1", "0"]
+    """A kernel that forbids TIOCSTI itself says EIO, so only the filter says EPERM."""
+    command = "python3", "-c", """if True:
+        import ctypes, errno, os, sys, termios
+        libc = ctypes.CDLL(None, use_errno=True)
+        assert os.tcgetpgrp(0) == os.getpgrp()  # For any other terminal than its own, the kernel says EPERM too.
+        for request in termios.TIOCSTI, termios.TIOCLINUX, termios.TIOCGWINSZ:
+            result = libc.ioctl(0, ctypes.c_ulong(request | int(sys.argv[1])), ctypes.create_string_buffer(b" " * 8))
+            print("ok" if result == 0 else errno.errorcode[ctypes.get_errno()])""", high_bits
+    typing, pasting, measuring = world.spawn(*command, kind=Terminal).finish().out.split()
+    assert typing in ("ok", "EIO") and pasting != "EPERM" and measuring == "ok"
+    assert world.terminal(*command).finish().out.split() == ["EPERM", "EPERM", "ok"]
 
 
 @OLD_KERNEL
