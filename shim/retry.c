@@ -1,4 +1,7 @@
-/* A signal can interrupt a paused call before the broker has seen it. These never return EINTR otherwise. */
+/*
+ * A signal can interrupt a trapped call before the broker has seen it. Unconfined, the functions here never return
+ * EINTR, so they are repeated. Each calls libc's own, and is thus a cancellation point exactly if that is one.
+ */
 #include "shim/shim.h"
 
 #include <fcntl.h>
@@ -14,13 +17,22 @@
 #include <unistd.h>
 #include <utime.h>
 
+#define TEMPLATE_BLANKS "XXXXXX"
+
+static bool was_interrupted(int result) {
+    return result < 0 && errno == EINTR;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are lists of parameters and of arguments */
 #define RETRY(name, parameters, arguments)                                                                             \
     int name parameters {                                                                                              \
-        int saved = errno, result;                                                                                     \
-        while ((result = NEXT(name) arguments) < 0 && errno == EINTR)                                                  \
-            errno = saved;                                                                                             \
-        return result;                                                                                                 \
+        int saved_errno = errno;                                                                                       \
+        for (;;) {                                                                                                     \
+            int result = NEXT(name) arguments;                                                                         \
+            if (!was_interrupted(result))                                                                              \
+                return result;                                                                                         \
+            errno = saved_errno;                                                                                       \
+        }                                                                                                              \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -70,19 +82,25 @@ RETRY(kill, (pid_t p, int s), (p, s))
 RETRY(killpg, (pid_t p, int s), (p, s))
 /* clang-format on */
 
+/* A signal may rightly interrupt the wait for a lock. */
 int flock(int fd, int operation) {
-    int result;
-    while ((result = NEXT(flock)(fd, operation)) < 0 && errno == EINTR && (operation & LOCK_NB))
-        continue;
-    return result;
+    for (;;) {
+        int result = NEXT(flock)(fd, operation);
+        if (!was_interrupted(result) || !(operation & LOCK_NB))
+            return result;
+    }
 }
 
-/* A failed attempt leaves its random name in the template. */
-int mkostemps(char *template, int suffix, int flags) {
-    int result;
-    while ((result = NEXT(mkostemps)(template, suffix, flags)) < 0 && errno == EINTR)
-        memset(template + strlen(template) - suffix - strlen("XXXXXX"), 'X', strlen("XXXXXX"));
-    return result;
+int mkostemps(char *template, int suffix_length, int flags) {
+    for (;;) {
+        int result = NEXT(mkostemps)(template, suffix_length, flags);
+        if (!was_interrupted(result))
+            return result;
+
+        /* A failed attempt leaves its random name in the template. */
+        char *blanks = template + strlen(template) - suffix_length - strlen(TEMPLATE_BLANKS);
+        memset(blanks, 'X', strlen(TEMPLATE_BLANKS));
+    }
 }
 
 int mkostemp(char *template, int flags) {

@@ -5,40 +5,44 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/single_threaded.h>
 
-/* The definition that the wrapper hides. */
-#define NEXT(name)                                                                                                     \
-    ({                                                                                                                 \
-        static __typeof__(&(name)) next;                                                                               \
-        __typeof__(&(name)) found = __atomic_load_n(&next, __ATOMIC_RELAXED);                                          \
-        if (!found)                                                                                                    \
-            __atomic_store_n(&next, found = (__typeof__(&(name)))dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED);           \
-        found;                                                                                                         \
-    })
+/* The shim is also loaded into programs that use musl, which lacks this variable. */
+#pragma weak __libc_single_threaded
 
-/* A system call with `mark` as its sixth argument. The register is cleared, or libc's next call would carry it. */
-static inline long shim_call(long number, long a, long b, long c, long d, long e, unsigned long mark) {
-#if defined(__x86_64__)
-    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e;
-    register unsigned long r9 __asm__("r9") = 0;
-    long result = number;
-    __asm__ volatile("mov %[mark], %%r9; syscall; xor %%r9d, %%r9d"
-                     : "+a"(result), "+&r"(r9)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), [mark] "g"(mark)
-                     : "rcx", "r11", "memory", "cc");
-    return result;
-#else
-    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c,
-                     x3 __asm__("x3") = d, x4 __asm__("x4") = e;
-    register unsigned long x5 __asm__("x5") = mark;
-    __asm__ volatile("svc 0; mov x5, 0" : "+r"(x0), "+r"(x5) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4) : "memory");
-    return x0;
-#endif
+static inline bool libc_is_glibc(void) {
+    return &__libc_single_threaded != NULL;
 }
 
-static inline long shim_result(long result) {
+/* False may also mean that the C library does not say. */
+static inline bool is_single_threaded(void) {
+    return libc_is_glibc() && __libc_single_threaded;
+}
+
+static inline void *find_next(void **cache, const char *name) {
+    void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
+    if (function)
+        return function;
+
+    function = dlsym(RTLD_NEXT, name);
+    __atomic_store_n(cache, function, __ATOMIC_RELAXED);
+    return function;
+}
+
+/* The definition that a wrapper hides. It is looked up on first use, so that a program's start does not pay for it. */
+#define NEXT(name)                                                                                                     \
+    ({                                                                                                                 \
+        static void *cache;                                                                                            \
+        (__typeof__(&(name)))find_next(&cache, #name);                                                                 \
+    })
+
+/* Turns the kernel's negative errno into libc's -1 and errno. */
+static inline long libc_result(long result) {
     if (result >= 0)
         return result;
+
     errno = (int)-result;
     return -1;
 }

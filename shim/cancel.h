@@ -1,0 +1,14 @@
+/* System calls that are cancellation points, for the wrappers of functions that are such in libc. */
+#pragma once
+
+#include "shim/system_call.h"
+
+#pragma GCC visibility push(hidden)
+
+/* As system_call(), but pthread_cancel() acts before the call and while it blocks. */
+long cancellable_call(SystemCall *call);
+
+/* The same for a call that returns a new descriptor, which is closed if the thread is cancelled before it has it. */
+long cancellable_open(SystemCall *call);
+
+#pragma GCC visibility pop
