@@ -9,7 +9,7 @@ def test_other_files_with_such_a_name_open_as_they_do_unconfined(world):
 
             def show(name, flags, mode=0o600):
                 fd = os.open(name, flags, mode)
-                print(fd, os.read(fd, 99))
+                print(os.read(fd, 99))
                 os.close(fd)
 
             def feed(name):
