@@ -1,9 +1,6 @@
 #include "shim/cancel.h"
 
-#include "shim/shim.h"
-
 #include <pthread.h>
-#include <stdatomic.h>
 #include <unwind.h>
 
 /*
@@ -12,6 +9,8 @@
  */
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *), void *data);
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
+_Atomic bool pthread_cancel_was_called;
 
 /* From libgcc, which glibc loads to cancel a thread. Linking with it would slow the start of every program. */
 static __typeof__(_Unwind_Backtrace) *_Atomic unwind_backtrace;
@@ -34,16 +33,15 @@ int pthread_cancel(pthread_t thread) {
     if (libc_is_glibc() && !unwind_backtrace)
         load_unwinder();
 
+    pthread_cancel_was_called = true;
     return NEXT(pthread_cancel)(thread);
 }
 
 long cancellable_call(SystemCall *call) {
-    /* An only thread can have cancelled itself, but nobody can cancel it during the call. */
-    if (is_single_threaded()) {
-        pthread_testcancel();
+    if (!may_be_cancelled())
         return system_call(call);
-    }
 
+    /* The first change of type also acts on a cancellation that is pending. */
     int type;
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
     long result = system_call(call);
@@ -79,7 +77,7 @@ static void close_abandoned_descriptor(void *data) {
 
 long cancellable_open(SystemCall *call) {
     /* musl has no unwinder, and its longjmp() would leave the handler in place. */
-    if (is_single_threaded() || !libc_is_glibc())
+    if (!libc_is_glibc())
         return cancellable_call(call);
 
     struct _pthread_cleanup_buffer cleanup;

@@ -57,18 +57,21 @@ static long umask_hint(void) {
     return (long)(ASKFIRST_HAS_UMASK | now);
 }
 
-static long open_once(const Open *open, unsigned long mark) {
+static inline long open_once(const Open *open, unsigned long mark) {
     bool needs_umask = mark == ASKFIRST_MAY_PAUSE && (open->flags & O_CREAT);
     SystemCall call = {
         .number = SYS_openat,
         .args = {open->dirfd, (long)open->path, open->flags, open->mode, needs_umask ? umask_hint() : 0},
         .mark = mark,
     };
-    return open->is_cancellable ? cancellable_open(&call) : system_call(&call);
+
+    if (open->is_cancellable && may_be_cancelled())
+        return cancellable_open(&call);
+    return system_call(&call);
 }
 
 /* Repeats an open that a signal interrupted only because it was trapped. A sealed run traps marked opens too. */
-static long open_with_mark(const Open *open, unsigned long mark) {
+static inline long open_with_mark(const Open *open, unsigned long mark) {
     for (;;) {
         long result = open_once(open, mark);
         if (result == -ECANCELED)
