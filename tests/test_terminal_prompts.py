@@ -24,6 +24,10 @@ def test_one_key_answers(world, tmux, key, shown, scopes):
     tmux.run("cat", world.taxes, then="; echo status $?")
     tmux.shows(QUESTION)
     tmux.answer(key)
+    if scopes:
+        tmux.shows("Confirm")
+        time.sleep(QUIET)
+        tmux.keys("C-y")
     tmux.shows(f"(?s){shown}.*^status")
     assert "[y]" not in tmux.screen()
     assert [grant["scope"] for grant in world.listing("grants") if not grant["run"]] == scopes

@@ -1,126 +1,89 @@
 #include "broker/tty/relay.h"
 
-#include "base/queue.h"
-#include "broker/kernel/process.h"
-#include "broker/tty/escapes.h"
-
-#include <fcntl.h>
 #include <glib-unix.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
-enum { CHUNK = 16384, MAX_WAITING = 1 << 20, FOREGROUND_POLL_MS = 200, REDRAW_MS = 150 };
+enum { CHUNK = 16384, MAX_BUFFERED = 1 << 20, FOREGROUND_POLL_MS = 200 };
 
 struct Relay {
-    RelayEnds ends;
-    int master;
-    pid_t group;
-    Queue to_user, to_run;
-    GByteArray *waiting; /* the run's output while the terminal is borrowed */
-    Escapes escapes;
-    RelayGuest guest;
-    guint user_watch, master_watch, poll;
-    struct termios saved;
-    bool is_raw, wants_keys, is_borrowed, is_released, run_is_silent, user_is_gone;
-    char last_key;
+    Pty pty;
+    Screen screen;
+    Queue to_run;
+    RelayListener listener;
+    pid_t group;   /* of the command */
+    char last_key; /* that went to the run */
+
+    bool run_wants_keys; /* false only in a pipeline, until the run reads its terminal */
+    bool output_has_ended;
+    bool is_released;
+    bool is_hung_up; /* the user's terminal is gone */
+
+    /* Sources on the main loop, or 0 */
+    guint keys_watch;
+    guint output_watch;
+    guint foreground_poll;
 };
 
 static void update(Relay *relay);
 
-static bool is_pipe(int fd) {
-    struct stat st;
-    return fstat(fd, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+static bool is_borrowed(const Relay *relay) {
+    return relay->screen.is_holding;
 }
 
-struct winsize relay_size(const Relay *relay) {
-    struct winsize size = {0};
-    ioctl(relay->ends.user, TIOCGWINSZ, &size);
-    return size;
-}
-
-static void copy_size(gpointer data) {
-    const Relay *relay = data;
-    struct winsize size = relay_size(relay);
-    ioctl(relay->master, TIOCSWINSZ, &size);
-}
-
-/* In the background the terminal has the shell's modes, so the run's keeps its defaults. */
-static void copy_modes(Relay *relay) {
-    struct termios modes;
-    tcgetattr(relay_is_available(relay) ? relay->ends.user : relay->master, &modes);
-    relay->ends.modes = modes;
-    if (relay->ends.is_shared) /* The user's terminal goes on turning newlines, for the rest of the pipeline. */
-        modes.c_oflag &= ~OPOST;
-    tcsetattr(relay->master, TCSANOW, &modes);
-}
-
-static void on_drained(void *data) {
+static void on_progress(void *data) {
     Relay *relay = data;
-    if (relay->is_borrowed && !relay->to_user.bytes->len)
-        relay->guest.on_shown(relay->guest.data);
+    if (is_borrowed(relay) && screen_is_drained(&relay->screen))
+        relay->listener.on_shown(relay->listener.data);
+
     update(relay);
 }
 
 Relay *relay_new(void) {
-    AUTO_FD int user = open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    AUTO_FD int master = user < 0 ? -1 : posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-    int slave = master < 0 || unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-    if (slave < 0)
+    Pty pty;
+    if (!pty_open(&pty))
         return NULL;
-    Relay *relay = g_new0(Relay, 1);
-    relay->master = fd_steal(&master);
-    relay->ends = (RelayEnds){.user = fd_steal(&user),
-                              .slave = slave,
-                              .device = process_terminal(getpid()),
-                              .is_shared = tcgetpgrp(STDIN_FILENO) < 0 || is_pipe(STDOUT_FILENO)};
-    relay->wants_keys = !relay->ends.is_shared;
-    relay->waiting = g_byte_array_new();
-    queue_init(&relay->to_user, relay->ends.user, on_drained, relay);
-    queue_init(&relay->to_run, relay->master, on_drained, relay);
 
-    copy_modes(relay);
-    copy_size(relay);
+    Relay *relay = g_new0(Relay, 1);
+    relay->pty = pty;
+    relay->run_wants_keys = !pty.ends.is_shared;
+    screen_init(&relay->screen, pty.ends.user, pty.master, on_progress, relay);
+    queue_init(&relay->to_run, pty.master, on_progress, relay);
     return relay;
 }
 
 const RelayEnds *relay_ends(const Relay *relay) {
-    return &relay->ends;
+    return &relay->pty.ends;
 }
 
 bool relay_is_available(const Relay *relay) {
-    return !relay->is_released && !relay->user_is_gone && tcgetpgrp(relay->ends.user) == getpgrp();
+    if (relay->is_released || relay->is_hung_up)
+        return false;
+    return pty_is_foreground(&relay->pty);
 }
 
-static void set_raw(Relay *relay, bool raw) {
-    if (raw == relay->is_raw || (raw && tcgetattr(relay->ends.user, &relay->saved) < 0))
+static void hang_up(Relay *relay) {
+    if (relay->is_hung_up)
         return;
-    struct termios modes = relay->saved;
-    if (raw)
-        cfmakeraw(&modes);
-    if (relay->ends.is_shared)
-        modes.c_oflag = relay->saved.c_oflag;
-    tcsetattr(relay->ends.user, TCSADRAIN, &modes);
-    relay->is_raw = raw;
-}
 
-static void show_output(Relay *relay, const guint8 *bytes, size_t size) {
-    escapes_feed(&relay->escapes, bytes, size);
-    queue_add(&relay->to_user, bytes, size);
+    relay->is_hung_up = true;
+    relay->output_has_ended = true;
+    update(relay);
+
+    killpg(relay->group, SIGHUP);
+    pty_hang_up(&relay->pty);
 }
 
 /* False if there is nothing to read for now. */
 static bool read_output(Relay *relay) {
     guint8 bytes[CHUNK];
-    ssize_t size = read(relay->master, bytes, sizeof bytes);
-    if (size <= 0)
-        relay->run_is_silent = size == 0 || errno != EAGAIN;
-    else if (relay->is_borrowed)
-        g_byte_array_append(relay->waiting, bytes, size);
-    else
-        show_output(relay, bytes, size);
-    return size > 0;
+    ssize_t size = read(relay->pty.master, bytes, sizeof bytes);
+    if (size <= 0) {
+        relay->output_has_ended = size == 0 || errno != EAGAIN;
+        return false;
+    }
+
+    screen_add_output(&relay->screen, bytes, size);
+    return true;
 }
 
 static gboolean on_output(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, gpointer relay) {
@@ -129,157 +92,202 @@ static gboolean on_output(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UN
     return G_SOURCE_CONTINUE;
 }
 
+static void deliver_keys(Relay *relay, const char *bytes, size_t size) {
+    if (!is_borrowed(relay)) {
+        relay->last_key = bytes[size - 1];
+        queue_add(&relay->to_run, bytes, size);
+    }
+
+    if (relay->listener.on_keys)
+        relay->listener.on_keys(bytes, size, relay->listener.data);
+}
+
 static gboolean on_keys(int fd, GIOCondition condition, gpointer data) {
     Relay *relay = data;
     char bytes[CHUNK];
     ssize_t size = read(fd, bytes, sizeof bytes);
-    if (size > 0 && relay->is_borrowed) {
-        relay->guest.on_keys(bytes, size, relay->guest.data);
-    } else if (size > 0) {
-        relay->last_key = bytes[size - 1];
-        queue_add(&relay->to_run, bytes, size);
-    } else if (size == 0 || (condition & G_IO_HUP)) {
-        relay_signal(relay, SIGHUP);
-    }
+
+    if (size > 0)
+        deliver_keys(relay, bytes, size);
+    else if (size == 0 || (condition & G_IO_HUP))
+        hang_up(relay);
+
     update(relay);
     return G_SOURCE_CONTINUE;
 }
 
-/* A shell's `fg` sends no signal to a job that is running. */
-static gboolean on_poll(gpointer relay) {
+/* A shell's `fg` sends no signal to a job that is running, so the relay has to look. */
+static gboolean on_foreground_poll(gpointer relay) {
     if (relay_is_available(relay))
         relay_resume(relay);
     return G_SOURCE_CONTINUE;
 }
 
-static void watch(guint *source, bool wanted, int fd, GUnixFDSourceFunc func, Relay *relay) {
-    if (!wanted)
+static void set_watch(Relay *relay, guint *source, bool is_wanted, int fd, GUnixFDSourceFunc func) {
+    if (!is_wanted)
         g_clear_handle_id(source, g_source_remove);
-    else if (!*source)
+    else if (*source == 0)
         *source = g_unix_fd_add(fd, G_IO_IN | G_IO_HUP, func, relay);
 }
 
-/* Brings the terminal's mode and the watches in line with the state. A side is read only while the other keeps up. */
+static void set_foreground_poll(Relay *relay, bool is_wanted) {
+    if (!is_wanted)
+        g_clear_handle_id(&relay->foreground_poll, g_source_remove);
+    else if (relay->foreground_poll == 0)
+        relay->foreground_poll = g_timeout_add(FOREGROUND_POLL_MS, on_foreground_poll, relay);
+}
+
+static bool has_room_for_keys(const Relay *relay) {
+    return is_borrowed(relay) || relay->to_run.bytes->len < MAX_BUFFERED;
+}
+
+static bool has_room_for_output(const Relay *relay) {
+    if (is_borrowed(relay))
+        return relay->screen.held->len < MAX_BUFFERED;
+    return screen_is_drained(&relay->screen);
+}
+
+/*
+ * Brings the terminal's mode and the main loop's sources in line with the relay's state, after every change to that.
+ * Each side is read only while the other keeps up, so that neither can fill the broker's memory.
+ */
 static void update(Relay *relay) {
     bool is_available = relay_is_available(relay);
-    bool takes_keys = is_available && (relay->wants_keys || relay->is_borrowed);
-    set_raw(relay, takes_keys);
-    watch(&relay->user_watch, takes_keys && (relay->is_borrowed || relay->to_run.bytes->len < MAX_WAITING),
-          relay->ends.user, on_keys, relay);
-    watch(&relay->master_watch,
-          !relay->run_is_silent &&
-              (relay->is_borrowed ? relay->waiting->len < MAX_WAITING : !relay->to_user.bytes->len),
-          relay->master, on_output, relay);
-    if (is_available || relay->is_released || relay->user_is_gone)
-        g_clear_handle_id(&relay->poll, g_source_remove);
-    else if (!relay->poll)
-        relay->poll = g_timeout_add(FOREGROUND_POLL_MS, on_poll, relay);
+
+    bool takes_keys = is_available && (relay->run_wants_keys || is_borrowed(relay));
+    pty_set_raw(&relay->pty, takes_keys);
+    set_watch(relay, &relay->keys_watch, takes_keys && has_room_for_keys(relay), relay->pty.ends.user, on_keys);
+
+    bool takes_output = !relay->output_has_ended && has_room_for_output(relay);
+    set_watch(relay, &relay->output_watch, takes_output, relay->pty.master, on_output);
+
+    bool is_in_background = !is_available && !relay->is_released && !relay->is_hung_up;
+    set_foreground_poll(relay, is_in_background);
 }
 
 void relay_start(Relay *relay, pid_t group) {
     relay->group = group;
-    fd_clear(&relay->ends.slave);
+    fd_clear(&relay->pty.ends.slave);
     update(relay);
 }
 
 void relay_claim_keys(Relay *relay) {
-    relay->wants_keys = true;
+    relay->run_wants_keys = true;
     update(relay);
 }
 
-static void tell_guest(const Relay *relay) {
-    if (relay->guest.on_change)
-        relay->guest.on_change(relay->guest.data);
+static void report_change(const Relay *relay) {
+    if (relay->listener.on_change)
+        relay->listener.on_change(relay->listener.data);
+}
+
+static void resize(Relay *relay) {
+    pty_copy_size(&relay->pty);
+    report_change(relay);
+
+    /* The kernel tells only a terminal's foreground, which a run in a pipeline is not until it reads. */
+    if (!relay->run_wants_keys)
+        killpg(relay->group, SIGWINCH);
 }
 
 void relay_signal(Relay *relay, int number) {
-    if (number == SIGWINCH) {
-        copy_size(relay);
-        tell_guest(relay);
-    } else if (number == SIGHUP && !relay->user_is_gone) {
-        relay->user_is_gone = relay->run_is_silent = true;
-        update(relay);
-        killpg(relay->group, SIGHUP);
-        dup3(relay->ends.user, relay->master, O_CLOEXEC); /* That closes the master, and so hangs the run's up too. */
-    } else if (number != SIGHUP && number != SIGTTIN && number != SIGTTOU) {
+    switch (number) {
+    case SIGWINCH:
+        resize(relay);
+        break;
+    case SIGHUP:
+        hang_up(relay);
+        break;
+    case SIGTTIN:
+    case SIGTTOU:
+        /* These are about the user's terminal, which the run does not touch. */
+        break;
+    default:
         killpg(relay->group, number);
     }
-    if (number == SIGWINCH && !relay->wants_keys) /* The run is not yet its terminal's foreground. */
-        killpg(relay->group, number);
+}
+
+/* The amount is limited, since a process of the run may go on writing. */
+static void read_remaining_output(Relay *relay) {
+    for (size_t i = 0; i < MAX_BUFFERED / CHUNK; i++)
+        if (!read_output(relay))
+            return;
 }
 
 void relay_release(Relay *relay) {
     relay->is_released = true;
-    tell_guest(relay);
-    for (size_t read = 0; !relay->user_is_gone && read < MAX_WAITING && read_output(relay); read += CHUNK)
-        continue;
-    queue_flush(&relay->to_user);
+    report_change(relay);
+
+    if (!relay->is_hung_up)
+        read_remaining_output(relay);
+    screen_flush(&relay->screen);
     update(relay);
 }
 
 void relay_resume(Relay *relay) {
     relay->is_released = false;
-    copy_size(relay);
+    pty_copy_size(&relay->pty);
     update(relay);
-    tell_guest(relay);
-}
-
-static bool is_key(const Relay *relay, char key, int index) {
-    struct termios modes;
-    return key && tcgetattr(relay->master, &modes) == 0 && modes.c_cc[index] == (cc_t)key;
+    report_change(relay);
 }
 
 bool relay_was_interrupted(const Relay *relay) {
-    return is_key(relay, relay->last_key, VINTR);
+    return pty_signal_of_key(&relay->pty, relay->last_key) == SIGINT;
 }
 
-bool relay_pass_signal_key(Relay *relay, char key) {
-    int number = is_key(relay, key, VINTR)   ? SIGINT
-                 : is_key(relay, key, VQUIT) ? SIGQUIT
-                 : is_key(relay, key, VSUSP) ? SIGTSTP
-                                             : 0;
-    if (number && relay->wants_keys)
-        queue_add(&relay->to_run, &key, 1);
-    else if (number)
-        killpg(relay->group, number);
-    if (number)
-        relay->last_key = key;
-    return number != 0;
-}
+bool relay_pass_signal_key(Relay *relay, const char *keys, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        int number = pty_signal_of_key(&relay->pty, keys[i]);
+        if (number == 0)
+            continue;
 
-void relay_set_guest(Relay *relay, const RelayGuest *guest) {
-    relay->guest = *guest;
-}
+        /* The key signals only the foreground of the run's terminal, which a run in a pipeline may not be. */
+        if (relay->run_wants_keys)
+            queue_add(&relay->to_run, &keys[i], 1);
+        else
+            killpg(relay->group, number);
 
-void relay_borrow(Relay *relay, bool borrowed) {
-    if (borrowed && !relay->is_borrowed)
-        read_output(relay); /* What the run said just before it paused belongs above the prompt. */
-    relay->is_borrowed = borrowed;
-    if (!borrowed) {
-        show_output(relay, relay->waiting->data, relay->waiting->len);
-        g_byte_array_set_size(relay->waiting, 0);
+        relay->last_key = keys[i];
+        return true;
     }
+    return false;
+}
+
+void relay_set_listener(Relay *relay, const RelayListener *listener) {
+    relay->listener = *listener;
+}
+
+void relay_borrow(Relay *relay) {
+    /* What the run said just before it paused belongs above the prompt. */
+    read_output(relay);
+
+    screen_hold(&relay->screen);
     update(relay);
 }
 
 void relay_print(Relay *relay, const char *text) {
-    queue_add(&relay->to_user, text, strlen(text));
-    on_drained(relay);
+    screen_print(&relay->screen, text);
+    on_progress(relay);
+}
+
+void relay_give_back(Relay *relay) {
+    screen_resume(&relay->screen);
+    update(relay);
+}
+
+void relay_leave_line(Relay *relay, const char *text) {
+    screen_leave_line(&relay->screen, text);
+    update(relay);
 }
 
 ScreenUse relay_screen_use(const Relay *relay) {
-    struct termios modes;
-    if (relay->escapes.is_alternate)
-        return SCREEN_ALTERNATE;
-    return tcgetattr(relay->master, &modes) == 0 && (modes.c_lflag & ICANON) && !relay->escapes.in_line ? SCREEN_LINES
-                                                                                                        : SCREEN_DRAWN;
+    return screen_use(&relay->screen);
 }
 
-/* Many programs ignore SIGWINCH unless the size really differs. */
+struct winsize relay_size(const Relay *relay) {
+    return pty_user_size(&relay->pty);
+}
+
 void relay_redraw(Relay *relay) {
-    struct winsize size = relay_size(relay);
-    size.ws_row -= size.ws_row > 1;
-    size.ws_col -= size.ws_col > 1;
-    ioctl(relay->master, TIOCSWINSZ, &size);
-    g_timeout_add_once(REDRAW_MS, copy_size, relay);
+    pty_redraw(&relay->pty);
 }

@@ -4,20 +4,10 @@
  */
 #pragma once
 
-#include "base/base.h"
-
-#include <sys/ioctl.h>
-#include <termios.h>
+#include "broker/tty/pty.h"
+#include "broker/tty/screen.h"
 
 typedef struct Relay Relay;
-
-/* What the session's leader needs to know. */
-typedef struct {
-    int user, slave;
-    dev_t device;         /* of the user's terminal */
-    struct termios modes; /* likewise, as they were found */
-    bool is_shared;       /* with the rest of a pipeline: keys are left alone until the run reads them */
-} RelayEnds;
 
 /* NULL if the broker has no controlling terminal. */
 Relay *relay_new(void);
@@ -39,27 +29,29 @@ void relay_resume(Relay *relay);
 /* Whether the last key that went to the run was Ctrl-C. */
 bool relay_was_interrupted(const Relay *relay);
 
-/* Borrows the terminal: the run's output waits, and keys go to `on_keys`. */
+/* What a prompt is told. */
 typedef struct {
-    void (*on_keys)(const char *bytes, size_t size, void *data);
-    void (*on_shown)(void *data);  /* what was printed has left for the terminal */
+    void (*on_keys)(const char *bytes, size_t size, void *data); /* each read, also one that goes on to the run */
+    void (*on_shown)(void *data);                                /* what was printed has left for the terminal */
     void (*on_change)(void *data); /* the size has changed, or the terminal was lost or regained */
     void *data;
-} RelayGuest;
+} RelayListener;
 
-void relay_set_guest(Relay *relay, const RelayGuest *guest);
+void relay_set_listener(Relay *relay, const RelayListener *listener);
 
-/* Whether the broker's job is in the foreground, and so can borrow. */
+/* Whether the broker's job is in the foreground, and so can borrow the terminal. */
 bool relay_is_available(const Relay *relay);
-void relay_borrow(Relay *relay, bool borrowed);
+
+/* While the terminal is borrowed, the run's output waits and the run gets no keys. relay_print() is for that time. */
+void relay_borrow(Relay *relay);
 void relay_print(Relay *relay, const char *text);
+void relay_give_back(Relay *relay);
 
-/* Passes a key to the run if it is one that sends a signal, such as Ctrl-C. */
-bool relay_pass_signal_key(Relay *relay, char key);
+/* Passes to the run the first of these keys that sends a signal, such as Ctrl-C. False if none does. */
+bool relay_pass_signal_key(Relay *relay, const char *keys, size_t size);
 
-typedef enum { SCREEN_LINES, SCREEN_DRAWN, SCREEN_ALTERNATE } ScreenUse;
+/* As screen_leave_line(), screen_use(), pty_user_size() and pty_redraw(). */
+void relay_leave_line(Relay *relay, const char *text);
 ScreenUse relay_screen_use(const Relay *relay);
 struct winsize relay_size(const Relay *relay);
-
-/* Makes a full-screen program draw itself anew. */
 void relay_redraw(Relay *relay);

@@ -1,29 +1,15 @@
-/* A request as lines of text, and the keys that answer it. `run` and `watch` share them. */
+/* A request as lines of text, for `run` and `watch`. */
 #pragma once
 
-#include "base/base.h"
+#include "ui/terminal/keys.h"
+
+#include <sys/ioctl.h>
+
+/* A terminal's size, with the usual one in place of what it does not report. */
+struct winsize card_screen_size(struct winsize reported);
 
 /*
- * The lines for an a{sv} request, each at most `columns` wide, with SGR codes and no newline. The least important are
- * dropped to fit `rows`. `waiting` counts the requests behind it.
+ * The lines, with SGR codes and no newline. They fit the screen and leave a row free; the least important are dropped
+ * for that. The last say what `keys` expects now. `waiting` counts the requests behind this one.
  */
-GStrv card_lines(GVariant *request, guint waiting, guint columns, guint rows);
-
-typedef struct {
-    const char *verdict, *scope;
-    const char *outcome; /* "Allowed for this run" */
-} CardAnswer;
-
-/* Keeps what is being typed for something else from answering a prompt. */
-typedef struct {
-    gint64 quiet_since;
-} CardKeys;
-
-/* The prompt has just reached the screen. */
-void card_keys_reset(CardKeys *keys);
-
-/* Takes the bytes of one read. A key answers only if it comes alone, after half a second in which none came. */
-const CardAnswer *card_keys_feed(CardKeys *keys, GVariant *request, const char *bytes, size_t size);
-
-/* The arguments of the daemon's Answer method. */
-GVariant *card_answer_arguments(GVariant *request, const CardAnswer *answer);
+GStrv card_lines(const Request *request, const Keys *keys, guint waiting, struct winsize screen);

@@ -1,5 +1,10 @@
 terminal_sources = files(
   'card.c',
+  'choice.c',
+  'input.c',
+  'keyboard.c',
+  'keys.c',
+  'overlay.c',
   'prompter.c',
 )
 terminal_needs = [broker]

@@ -2,154 +2,197 @@
 
 #include "protocol/wording/words.h"
 #include "ui/terminal/card.h"
+#include "ui/terminal/keyboard.h"
+#include "ui/terminal/overlay.h"
 
-enum { AFTER_SIGNAL_KEY_MS = 700, USUAL_COLUMNS = 80, USUAL_ROWS = 24 };
+/* After Ctrl-C and its like, the call has this long to go away before its prompt comes back. */
+enum { AFTER_SIGNAL_KEY_MS = 700 };
 
-/* Ends any sequence that the run left open, and whatever would hide or disguise the text. */
-#define RESET "\030\033\\\033[0m\017\033(B\033[?2026l"
-/* Keys come as plain bytes, whatever keyboard protocol the run has asked for. */
-#define PLAIN_KEYS "\033[>0u"
-#define EARLIER_KEYS "\033[<u"
+typedef enum {
+    PROMPT_CLOSED,
+    PROMPT_OPENING, /* its text has not yet reached the terminal */
+    PROMPT_ASKING,
+    PROMPT_ANSWERED, /* it stays until the daemon has replied, so that its line can come before the run's output */
+} PromptState;
 
 typedef struct {
     Relay *relay;
     DaemonLink *link;
-    GVariant *requests; /* aa{sv}, as the daemon last told */
-    GVariant *shown;    /* or NULL */
-    char *announced;    /* the last request that was named while the job was in the background */
-    ScreenUse use;
-    guint height;
-    CardKeys keys;
-    bool is_visible;
-    guint pause;
+    GPtrArray *requests; /* that wait, as the daemon last told */
+
+    PromptState state;
+    Request *shown; /* NULL while the prompt is closed */
+    char *outcome;  /* the line to leave when it closes, or NULL */
+    Overlay overlay;
+    Keyboard keyboard;
+
+    bool awaits_reply; /* to an answer */
+    guint pause;       /* the timer that runs after a signal key */
+    char *announced;   /* the ID of the last request that was named while the job was in the background */
 } Prompter;
 
-static void draw(Prompter *prompter) {
-    struct winsize size = relay_size(prompter->relay);
-    guint rows = size.ws_row ?: USUAL_ROWS;
-    g_auto(GStrv) lines = card_lines(prompter->shown, g_variant_n_children(prompter->requests) - 1,
-                                     size.ws_col ?: USUAL_COLUMNS, rows - 1);
-    guint height = g_strv_length(lines);
-    g_autoptr(GString) text = g_string_new(RESET);
-    if (prompter->use == SCREEN_LINES && prompter->height)
-        g_string_append_printf(text, "\033[%uA", prompter->height);
-    else if (prompter->use != SCREEN_LINES)
-        g_string_append_printf(text, "\033[%u;1H", rows - MIN(MAX(height, prompter->height), rows - 1));
-    g_string_append(text, "\r\033[J");
-    for (guint i = 0; i < height; i++) {
-        if (prompter->use == SCREEN_LINES)
-            g_string_append_printf(text, "%s\r\n", lines[i]);
-        else
-            g_string_append_printf(text, "\033[%u;1H%s", rows - MIN(height - i - 1, rows - 1), lines[i]);
-    }
-    prompter->height = height;
-    relay_print(prompter->relay, text->str);
+static struct winsize screen_size(const Prompter *prompter) {
+    return card_screen_size(relay_size(prompter->relay));
 }
 
-/* The alternate screen gives back exactly what it covered. A program that is on it already has to draw itself again. */
-static void open_prompt(Prompter *prompter, GVariant *request) {
-    prompter->shown = g_variant_ref(request);
-    prompter->height = 0;
-    relay_borrow(prompter->relay, true);
-    prompter->use = relay_screen_use(prompter->relay);
-    relay_print(prompter->relay, prompter->use == SCREEN_LINES   ? RESET
-                                 : prompter->use == SCREEN_DRAWN ? "\030\033[?1049h\033[0m\033[2J" PLAIN_KEYS
-                                                                 : "\030\0337" PLAIN_KEYS);
-    prompter->is_visible = false;
-    draw(prompter);
+static void draw_prompt(Prompter *prompter) {
+    struct winsize screen = screen_size(prompter);
+    guint waiting = prompter->requests->len - 1;
+    g_auto(GStrv) lines = card_lines(prompter->shown, &prompter->keyboard.keys, waiting, screen);
+
+    overlay_draw(&prompter->overlay, lines, screen.ws_row);
 }
 
-static void close_prompt(Prompter *prompter, const char *outcome) {
-    if (!prompter->shown)
+static void open_prompt(Prompter *prompter, const Request *request) {
+    overlay_open(&prompter->overlay, prompter->relay);
+
+    prompter->shown = request_copy(request);
+    prompter->state = PROMPT_OPENING;
+    draw_prompt(prompter);
+}
+
+static void close_prompt(Prompter *prompter) {
+    if (prompter->state == PROMPT_CLOSED)
         return;
-    g_autoptr(GVariant) request = g_steal_pointer(&prompter->shown);
-    g_autoptr(GString) text = g_string_new("");
-    if (prompter->use == SCREEN_LINES) {
-        g_string_printf(text, "\033[%uA\r\033[J", prompter->height);
-        if (outcome)
-            g_string_append_printf(text, "\033[2maskfirst: %s: %s\033[0m\r\n", field_get(request, "summary"), outcome);
-    } else if (prompter->use == SCREEN_DRAWN) {
-        g_string_assign(text, EARLIER_KEYS "\033[?1049l");
-    } else {
-        g_string_printf(text, EARLIER_KEYS "\033[%u;1H\033[J\0338",
-                        MAX(relay_size(prompter->relay).ws_row, prompter->height + 1) - prompter->height);
-        relay_redraw(prompter->relay);
-    }
-    relay_print(prompter->relay, text->str);
-    relay_borrow(prompter->relay, false);
+
+    prompter->state = PROMPT_CLOSED;
+    keyboard_hide(&prompter->keyboard);
+    g_clear_pointer(&prompter->shown, request_free);
+
+    g_autofree char *outcome = g_steal_pointer(&prompter->outcome);
+    if (outcome)
+        relay_leave_line(prompter->relay, outcome);
+    overlay_close(&prompter->overlay, screen_size(prompter).ws_row);
 }
 
-static bool is_same(GVariant *one, GVariant *other) {
-    return one && other && g_str_equal(field_get(one, "id"), field_get(other, "id"));
-}
+/* A job in the background cannot take the keyboard, so it only says that a request waits. */
+static void announce(Prompter *prompter, const Request *request) {
+    if (tcgetpgrp(relay_ends(prompter->relay)->user) == getpgrp())
+        return;
+    if (g_strcmp0(prompter->announced, request->id) == 0)
+        return;
 
-static void announce(Prompter *prompter, GVariant *request) {
-    const char *id = field_get(request, "id");
-    if (g_strcmp0(prompter->announced, id) != 0)
-        words_say("%s; bring the job to the foreground, or type: askfirst allow %s", field_get(request, "summary"), id);
+    words_say("%s; bring the job to the foreground, or type: askfirst allow %s", request->summary, request->id);
     g_free(prompter->announced);
-    prompter->announced = g_strdup(id);
+    prompter->announced = g_strdup(request->id);
 }
 
+/* Brings the screen in line with the requests that wait and with the state of the terminal. */
 static void refresh(void *data) {
     Prompter *prompter = data;
-    g_autoptr(GVariant) first =
-        g_variant_n_children(prompter->requests) ? g_variant_get_child_value(prompter->requests, 0) : NULL;
-    bool can_show = first && !prompter->pause && relay_is_available(prompter->relay);
-    if (!can_show || !is_same(first, prompter->shown))
-        close_prompt(prompter, NULL);
-    if (can_show && prompter->shown)
-        draw(prompter);
-    else if (can_show)
-        open_prompt(prompter, first);
-    else if (first && !prompter->pause && tcgetpgrp(relay_ends(prompter->relay)->user) != getpgrp())
+    bool is_available = relay_is_available(prompter->relay);
+
+    if (!is_available)
+        close_prompt(prompter);
+    if (prompter->awaits_reply || prompter->pause)
+        return;
+
+    if (prompter->requests->len == 0) {
+        close_prompt(prompter);
+        return;
+    }
+
+    const Request *first = prompter->requests->pdata[0];
+    if (!is_available) {
         announce(prompter, first);
+        return;
+    }
+    if (prompter->shown && g_str_equal(prompter->shown->id, first->id)) {
+        draw_prompt(prompter);
+        return;
+    }
+
+    close_prompt(prompter);
+    open_prompt(prompter, first);
 }
 
-static void on_requests(GVariant *requests, void *data) {
+static void on_requests(GPtrArray *requests, void *data) {
     Prompter *prompter = data;
-    g_variant_unref(prompter->requests);
-    prompter->requests = g_variant_ref(requests);
+    g_ptr_array_unref(prompter->requests);
+    prompter->requests = g_ptr_array_ref(requests);
+
     refresh(prompter);
 }
 
+/* The pause before a key is counted from here, since the user cannot answer what a slow terminal has yet to show. */
 static void on_shown(void *data) {
     Prompter *prompter = data;
-    if (!prompter->is_visible)
-        card_keys_reset(&prompter->keys);
-    prompter->is_visible = prompter->height > 0;
+    if (prompter->state != PROMPT_OPENING)
+        return;
+
+    prompter->state = PROMPT_ASKING;
+    keyboard_show(&prompter->keyboard, prompter->shown);
+}
+
+static void forget_request(Prompter *prompter, const char *id) {
+    g_autoptr(GPtrArray) before = prompter->requests;
+    prompter->requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_free);
+
+    for (guint i = 0; i < before->len; i++) {
+        const Request *request = before->pdata[i];
+        if (!g_str_equal(request->id, id))
+            g_ptr_array_add(prompter->requests, request_copy(request));
+    }
+}
+
+static void on_reply(const GError *error, void *data) {
+    Prompter *prompter = data;
+    prompter->awaits_reply = false;
+
+    if (error) {
+        g_autofree char *reason = words_visible(error->message);
+        g_autofree char *line = g_strconcat("Your answer was not taken: ", reason, NULL);
+        g_clear_pointer(&prompter->outcome, g_free);
+        relay_leave_line(prompter->relay, line);
+    } else if (prompter->shown) {
+        /* The list without this request may be still on its way, and the prompt must not open again meanwhile. */
+        forget_request(prompter, prompter->shown->id);
+    }
+
+    close_prompt(prompter);
+    refresh(prompter);
+}
+
+static void on_answer(const Choice *choice, void *data) {
+    Prompter *prompter = data;
+    prompter->state = PROMPT_ANSWERED;
+    prompter->awaits_reply = true;
+    prompter->outcome = choice_describe(choice, prompter->shown);
+
+    Answer answer = choice_to_answer(choice, prompter->shown);
+    prompts_answer(prompter->link, &answer, on_reply, prompter);
 }
 
 static void end_pause(gpointer data) {
-    ((Prompter *)data)->pause = 0;
-    refresh(data);
+    Prompter *prompter = data;
+    prompter->pause = 0;
+    refresh(prompter);
 }
 
 static void on_keys(const char *bytes, size_t size, void *data) {
     Prompter *prompter = data;
-    for (size_t i = 0; i < size; i++) {
-        if (relay_pass_signal_key(prompter->relay, bytes[i])) { /* If the call survives that, its prompt comes back. */
-            close_prompt(prompter, NULL);
-            prompter->pause = g_timeout_add_once(AFTER_SIGNAL_KEY_MS, end_pause, prompter);
-            return;
-        }
-    }
-    const CardAnswer *answer =
-        prompter->is_visible ? card_keys_feed(&prompter->keys, prompter->shown, bytes, size) : NULL;
-    if (!answer)
+    bool has_changed = keyboard_feed(&prompter->keyboard, bytes, size);
+    if (prompter->state == PROMPT_CLOSED)
         return;
-    g_autoptr(GError) error = NULL;
-    bool stored = daemon_link_answer(prompter->link, card_answer_arguments(prompter->shown, answer), &error);
-    close_prompt(prompter, stored ? answer->outcome : NULL);
-    if (!stored)
-        words_say("%s", error->message);
+
+    if (relay_pass_signal_key(prompter->relay, bytes, size)) {
+        close_prompt(prompter);
+        prompter->pause = g_timeout_add_once(AFTER_SIGNAL_KEY_MS, end_pause, prompter);
+        return;
+    }
+
+    if (has_changed)
+        draw_prompt(prompter);
 }
 
 void prompter_start(Relay *relay, DaemonLink *link) {
     Prompter *prompter = g_new0(Prompter, 1);
     prompter->relay = relay;
     prompter->link = link;
-    prompter->requests = g_variant_ref_sink(g_variant_new("aa{sv}", NULL));
-    relay_set_guest(relay, &(RelayGuest){on_keys, on_shown, refresh, prompter});
-    daemon_link_watch_requests(link, on_requests, prompter);
+    prompter->requests = g_ptr_array_new();
+    prompter->keyboard = (Keyboard){.on_answer = on_answer, .data = prompter};
+
+    RelayListener listener = {.on_keys = on_keys, .on_shown = on_shown, .on_change = refresh, .data = prompter};
+    relay_set_listener(relay, &listener);
+    prompts_watch(link, on_requests, prompter);
 }

@@ -1,7 +1,7 @@
 /* Asks about a run's requests, one at a time, in the terminal that it was started in. */
 #pragma once
 
-#include "broker/client/daemon_link.h"
+#include "broker/client/prompts.h"
 #include "broker/tty/relay.h"
 
 void prompter_start(Relay *relay, DaemonLink *link);

@@ -1,0 +1,31 @@
+/* The answers that a terminal prompt offers, and their words. */
+#pragma once
+
+#include "protocol/answer.h"
+#include "protocol/request.h"
+
+typedef struct {
+    char key;
+    Verdict verdict;
+    Scope scope;
+    const char *label;    /* in the list of keys, or NULL to leave it out */
+    const char *question; /* once the key has been pressed */
+    const char *outcome;  /* in the line that the answer leaves */
+} Choice;
+
+enum { CHOICE_COUNT = 6 };
+extern const Choice choice_table[CHOICE_COUNT];
+
+bool choice_is_offered(const Choice *choice, const Request *request);
+
+/* Whether its grant outlasts the run. */
+bool choice_is_lasting(const Choice *choice);
+
+/* What a key chooses for this request, or NULL. */
+const Choice *choice_for_key(char key, const Request *request);
+
+/* The answer borrows the request's ID. */
+Answer choice_to_answer(const Choice *choice, const Request *request);
+
+/* "Allowed once: claude may read the folder ~/Documents". It is safe to show. */
+char *choice_describe(const Choice *choice, const Request *request);
