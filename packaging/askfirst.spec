@@ -15,10 +15,10 @@ BuildRequires:  glibc-static
 BuildRequires:  meson >= 1.0
 BuildRequires:  pkgconfig(gio-unix-2.0) >= 2.74
 BuildRequires:  pkgconfig(gtk4) >= 4.8
-BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(jansson)
 BuildRequires:  pkgconfig(libadwaita-1) >= 1.2
 BuildRequires:  pkgconfig(libnotify)
+BuildRequires:  pkgconfig(libpsl)
 BuildRequires:  pkgconfig(libseccomp) >= 2.5
 BuildRequires:  pkgconfig(sqlite3) >= 3.35
 BuildRequires:  systemd-rpm-macros

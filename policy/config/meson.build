@@ -11,6 +11,6 @@ policy_sources = files(
   'trust.c',
   'unit.c',
 )
-policy_needs = [scan, dependency('inih')]
+policy_needs = [scan]
 policy = declare_dependency(
   dependencies: policy_needs, link_with: static_library('policy', policy_sources, dependencies: policy_needs))

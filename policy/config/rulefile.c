@@ -3,114 +3,172 @@
 #include "base/tree.h"
 
 #include <fcntl.h>
-#include <ini.h>
 #include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\u00a0"
+#define EXPECTED_FORMS "expected [section] or key = value"
 
 enum { MAX_FILE_SIZE = 256 * 1024 };
 
 typedef struct {
-    const char *path;
-    char **lines;
-    int number;        /* of the line that inih has now */
-    const char *value; /* of that line */
+    const char *section;
     RuleLineFunc func;
     void *data;
-    GError *error;
 } Parser;
+
+/* A line ends in LF, CRLF or CR. Files that were joined together may have a byte order mark anywhere. */
+static GStrv split_lines(const char *text) {
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, BYTE_ORDER_MARK, "", 0);
+    g_string_replace(plain, "\r\n", "\n", 0);
+    return g_strsplit_set(plain->str, "\r\n", -1);
+}
+
+static guint line_number_at(const char *text, const char *position) {
+    g_autofree char *before = g_strndup(text, position - text);
+    g_auto(GStrv) lines = split_lines(before);
+    return MAX(g_strv_length(lines), 1);
+}
+
+static bool fail_to_read(const char *path, GError **error) {
+    if (errno == EINVAL)
+        return fail(error, "%s is not a regular file", path);
+    if (errno == EFBIG)
+        return fail(error, "%s is larger than %d KiB, the limit for a file of rules", path, MAX_FILE_SIZE / 1024);
+    return fail_errno(error, "cannot read %s", path);
+}
 
 char *rulefile_read(const char *path, GError **error) {
     g_autoptr(GBytes) bytes = tree_read_file(AT_FDCWD, path, 0, MAX_FILE_SIZE);
     if (!bytes) {
-        (void)(errno == EINVAL ? fail(error, "%s is not a regular file", path)
-               : errno == EFBIG
-                   ? fail(error, "%s is larger than %d KiB, the limit for a file of rules", path, MAX_FILE_SIZE / 1024)
-                   : fail_errno(error, "cannot read %s", path));
+        fail_to_read(path, error);
         return NULL;
     }
-    const char *text = g_bytes_get_data(bytes, NULL) ?: "", *bad;
-    if (g_utf8_validate(text, (gssize)g_bytes_get_size(bytes), &bad))
-        return g_strdup(text);
-    int line = 1;
-    for (const char *at = text; at < bad; at++)
-        line += *at == '\n';
-    (void)fail(error, "%s:%d: this is not UTF-8 text; save the file as UTF-8", path, line);
+
+    gsize size;
+    const char *text = g_bytes_get_data(bytes, &size);
+    if (size == 0)
+        return g_strdup("");
+
+    const char *invalid;
+    if (!g_utf8_validate_len(text, size, &invalid)) {
+        (void)fail(error, "%s:%u: this is not UTF-8 text; save the file as UTF-8", path, line_number_at(text, invalid));
+        return NULL;
+    }
+    return g_strdup(text);
+}
+
+/* Cuts off the spaces at both ends, in place. Text that was pasted from a web page may have no-break spaces there. */
+static char *trim(char *text) {
+    g_strstrip(text);
+    while (g_str_has_prefix(text, NO_BREAK_SPACE))
+        text = g_strchug(text + strlen(NO_BREAK_SPACE));
+
+    while (g_str_has_suffix(text, NO_BREAK_SPACE)) {
+        text[strlen(text) - strlen(NO_BREAK_SPACE)] = '\0';
+        g_strchomp(text);
+    }
+    return text;
+}
+
+static char *lower_in_place(char *text) {
+    for (char *at = text; *at; at++)
+        *at = g_ascii_tolower(*at);
+    return text;
+}
+
+static bool is_comment_mark(char character) {
+    return character == '#' || character == ';';
+}
+
+static bool is_blank_or_comment(const char *text) {
+    char first = text[strspn(text, " \t")];
+    return first == '\0' || is_comment_mark(first);
+}
+
+/* A comment mark in the middle of a word is part of the value. */
+static char *find_comment(char *value) {
+    for (char *at = value; *at; at++) {
+        bool starts_word = at == value || g_ascii_isspace(at[-1]);
+        if (starts_word && is_comment_mark(*at))
+            return at;
+    }
     return NULL;
 }
 
-/*
- * inih would cut a long line, join an indented one to the last, and end a value at " ;". So it gets each line trimmed,
- * and only as far as the "=": the value stays here.
- */
-static char *next_line(char *buffer, int size, void *data) {
-    Parser *parser = data;
-    if (parser->error || !parser->lines[parser->number])
-        return NULL;
-    char *line = g_strstrip(parser->lines[parser->number++]);
-    size_t head = strcspn(line, line[0] == '[' ? "" : "=:");
-    head += line[head] != '\0';
-    parser->value = line + head;
-    g_strlcpy(buffer, line, MIN(head + 1, (size_t)size));
+static bool parse_quoted_value(Parser *parser, RuleLine *line, char *value, GError **error) {
+    char *closing = strchr(value + 1, value[0]);
+    if (!closing)
+        return fail(error, "the closing quote is missing");
+    if (!is_blank_or_comment(closing + 1))
+        return fail(error, "text follows the closing quote; write one value a line, and repeat the key");
 
-    const char *after = line[0] == '[' ? strchr(line, ']') : NULL;
-    if (after && !strchr(";#", after[1 + strspn(after + 1, " \t")]))
-        g_set_error(&parser->error, ASKFIRST_ERROR, 0, "%s:%d: put what follows the section name on a line of its own",
-                    parser->path, parser->number);
-    return buffer;
+    *closing = '\0';
+    line->value = value + 1;
+    line->is_quoted = true;
+    return parser->func(line, parser->data, error);
 }
 
-static bool unquote(char *value, GError **error) {
-    char quote = value[0];
-    if (quote != '"' && quote != '\'') {
-        for (char *at = value; *at; at++)
-            if (strchr(";#", *at) && (at == value || g_ascii_isspace(at[-1])))
-                at[0] = '\0', at--;
-        g_strchomp(value);
-        return true;
+static bool parse_bare_value(Parser *parser, RuleLine *line, char *value, GError **error) {
+    g_autofree char *with_comment = NULL;
+    char *comment = find_comment(value);
+    if (comment) {
+        with_comment = g_strdup(value);
+        *comment = '\0';
     }
-    char *end = strchr(value + 1, quote);
-    if (!end)
-        return fail(error, "the closing quote is missing");
-    if (!strchr(";#", end[1 + strspn(end + 1, " \t")]))
-        return fail(error, "text follows the closing quote; write one value a line, and repeat the key");
-    *end = '\0';
-    memmove(value, value + 1, end - value);
+
+    line->value = trim(value);
+    line->value_with_comment = with_comment;
+    return parser->func(line, parser->data, error);
+}
+
+static bool parse_assignment(Parser *parser, char *text, const char *origin, GError **error) {
+    char *separator = strpbrk(text, "=:");
+    if (!separator)
+        return fail(error, EXPECTED_FORMS);
+    *separator = '\0';
+
+    RuleLine line = {.section = parser->section, .key = lower_in_place(trim(text)), .origin = origin};
+    char *value = trim(separator + 1);
+    if (value[0] == '"' || value[0] == '\'')
+        return parse_quoted_value(parser, &line, value, error);
+    return parse_bare_value(parser, &line, value, error);
+}
+
+static bool parse_section(Parser *parser, char *text, GError **error) {
+    char *closing = strchr(text, ']');
+    if (!closing)
+        return fail(error, EXPECTED_FORMS);
+    if (!is_blank_or_comment(closing + 1))
+        return fail(error, "put what follows the section name on a line of its own");
+
+    *closing = '\0';
+    parser->section = lower_in_place(trim(text + 1));
     return true;
 }
 
-/* Text that was pasted from a web page may have no-break spaces around it. */
-static char *strip_value(char *value) {
-    while (g_str_has_prefix(g_strchug(value), "\u00a0"))
-        value[0] = value[1] = ' ';
-    while (g_str_has_suffix(g_strchomp(value), "\u00a0"))
-        value[strlen(value) - 2] = '\0';
-    return value;
-}
-
-static int on_key(void *data, const char *section, const char *key, const char *unused G_GNUC_UNUSED) {
-    Parser *parser = data;
-    g_autofree char *origin = g_strdup_printf("%s:%d", parser->path, parser->number);
-    g_autofree char *lower_section = g_strstrip(g_ascii_strdown(section, -1));
-    g_autofree char *lower_key = g_ascii_strdown(key, -1);
-    g_autofree char *value = strip_value(g_strdup(parser->value));
-    RuleLine line = {lower_section, lower_key, value, origin};
-    if (!unquote(value, &parser->error) || !parser->func(&line, parser->data, &parser->error))
-        g_prefix_error(&parser->error, "%s: ", origin);
-    return 1;
+/* Cuts `text` up in place. The parser's section points into it afterwards. */
+static bool parse_line(Parser *parser, char *text, const char *origin, GError **error) {
+    if (text[0] == '[')
+        return parse_section(parser, text, error);
+    return parse_assignment(parser, text, origin, error);
 }
 
 bool rulefile_parse(const char *path, const char *text, RuleLineFunc func, void *data, GError **error) {
-    g_autoptr(GString) plain = g_string_new(text);
-    g_string_replace(plain, "\xef\xbb\xbf", "", 0);
-    g_string_replace(plain, "\r\n", "\n", 0);
-    g_auto(GStrv) lines = g_strsplit_set(plain->str, "\r\n", -1);
+    g_auto(GStrv) lines = split_lines(text);
+    Parser parser = {.section = "", .func = func, .data = data};
 
-    Parser parser = {.path = path, .lines = lines, .func = func, .data = data};
-    int bad_line = ini_parse_stream(next_line, &parser, on_key, &parser);
-    if (bad_line != 0) {
-        g_clear_error(&parser.error);
-        return fail(error, "%s:%d: expected [section] or key = value", path, bad_line);
+    for (guint i = 0; lines[i]; i++) {
+        char *line = trim(lines[i]);
+        if (is_blank_or_comment(line))
+            continue;
+
+        g_autofree char *origin = g_strdup_printf("%s:%u", path, i + 1);
+        if (!parse_line(&parser, line, origin, error)) {
+            g_prefix_error(error, "%s: ", origin);
+            return false;
+        }
     }
-    if (parser.error)
-        g_propagate_error(error, parser.error);
-    return !parser.error;
+    return true;
 }

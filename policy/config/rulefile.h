@@ -6,8 +6,12 @@
 typedef struct {
     const char *section; /* lower case */
     const char *key;     /* lower case */
-    const char *value;   /* without its quotes */
+    const char *value;   /* without its quotes, or the comment after it */
     const char *origin;  /* "FILE:LINE" */
+    bool is_quoted;
+
+    /* Where a comment follows a value that has no quotes, both of them as written; else NULL. */
+    const char *value_with_comment;
 } RuleLine;
 
 typedef bool (*RuleLineFunc)(const RuleLine *line, void *data, GError **error);

@@ -27,6 +27,7 @@ static void test_editors(void) {
         "[allow]\r\nread = a\r\n\r\nread = b\r\n",
         "[allow]\rread = a\r\rread = b\r",
         (BOM "[allow]\nread = a\n; comment\nread = b\n"),
+        "\u00a0[allow]\u00a0\nread\u00a0= a\u00a0 # comment\n\u00a0\n\u00a0 read = b\n",
         "[Allow]\nREAD = a\n\nRead: b\n",
         "  [ allow ] # comment\n\tread\t=\ta \t\n \n    read = b\n",
     };
@@ -59,7 +60,7 @@ static void test_long_lines(void) {
     assert_value(filler, filler);
     g_assert_cmpstr(parse(kept(g_strconcat("# ", filler, " = no\n[s]\nk = v\n", NULL))), ==, "f:3 s.k=<v>;");
     g_assert_cmpstr(parse(kept(g_strconcat("[s]\n", filler, " = v\n", NULL))), ==,
-                    "f:2: expected [section] or key = value");
+                    kept(g_strdup_printf("f:2 s.%s=<v>;", filler)));
 }
 
 static void test_errors(void) {
@@ -93,15 +94,14 @@ static void test_read(void) {
     g_assert_cmpstr(kept(rulefile_read(at("~/good"), NULL)), ==, "[allow]\n");
 
     make_file("~/latin1", "[allow]\nread = caf\xe9\n");
+    make_file("~/old-mac", "[allow]\r\rread = caf\x8e\r");
     make_file("~/huge", kept(g_strnfill(300000, '#')));
     g_assert_true(g_file_set_contents(at("~/nul"), "[allow]\n\0[deny]\n", 16, NULL));
     g_assert_no_errno(mkfifo(at("~/fifo"), 0600));
     static const char *const cases[][2] = {
-        {"~/latin1", "*/latin1:2: this is not UTF-8*"},
-        {"~/nul", "*/nul:2: this is not UTF-8*"},
-        {"~/huge", "*/huge is larger than *"},
-        {"~/fifo", "*/fifo is not a regular file"},
-        {"~/missing", "cannot read */missing: No such file*"},
+        {"~/latin1", "*/latin1:2: this is not UTF-8*"}, {"~/old-mac", "*/old-mac:3: this is not UTF-8*"},
+        {"~/nul", "*/nul:2: this is not UTF-8*"},       {"~/huge", "*/huge is larger than *"},
+        {"~/fifo", "*/fifo is not a regular file"},     {"~/missing", "cannot read */missing: No such file*"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         GError *error = NULL;
