@@ -2,14 +2,19 @@ policy_sources = files(
   'danger.c',
   'device.c',
   'identity.c',
+  'near_match.c',
   'profile.c',
+  'profile_search.c',
   'protected.c',
   'retention.c',
+  'rule_notes.c',
+  'rule_spelling.c',
   'rulefile.c',
   'setup.c',
   'target.c',
   'trust.c',
   'unit.c',
+  'written_rule.c',
 )
 policy_needs = [scan]
 policy = declare_dependency(

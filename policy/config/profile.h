@@ -1,4 +1,4 @@
-/* Profiles and project files: finding them, and what their sections and keys mean. */
+/* Profiles and project files: which files are read, and what their sections and keys mean. */
 #pragma once
 
 #include "policy/config/setup.h"
@@ -18,7 +18,7 @@ bool profiles_load(Profiles *profiles, const char *name, GError **error);
 /* Loads the text of a .askfirst. Unless it is `trusted`, its [allow] lines are only checked. */
 bool profiles_load_project(Profiles *profiles, const char *path, const char *text, bool trusted, GError **error);
 
-/* Adds the rules to the setup's policy, which already says what else a run may write. */
+/* Adds the rules to the setup's policy, which already says what else a run may write, and notes on doubtful ones. */
 void profiles_apply(const Profiles *profiles);
 
 /* Whether a run could rewrite a symlink on a trail from path_canonical(), and so point an allow rule at anything. */
