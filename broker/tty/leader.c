@@ -1,59 +1,146 @@
 #include "broker/tty/leader.h"
 
+#include <linux/major.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
 
+/* The only descriptors that the leader keeps. */
 enum { USER_FD, SLAVE_FD };
 
-static void on_stop(pid_t broker, pid_t command, int number) {
-    bool wants_keys = (number == SIGTTIN || number == SIGTTOU) && tcgetpgrp(SLAVE_FD) == getpid();
-    sigqueue(broker, LEADER_SIGNAL, (union sigval){.sival_int = wants_keys ? 0 : number});
-    if (wants_keys && tcsetpgrp(SLAVE_FD, command) == 0)
+/* The device of /dev/tty. */
+#define CONTROLLING_TERMINAL makedev(TTYAUX_MAJOR, 0)
+
+static void tell_broker(pid_t broker, int value) {
+    sigqueue(broker, LEADER_SIGNAL, (union sigval){.sival_int = value});
+}
+
+/*
+ * In a pipeline the command starts in the background of its own terminal, so the kernel stops it when it first uses
+ * that. This is how the broker learns that the run wants the keyboard. Any other stop is a real one.
+ */
+static void on_command_stopped(pid_t broker, pid_t command, int number) {
+    bool is_for_terminal = number == SIGTTIN || number == SIGTTOU;
+    if (!is_for_terminal || tcgetpgrp(SLAVE_FD) != getpid()) {
+        tell_broker(broker, number);
+        return;
+    }
+
+    tell_broker(broker, 0);
+    if (tcsetpgrp(SLAVE_FD, command) == 0)
         killpg(command, SIGCONT);
 }
 
-G_NORETURN static void lead(const RelayEnds *ends, pid_t broker, pid_t command) {
+/* The command is not reaped here. When the leader exits, the broker inherits it and collects its status. */
+static bool has_ended(pid_t command) {
+    siginfo_t event = {0};
+    if (waitid(P_PID, command, &event, WEXITED | WNOHANG | WNOWAIT) < 0)
+        return true;
+    return event.si_pid != 0;
+}
+
+/* The signal that has stopped the command since the last call, or 0. */
+static int take_stop_signal(pid_t command) {
+    siginfo_t event = {0};
+    if (waitid(P_PID, command, &event, WSTOPPED | WNOHANG) < 0)
+        return 0;
+    if (event.si_pid == 0)
+        return 0;
+    return event.si_status;
+}
+
+/* For a broker that was killed. A terminal that is no longer raw has been taken back by a shell, and is left alone. */
+static void restore_user_terminal(const RelayEnds *ends) {
+    struct termios modes;
+    if (tcgetattr(USER_FD, &modes) < 0)
+        return;
+
+    if (!(modes.c_lflag & ISIG))
+        tcsetattr(USER_FD, TCSANOW, &ends->modes);
+}
+
+G_NORETURN static void run_leader(const RelayEnds *ends, pid_t broker, pid_t command) {
     dup2(ends->user, USER_FD);
     dup2(ends->slave, SLAVE_FD);
     close_range(SLAVE_FD + 1, ~0U, 0);
-    sigset_t heard;
-    sigemptyset(&heard);
-    sigaddset(&heard, SIGCHLD);
-    sigaddset(&heard, SIGHUP);
 
-    for (; getppid() == broker; sigwaitinfo(&heard, NULL)) {
-        siginfo_t event = {0};
-        if (waitid(P_PID, command, &event, WEXITED | WNOHANG | WNOWAIT) < 0 || event.si_pid)
+    /* SIGHUP comes when the broker dies. The leader has inherited the broker's mask, which blocks both signals. */
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGHUP);
+
+    while (getppid() == broker) {
+        if (has_ended(command))
             _exit(0);
-        if (waitid(P_PID, command, &event, WSTOPPED | WNOHANG) == 0 && event.si_pid)
-            on_stop(broker, command, event.si_status);
+
+        int number = take_stop_signal(command);
+        if (number != 0)
+            on_command_stopped(broker, command, number);
+
+        sigwaitinfo(&awaited, NULL);
     }
-    /* The broker was killed. If the terminal is still raw, no shell has taken it back yet. */
-    struct termios modes;
-    if (tcgetattr(USER_FD, &modes) == 0 && !(modes.c_lflag & ISIG))
-        tcsetattr(USER_FD, TCSANOW, &ends->modes);
+
+    restore_user_terminal(ends);
     _exit(0);
 }
 
 bool leader_replaces(const RelayEnds *ends, int fd) {
     struct stat st;
-    return fstat(fd, &st) == 0 && S_ISCHR(st.st_mode) && (st.st_rdev == ends->device || st.st_rdev == makedev(5, 0));
+    if (fstat(fd, &st) < 0)
+        return false;
+    if (!S_ISCHR(st.st_mode))
+        return false;
+
+    return st.st_rdev == ends->device || st.st_rdev == CONTROLLING_TERMINAL;
+}
+
+static bool start_session(const RelayEnds *ends) {
+    if (prctl(PR_SET_PDEATHSIG, SIGHUP) < 0)
+        return false;
+    if (setsid() < 0)
+        return false;
+
+    return ioctl(ends->slave, TIOCSCTTY, 0) == 0;
+}
+
+/* Makes the calling process a job on the run's terminal, as a shell would. */
+static bool start_job(const RelayEnds *ends) {
+    if (setpgid(0, 0) < 0)
+        return false;
+    if (ends->is_shared)
+        return true;
+
+    return tcsetpgrp(ends->slave, getpid()) == 0;
+}
+
+static bool replace_user_terminal(const RelayEnds *ends, const GArray *fds) {
+    for (guint i = 0; i < fds->len; i++) {
+        int fd = g_array_index(fds, int, i);
+        if (!leader_replaces(ends, fd))
+            continue;
+        if (dup2(ends->slave, fd) < 0)
+            return false;
+    }
+    return true;
 }
 
 pid_t leader_fork(const RelayEnds *ends, pid_t broker, const GArray *fds) {
-    pid_t leader = getpid(), command;
-    if (prctl(PR_SET_PDEATHSIG, SIGHUP) < 0 || setsid() < 0 || ioctl(ends->slave, TIOCSCTTY, 0) < 0 ||
-        (command = _Fork()) < 0)
+    pid_t leader = getpid();
+    if (!start_session(ends))
+        return -1;
+
+    pid_t command = _Fork();
+    if (command < 0)
         return -1;
     if (command > 0)
-        lead(ends, broker, command);
+        run_leader(ends, broker, command);
 
-    if (setpgid(0, 0) < 0 || (!ends->is_shared && tcsetpgrp(ends->slave, getpid()) < 0))
+    if (!start_job(ends))
         return -1;
-    for (guint i = 0; i < fds->len; i++)
-        if (leader_replaces(ends, g_array_index(fds, int, i)) && dup2(ends->slave, g_array_index(fds, int, i)) < 0)
-            return -1;
+    if (!replace_user_terminal(ends, fds))
+        return -1;
+
     return leader;
 }

@@ -31,7 +31,7 @@ static void press(User *user, const char *bytes) {
 }
 
 /* The key of the answer that these reads give, each after `gap` and the last before a long pause; or 0. */
-static char answer_to(const Request *request, const char *typed_before, gint64 gap, const char *const *reads) {
+static int answer_to(const Request *request, const char *typed_before, gint64 gap, const char *const *reads) {
     User user = {0};
     press(&user, typed_before);
     keys_show(&user.keys, request, user.now);
@@ -42,7 +42,7 @@ static char answer_to(const Request *request, const char *typed_before, gint64 g
     }
     pause_for(&user, LONG_PAUSE);
 
-    return user.answer ? user.answer->key : 0;
+    return user.answer ? (guchar)user.answer->key : 0;
 }
 
 #define ANSWER(typed_before, gap, ...) answer_to(&file_request, typed_before, gap, (const char *[]){__VA_ARGS__, NULL})
@@ -87,7 +87,7 @@ static void test_confirmation_needs_silence_on_both_sides(void) {
 static void test_only_ctrl_y_confirms(void) {
     for (int byte = 1; byte <= G_MAXUINT8; byte++) {
         const char key[] = {(char)byte, '\0'};
-        char expected = byte == CTRL_Y[0] ? 'a' : 0;
+        int expected = byte == CTRL_Y[0] ? 'a' : 0;
         g_assert_cmpint(ANSWER("", KEYS_PAUSE, "a", key), ==, expected);
     }
 }
@@ -221,7 +221,7 @@ static void test_lasting_answer_needs_confirmation(void) {
             continue;
 
         g_assert_cmpstr(last_key, ==, CTRL_Y);
-        g_assert_cmpint(last_other_key[0], ==, user.answer->key);
+        g_assert_true(last_other_key[0] == user.answer->key);
         lasting++;
     }
     g_assert_cmpint(lasting, >, 0);
