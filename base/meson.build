@@ -1,4 +1,5 @@
 base_sources = files(
+  'disk.c',
   'lock.c',
   'path.c',
   'places.c',

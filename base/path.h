@@ -1,15 +1,13 @@
-/* Absolute paths as byte strings. Only path_canonical() and what follows it look at the file system. */
+/* Absolute paths as byte strings. Nothing here looks at the file system; disk.h has the functions that do. */
 #pragma once
 
 #include "base/base.h"
-
-#include <limits.h>
-#include <linux/openat2.h>
-
-enum { PATH_MAX_LINKS = 40 }; /* that the kernel follows in one lookup */
+#include "base/disk.h"
 
 /* Whether `path` is `tree` or lies below it. */
 bool path_within(const char *path, const char *tree);
+
+/* Whether `path` lies below `tree`, and is not `tree` itself. */
 bool path_below(const char *path, const char *tree);
 
 /* Cuts the last name off, in place. False if there is none. */
@@ -27,22 +25,17 @@ char *path_sibling_owner(const char *path);
 /* Makes `path` absolute: "~" is `home`, and other relative paths start at `base`. */
 char *path_expand(const char *path, const char *home, const char *base);
 
-/*
- * Resolves symlinks, "." and ".." in an absolute path whose tail need not exist. If `trail` is given, each symlink
- * that was followed adds two strings to it: where the link lies, and the whole path as it was spelled at that point.
- */
-char *path_canonical(const char *path, GPtrArray *trail);
+/* Whether the first `length` bytes of `name` are "." or "..". */
+static inline bool path_name_is_dot(const char *name, size_t length) {
+    return length == 1 && name[0] == '.';
+}
 
-bool path_is_directory(const char *path);
+static inline bool path_name_is_dot_dot(const char *name, size_t length) {
+    return length == 2 && name[0] == '.' && name[1] == '.';
+}
 
-/* Puts a symlink's text in `text`. Returns 0 or a negative errno. */
-int path_read_link(int directory, const char *name, char text[static PATH_MAX]);
-
-/* A path that leads to this process's open file, even if that is a symlink or has lost its name. */
-typedef struct {
-    char text[sizeof "/proc/self/fd/" + 11];
-} FdPath;
-FdPath path_of_fd(int fd);
-
-/* An O_PATH descriptor, or -1 with errno set. `flags` are added to the open's; `resolve` holds openat2's RESOLVE_*. */
-int path_pin(int base, const char *path, int flags, guint64 resolve);
+static inline const char *path_skip_slashes(const char *path) {
+    while (*path == '/')
+        path++;
+    return path;
+}

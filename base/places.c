@@ -1,5 +1,6 @@
 #include "base/places.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "config.h"
 
@@ -14,12 +15,20 @@ const char *places_home(void) {
     return home;
 }
 
-/* The XDG specification says to ignore a relative value. */
-static char *xdg_path(const char *variable, const char *below_home, const char *name) {
+/* NULL if the variable is unset, or relative: the XDG specification says to ignore such a value. */
+static const char *xdg_variable(const char *variable) {
     const char *value = g_getenv(variable);
-    if (value && value[0] == '/')
-        return g_build_filename(value, name, NULL);
-    return below_home ? g_build_filename(places_home(), below_home, name, NULL) : NULL;
+    if (!value || value[0] != '/')
+        return NULL;
+    return value;
+}
+
+/* `name`, which may be NULL, in the folder that the variable names, or else in that folder's usual place in home. */
+static char *xdg_path(const char *variable, const char *usual, const char *name) {
+    const char *folder = xdg_variable(variable);
+    if (folder)
+        return g_build_filename(folder, name, NULL);
+    return g_build_filename(places_home(), usual, name, NULL);
 }
 
 char *places_config_dir(void) {
@@ -37,7 +46,10 @@ char *places_cache(const char *agent) {
 }
 
 char *places_runtime_dir(void) {
-    return xdg_path("XDG_RUNTIME_DIR", NULL, "askfirst");
+    const char *runtime = xdg_variable("XDG_RUNTIME_DIR");
+    if (!runtime)
+        return NULL;
+    return g_build_filename(runtime, "askfirst", NULL);
 }
 
 char *places_session_bus(void) {
@@ -45,24 +57,43 @@ char *places_session_bus(void) {
     if (address && address[0])
         return g_strdup(address);
 
-    g_autofree char *socket = xdg_path("XDG_RUNTIME_DIR", NULL, "bus");
-    if (!socket || access(socket, F_OK) < 0)
+    const char *runtime = xdg_variable("XDG_RUNTIME_DIR");
+    if (!runtime)
         return NULL;
+
+    g_autofree char *socket = g_build_filename(runtime, "bus", NULL);
+    if (access(socket, F_OK) < 0)
+        return NULL;
+
     g_autofree char *escaped = g_uri_escape_string(socket, "/", FALSE);
     return g_strconcat("unix:path=", escaped, NULL);
 }
 
-/* Read once: an upgrade replaces the file under a live process. */
+static bool cut_suffix(char *text, const char *suffix) {
+    if (!g_str_has_suffix(text, suffix))
+        return false;
+
+    text[strlen(text) - strlen(suffix)] = '\0';
+    return true;
+}
+
+/* The running program is either a helper or the command. */
+static char *find_prefix(void) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    if (!program)
+        return g_strdup("/");
+
+    char *directory = g_path_get_dirname(program);
+    if (!cut_suffix(directory, "/" HELPER_DIR))
+        cut_suffix(directory, "/" BIN_DIR);
+    return directory;
+}
+
+/* The prefix is found only once, since an upgrade replaces the program's file under a live process. */
 static const char *prefix(void) {
     static char *found;
-    if (g_once_init_enter(&found)) {
-        g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-        char *directory = g_path_get_dirname(program ?: "/");
-        const char *below = g_str_has_suffix(directory, "/" HELPER_DIR) ? "/" HELPER_DIR : "/" BIN_DIR;
-        if (g_str_has_suffix(directory, below))
-            directory[strlen(directory) - strlen(below)] = '\0';
-        g_once_init_leave(&found, directory);
-    }
+    if (g_once_init_enter(&found))
+        g_once_init_leave(&found, find_prefix());
     return found;
 }
 
@@ -80,9 +111,10 @@ char *places_data(const char *name) {
 
 const char *places_scratch_root(const char *path) {
     static const char *const roots[] = {"/tmp", "/var/tmp", "/dev/shm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(roots); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(roots); i++) {
         if (path_within(path, roots[i]))
             return roots[i];
+    }
     return NULL;
 }
 

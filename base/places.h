@@ -15,7 +15,7 @@ char *places_cache(const char *agent);
 /* NULL where XDG_RUNTIME_DIR is unset. */
 char *places_runtime_dir(void);
 
-/* The address of the desktop's bus, or NULL. It never starts one. */
+/* The address of the desktop's bus, or NULL. Unlike GIO's lookup, this never starts a bus. */
 char *places_session_bus(void);
 
 /* Installed files are found from the running program, so an installation can be moved. `name` may be NULL. */

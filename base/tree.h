@@ -1,4 +1,4 @@
-/* Walking and removing a directory tree that a run may have shaped. Neither follows a symlink. */
+/* Reading, walking and removing what a run may have shaped. Walking and removing never follow a symlink. */
 #pragma once
 
 #include "base/base.h"
@@ -18,7 +18,7 @@ typedef TreeStep (*TreeFunc)(const char *relative, const char *name, unsigned ty
 bool tree_walk(int directory, const char *name, bool insist, TreeFunc visit, void *data);
 
 /*
- * The contents of a regular file of at most `limit` bytes, with a NUL after them; or NULL with errno set. It never
- * blocks on a FIFO.
+ * The contents of a regular file of at most `limit` bytes, with a NUL after them; or NULL with errno set, to
+ * EINVAL for another type of file and EFBIG for a larger one. It never blocks on a FIFO.
  */
 GBytes *tree_read_file(int directory, const char *name, int flags, size_t limit);

@@ -1,3 +1,4 @@
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/unit.h"
