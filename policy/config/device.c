@@ -3,18 +3,22 @@
 #include "base/path.h"
 #include "base/places.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 enum { LAST_MINOR = (1 << 20) - 1 };
 
-static const struct {
+/* The character devices of one driver, which belong to a group. */
+typedef struct {
     const char *group;
-    unsigned major, first_minor, last_minor;
-    const char *driver; /* in place of the numbers */
-} members[] = {
+    unsigned major;
+    unsigned first_minor;
+    unsigned last_minor;
+    const char *driver; /* in place of the numbers, for a driver that gets its major number at boot */
+} Member;
+
+static const Member members[] = {
     {"gpu", 226, 0, LAST_MINOR, NULL}, /* /dev/dri */
     {"gpu", 195, 0, LAST_MINOR, NULL}, /* /dev/nvidia* */
     {"gpu", .driver = "nvidia-uvm"},
@@ -36,45 +40,88 @@ static const struct {
     {"kvm", 10, 232, 232, NULL},
 };
 
-static bool has_driver(const char *drivers, unsigned type, const char *name) {
-    g_autofree char *line = g_strdup_printf("\n%3u %s\n", type, name);
-    const char *found = strstr(drivers, line), *block = strstr(drivers, "\nBlock devices:");
-    return found && (!block || found < block);
+/* /proc/devices lists the character drivers first. A block driver may have the same name and number. */
+static bool has_character_driver(const char *drivers, unsigned major_number, const char *name) {
+    g_autofree char *line = g_strdup_printf("\n%3u %s\n", major_number, name);
+    const char *found = strstr(drivers, line);
+    if (!found)
+        return false;
+
+    const char *block_drivers = strstr(drivers, "\nBlock devices:");
+    return !block_drivers || found < block_drivers;
+}
+
+static bool member_has_device(const Member *member, dev_t number, const char *drivers) {
+    if (member->driver)
+        return has_character_driver(drivers, major(number), member->driver);
+    if (major(number) != member->major)
+        return false;
+    return minor(number) >= member->first_minor && minor(number) <= member->last_minor;
 }
 
 char *device_target_among(bool is_block, dev_t number, const char *drivers) {
-    unsigned type = major(number), unit = minor(number);
-    for (size_t i = 0; !is_block && i < G_N_ELEMENTS(members); i++)
-        if (members[i].driver
-                ? has_driver(drivers, type, members[i].driver)
-                : type == members[i].major && unit >= members[i].first_minor && unit <= members[i].last_minor)
+    if (is_block)
+        return g_strdup_printf("block:%u:%u", major(number), minor(number));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
+        if (member_has_device(&members[i], number, drivers))
             return g_strdup(members[i].group);
-    return g_strdup_printf("%s:%u:%u", is_block ? "block" : "char", type, unit);
+    }
+    return g_strdup_printf("char:%u:%u", major(number), minor(number));
 }
 
 char *device_target(bool is_block, dev_t number) {
     g_autofree char *drivers = NULL;
-    g_file_get_contents("/proc/devices", &drivers, NULL, NULL);
-    return device_target_among(is_block, number, drivers ?: "");
+    if (!g_file_get_contents("/proc/devices", &drivers, NULL, NULL))
+        return device_target_among(is_block, number, "");
+    return device_target_among(is_block, number, drivers);
+}
+
+static char *parse_group(const char *text) {
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
+        if (g_ascii_strcasecmp(text, members[i].group) == 0)
+            return g_strdup(members[i].group);
+    }
+    return NULL;
+}
+
+static char *parse_numbers(const char *text) {
+    g_auto(GStrv) parts = g_strsplit(text, ":", -1);
+    if (g_strv_length(parts) != 3)
+        return NULL;
+
+    bool is_block = g_str_equal(parts[0], "block");
+    if (!is_block && !g_str_equal(parts[0], "char"))
+        return NULL;
+
+    guint64 major_number;
+    guint64 minor_number;
+    if (!g_ascii_string_to_unsigned(parts[1], 10, 0, LAST_MINOR, &major_number, NULL))
+        return NULL;
+    if (!g_ascii_string_to_unsigned(parts[2], 10, 0, LAST_MINOR, &minor_number, NULL))
+        return NULL;
+    return device_target(is_block, makedev(major_number, minor_number));
+}
+
+static char *parse_node(const char *text, const char *base) {
+    g_autofree char *path = path_expand(text, places_home(), base);
+    struct stat st;
+    if (stat(path, &st) < 0)
+        return NULL;
+    if (!S_ISCHR(st.st_mode) && !S_ISBLK(st.st_mode))
+        return NULL;
+    return device_target(S_ISBLK(st.st_mode), st.st_rdev);
 }
 
 char *device_parse(const char *text, const char *base, GError **error) {
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-        if (g_ascii_strcasecmp(text, members[i].group) == 0)
-            return g_strdup(members[i].group);
+    char *target = parse_group(text);
+    if (!target)
+        target = parse_numbers(text);
+    if (!target)
+        target = parse_node(text, base);
 
-    g_auto(GStrv) parts = g_strsplit(text, ":", -1);
-    guint64 type, unit;
-    if (g_strv_length(parts) == 3 && (g_str_equal(parts[0], "char") || g_str_equal(parts[0], "block")) &&
-        g_ascii_string_to_unsigned(parts[1], 10, 0, LAST_MINOR, &type, NULL) &&
-        g_ascii_string_to_unsigned(parts[2], 10, 0, LAST_MINOR, &unit, NULL))
-        return device_target(parts[0][0] == 'b', makedev(type, unit));
-
-    g_autofree char *path = path_expand(text, places_home(), base);
-    struct stat st;
-    if (stat(path, &st) == 0 && (S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode)))
-        return device_target(S_ISBLK(st.st_mode), st.st_rdev);
-    (void)fail(error, "'%s' is no device; name a device node, or one of gpu, camera, microphone, usb, serial, kvm",
-               text);
-    return NULL;
+    if (!target)
+        (void)fail(error, "'%s' is no device; name a device node, or one of gpu, camera, microphone, usb, serial, kvm",
+                   text);
+    return target;
 }

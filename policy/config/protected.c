@@ -1,11 +1,11 @@
 #include "policy/config/protected.h"
 
-#include "base/path.h"
+#include "base/disk.h"
 #include "base/places.h"
 
 #include <string.h>
 
-#define SESSION "the desktop session's control sockets"
+#define SESSION_SOCKETS "the desktop session's control sockets"
 
 void protected_add(Policy *policy, Kind kind, const char *path, const char *origin) {
     g_autoptr(GPtrArray) trail = g_ptr_array_new_with_free_func(g_free);
@@ -14,62 +14,101 @@ void protected_add(Policy *policy, Kind kind, const char *path, const char *orig
     policy_add_restriction(policy, &rule, trail);
 }
 
-static void protect_taken(Policy *policy, Kind kind, char *path, const char *origin) {
-    if (path)
-        protected_add(policy, kind, path, origin);
-    g_free(path);
+static void protect_in(Policy *policy, Kind kind, const char *folder, const char *name, const char *origin) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    protected_add(policy, kind, path, origin);
 }
 
-static void protect_runtime_dir(Policy *policy, const char *directory) {
-    protect_taken(policy, KIND_READ, g_build_filename(directory, "askfirst", NULL), PROTECTED_OWN_FILES);
-    protect_taken(policy, KIND_READ, g_build_filename(directory, "bus", NULL), SESSION);
-    protect_taken(policy, KIND_READ, g_build_filename(directory, "systemd", NULL), SESSION);
+/* Dotfile managers make each profile a symlink into a repository, which may be a run's project. */
+static void protect_linked_profiles(Policy *policy, const char *config) {
+    g_autoptr(GDir) entries = g_dir_open(config, 0, NULL);
+    if (!entries)
+        return;
+
+    for (const char *name = g_dir_read_name(entries); name; name = g_dir_read_name(entries)) {
+        if (g_str_has_suffix(name, ".ini"))
+            protect_in(policy, KIND_WRITE, config, name, PROTECTED_OWN_FILES);
+    }
+}
+
+static void protect_state_and_config(Policy *policy) {
+    g_autofree char *state = places_state_dir();
+    g_autofree char *config = places_config_dir();
+    protected_add(policy, KIND_READ, state, PROTECTED_OWN_FILES);
+    protected_add(policy, KIND_READ, config, PROTECTED_OWN_FILES);
+
+    /* The usual places count even where this environment names others: another session may use them. */
+    protect_in(policy, KIND_READ, places_home(), ".local/state/askfirst", PROTECTED_OWN_FILES);
+    protect_in(policy, KIND_READ, places_home(), ".config/askfirst", PROTECTED_OWN_FILES);
+
+    protect_linked_profiles(policy, config);
+}
+
+static void protect_runtime_dir(Policy *policy, const char *runtime) {
+    protect_in(policy, KIND_READ, runtime, "askfirst", PROTECTED_OWN_FILES);
+    protect_in(policy, KIND_READ, runtime, "bus", SESSION_SOCKETS);
+    protect_in(policy, KIND_READ, runtime, "systemd", SESSION_SOCKETS);
+}
+
+static void protect_runtime_dirs(Policy *policy) {
+    g_autofree char *usual = g_strdup_printf("/run/user/%u", getuid());
+    protect_runtime_dir(policy, usual);
+
+    const char *named = g_getenv("XDG_RUNTIME_DIR");
+    if (named && named[0] == '/')
+        protect_runtime_dir(policy, named);
+}
+
+static void protect_abstract_socket(Policy *policy, const char *name) {
+    g_autofree char *target = g_strconcat("@", name, NULL);
+    Rule rule = {.effect = EFFECT_PROTECT, .kind = KIND_SOCKET, .target = target, .origin = SESSION_SOCKETS};
+    policy_add(policy, &rule);
+}
+
+/* Takes one part of a bus address, such as "path=/run/my%20bus". */
+static void protect_bus_field(Policy *policy, const char *field) {
+    const char *equals = strchr(field, '=');
+    if (!equals)
+        return;
+
+    g_autofree char *value = g_uri_unescape_string(equals + 1, NULL);
+    if (!value)
+        return;
+
+    if (g_str_has_prefix(field, "path=") && value[0] == '/')
+        protected_add(policy, KIND_READ, value, SESSION_SOCKETS);
+    else if (g_str_has_prefix(field, "abstract="))
+        protect_abstract_socket(policy, value);
 }
 
 static void protect_session_bus(Policy *policy) {
     g_autofree char *address = places_session_bus();
-    g_auto(GStrv) fields = g_strsplit_set(address ?: "", ":,;", -1);
-    for (char **field = fields; *field; field++) {
-        g_autofree char *value = strchr(*field, '=') ? g_uri_unescape_string(strchr(*field, '=') + 1, NULL) : NULL;
-        g_autofree char *abstract = g_strconcat("@", value, NULL);
-        if (value && g_str_has_prefix(*field, "path=/"))
-            protected_add(policy, KIND_READ, value, SESSION);
-        else if (value && g_str_has_prefix(*field, "abstract="))
-            policy_add(policy,
-                       &(Rule){.effect = EFFECT_PROTECT, .kind = KIND_SOCKET, .target = abstract, .origin = SESSION});
+    if (!address)
+        return;
+
+    g_auto(GStrv) fields = g_strsplit_set(address, ":,;", -1);
+    for (char **field = fields; *field; field++)
+        protect_bus_field(policy, *field);
+}
+
+/* The installed files stay readable: they hold no secret, and a run has to read the shim. */
+static void protect_installation(Policy *policy) {
+    g_autofree char *program = places_program();
+    g_autofree char *helpers = places_helper(NULL);
+    g_autofree char *data = places_data(NULL);
+    protected_add(policy, KIND_WRITE, program, PROTECTED_OWN_FILES);
+    protected_add(policy, KIND_WRITE, helpers, PROTECTED_OWN_FILES);
+    protected_add(policy, KIND_WRITE, data, PROTECTED_OWN_FILES);
+
+    for (const char *const *folder = g_get_system_config_dirs(); *folder; folder++) {
+        if (g_path_is_absolute(*folder))
+            protect_in(policy, KIND_WRITE, *folder, "askfirst", PROTECTED_OWN_FILES);
     }
 }
 
-/* Dotfile managers make each profile a symlink into a repository, which may be a run's project. */
-static void protect_linked_profiles(Policy *policy) {
-    g_autofree char *directory = places_config_dir();
-    g_autoptr(GDir) profiles = g_dir_open(directory, 0, NULL);
-    for (const char *name; profiles && (name = g_dir_read_name(profiles));)
-        if (g_str_has_suffix(name, ".ini"))
-            protect_taken(policy, KIND_WRITE, g_build_filename(directory, name, NULL), PROTECTED_OWN_FILES);
-}
-
 void protected_add_defaults(Policy *policy) {
-    /* The usual places count even where this environment names others: another session may use them. */
-    protect_taken(policy, KIND_READ, places_state_dir(), PROTECTED_OWN_FILES);
-    protect_taken(policy, KIND_READ, places_config_dir(), PROTECTED_OWN_FILES);
-    protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".local/state/askfirst", NULL),
-                  PROTECTED_OWN_FILES);
-    protect_taken(policy, KIND_READ, g_build_filename(places_home(), ".config/askfirst", NULL), PROTECTED_OWN_FILES);
-    protect_linked_profiles(policy);
-
-    g_autofree char *usual_runtime = g_strdup_printf("/run/user/%u", getuid());
-    const char *runtime = g_getenv("XDG_RUNTIME_DIR");
-    protect_runtime_dir(policy, usual_runtime);
-    if (runtime && runtime[0] == '/')
-        protect_runtime_dir(policy, runtime);
+    protect_state_and_config(policy);
+    protect_runtime_dirs(policy);
     protect_session_bus(policy);
-
-    /* These hold no secret, and a run has to read the shim. */
-    protect_taken(policy, KIND_WRITE, places_program(), PROTECTED_OWN_FILES);
-    protect_taken(policy, KIND_WRITE, places_helper(NULL), PROTECTED_OWN_FILES);
-    protect_taken(policy, KIND_WRITE, places_data(NULL), PROTECTED_OWN_FILES);
-    for (const char *const *directory = g_get_system_config_dirs(); *directory; directory++)
-        if (**directory == '/')
-            protect_taken(policy, KIND_WRITE, g_build_filename(*directory, "askfirst", NULL), PROTECTED_OWN_FILES);
+    protect_installation(policy);
 }

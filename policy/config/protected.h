@@ -7,5 +7,5 @@
 
 void protected_add_defaults(Policy *policy);
 
-/* Bars `kind` (read bars everything) at `path` and at each spelling of it that its symlinks give. */
+/* Forbids `kind` (read stands for every use) at `path` and at each spelling of it that its symlinks give. */
 void protected_add(Policy *policy, Kind kind, const char *path, const char *origin);

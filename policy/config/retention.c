@@ -10,22 +10,27 @@ enum {
     FEWEST_ENTRIES = 10,
 };
 
-static bool take_line(const RuleLine *line, void *data, GError **error) {
+static bool read_line(const RuleLine *line, void *data, GError **error) {
     Retention *retention = data;
-    bool keeps = g_str_equal(line->section, "keep");
-    if (keeps && g_str_equal(line->key, "days"))
-        return g_ascii_string_to_signed(line->value, 10, 1, MOST_DAYS, &retention->days, error);
-    if (keeps && g_str_equal(line->key, "entries"))
-        return g_ascii_string_to_signed(line->value, 10, FEWEST_ENTRIES, G_MAXINT32, &retention->entries, error);
+    if (g_str_equal(line->section, "keep")) {
+        if (g_str_equal(line->key, "days"))
+            return g_ascii_string_to_signed(line->value, 10, 1, MOST_DAYS, &retention->days, error);
+        if (g_str_equal(line->key, "entries"))
+            return g_ascii_string_to_signed(line->value, 10, FEWEST_ENTRIES, G_MAXINT32, &retention->entries, error);
+    }
     return fail(error, "unknown setting '%s'; use days or entries, under [keep]", line->key);
 }
 
 bool retention_read(Retention *retention, GError **error) {
+    *retention = (Retention){.days = DEFAULT_DAYS, .entries = DEFAULT_ENTRIES};
+
     g_autofree char *directory = places_config_dir();
     g_autofree char *path = g_build_filename(directory, "log.conf", NULL);
-    *retention = (Retention){DEFAULT_DAYS, DEFAULT_ENTRIES};
     if (access(path, F_OK) < 0 && errno == ENOENT)
         return true;
+
     g_autofree char *text = rulefile_read(path, error);
-    return text && rulefile_parse(path, text, take_line, retention, error);
+    if (!text)
+        return false;
+    return rulefile_parse(path, text, read_line, retention, error);
 }

@@ -4,7 +4,8 @@
 #include "base/base.h"
 
 typedef struct {
-    gint64 days, entries;
+    gint64 days;
+    gint64 entries;
 } Retention;
 
 bool retention_read(Retention *retention, GError **error);

@@ -1,5 +1,6 @@
 #include "policy/config/rule_notes.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/near_match.h"

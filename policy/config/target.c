@@ -1,5 +1,6 @@
 #include "policy/config/target.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/device.h"
@@ -7,9 +8,10 @@
 
 char *target_parse(Kind kind, const char *text, const char *base, GPtrArray *trail, GError **error) {
     if (!text[0]) {
-        g_set_error(error, ASKFIRST_ERROR, 0, "the %s target is empty", kind_name(kind));
+        (void)fail(error, "the %s target is empty", kind_name(kind));
         return NULL;
     }
+
     if (kind == KIND_NET)
         return net_parse(text, error);
     if (kind == KIND_LISTEN)
@@ -18,6 +20,7 @@ char *target_parse(Kind kind, const char *text, const char *base, GPtrArray *tra
         return device_parse(text, base, error);
     if (kind == KIND_SOCKET && text[0] == '@')
         return g_strdup(text);
+
     g_autofree char *absolute = path_expand(text, places_home(), base);
     return path_canonical(absolute, trail);
 }

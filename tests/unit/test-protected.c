@@ -50,6 +50,16 @@ static void test_environment(void) {
     g_assert_true(can_read(policy, "~/run/other"));
 }
 
+static void test_bus_address_that_is_all_escaped(void) {
+    const char *escaped = kept(g_uri_escape_string(at("~/bus"), NULL, FALSE));
+    g_setenv("DBUS_SESSION_BUS_ADDRESS", kept(g_strconcat("unix:path=", escaped, NULL)), TRUE);
+    g_autoptr(Policy) policy = everything_granted();
+    g_unsetenv("DBUS_SESSION_BUS_ADDRESS");
+
+    g_assert_false(can_read(policy, "~/bus"));
+    g_assert_true(can_read(policy, "~/other"));
+}
+
 static void test_symlinks_on_the_way(void) {
     make_link("~/.config", "links/config");
     make_link("~/links/config", "../dotfiles");
@@ -64,5 +74,6 @@ static void test_symlinks_on_the_way(void) {
 void add_tests(void) {
     fixture_add("/protected/own-files", test_own_files);
     fixture_add("/protected/environment", test_environment);
+    fixture_add("/protected/bus-address-that-is-all-escaped", test_bus_address_that_is_all_escaped);
     fixture_add("/protected/symlinks-on-the-way", test_symlinks_on_the_way);
 }
