@@ -10,6 +10,7 @@ policy_sources = files(
   'rule_notes.c',
   'rule_spelling.c',
   'rulefile.c',
+  'secret_values.c',
   'setup.c',
   'target.c',
   'trust.c',

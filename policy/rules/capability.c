@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "policy/rules/net.h"
 
+/* These are in the order of their enums. "url" is left out, since no rule or grant may have that kind. */
 static const char *const kinds[] = {"read", "write", "exec", "net", "listen", "socket", "device", NULL};
 static const char *const scopes[] = {"once", "run", "project", "always", NULL};
 
@@ -23,39 +24,51 @@ bool verdict_parse(const char *name, Verdict *verdict, GError **error) {
 }
 
 const char *kind_name(Kind kind) {
-    return kind == KIND_URL ? "url" : kinds[kind];
+    if (kind == KIND_URL)
+        return "url";
+    return kinds[kind];
 }
 
 const char *scope_name(Scope scope) {
     return scopes[scope];
 }
 
-static int name_find(const char *const *names, const char *what, const char *name, GError **error) {
-    for (int i = 0; names[i]; i++)
+/* The index of `name` in `names`, or -1 with an error that offers them all. */
+static int find_name(const char *const *names, const char *what, const char *name, GError **error) {
+    for (int i = 0; names[i]; i++) {
         if (g_ascii_strcasecmp(names[i], name) == 0)
             return i;
+    }
+
     g_autofree char *choices = g_strjoinv(", ", (char **)names);
-    g_set_error(error, ASKFIRST_ERROR, 0, "unknown %s '%s'; use one of %s", what, name, choices);
+    (void)fail(error, "unknown %s '%s'; use one of %s", what, name, choices);
     return -1;
 }
 
 bool kind_parse(const char *name, Kind *kind, GError **error) {
-    int index = name_find(kinds, "kind", name, error);
-    if (index >= 0)
-        *kind = index;
-    return index >= 0;
+    int index = find_name(kinds, "kind", name, error);
+    if (index < 0)
+        return false;
+
+    *kind = index;
+    return true;
 }
 
 bool kind_parse_asked(const char *name, Kind *kind, GError **error) {
+    if (g_ascii_strcasecmp(name, kind_name(KIND_URL)) != 0)
+        return kind_parse(name, kind, error);
+
     *kind = KIND_URL;
-    return g_ascii_strcasecmp(name, kind_name(KIND_URL)) == 0 || kind_parse(name, kind, error);
+    return true;
 }
 
 bool scope_parse(const char *name, Scope *scope, GError **error) {
-    int index = name_find(scopes, "scope", name, error);
-    if (index >= 0)
-        *scope = index;
-    return index >= 0;
+    int index = find_name(scopes, "scope", name, error);
+    if (index < 0)
+        return false;
+
+    *scope = index;
+    return true;
 }
 
 bool kind_is_file(Kind kind) {
@@ -63,7 +76,9 @@ bool kind_is_file(Kind kind) {
 }
 
 bool kind_includes(Kind held, Kind wanted) {
-    return held == wanted || (wanted == KIND_READ && kind_is_file(held));
+    if (held == wanted)
+        return true;
+    return wanted == KIND_READ && kind_is_file(held);
 }
 
 bool target_covers(Kind kind, const char *outer, const char *inner) {
@@ -71,5 +86,7 @@ bool target_covers(Kind kind, const char *outer, const char *inner) {
         return net_covers(outer, inner);
     if (outer[0] == '/')
         return path_within(inner, outer);
-    return g_str_equal(outer, inner) || (kind == KIND_LISTEN && g_str_equal(outer, "*"));
+    if (kind == KIND_LISTEN && g_str_equal(outer, "*"))
+        return true;
+    return g_str_equal(outer, inner);
 }

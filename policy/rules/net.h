@@ -33,6 +33,7 @@ char *net_address_target(const Address *address, guint16 port);
 /* The stored target without its port, which goes to `*port` (0: none) unless that is NULL. */
 char *net_host(const char *target, guint16 *port);
 
+/* Whether every connection that the stored target `inner` stands for is also one of `outer`. */
 bool net_covers(const char *outer, const char *inner);
 
 /* Whether `name` is a well-formed host name in lower case, and no address. */

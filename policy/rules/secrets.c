@@ -4,7 +4,8 @@
 #include <string.h>
 
 #define MASK "***"
-#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
+#define OPAQUE_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
+#define NAME_CHARACTERS OPAQUE_CHARACTERS "."
 #define SPACE " \t\r\n"
 
 enum {
@@ -13,34 +14,68 @@ enum {
     LONGEST_COMMAND = 4096,
 };
 
-static bool name_is_secret(const char *name) {
-    static const char *const anywhere[] = {"TOKEN",      "SECRET",     "PASSWORD", "PASSWD",
-                                           "PASSPHRASE", "CREDENTIAL", "APIKEY"};
-    static const char *const words[] = {"KEY", "KEYS", "PASS", "PAT", "AUTH", "DSN", "COOKIE", "JWT", "WEBHOOK", NULL};
-    /* Paths, switches and limits, whose targets the policy guards where that is needed. */
-    static const char *const harmless[] = {"SSH_AUTH_SOCK", "TOKENIZERS_*", "*_TOKENS", "GIT_CONFIG_KEY_*",
+/* These three take a name in upper case, with "_" between its words. */
+static bool has_secret_part(const char *name) {
+    static const char *const parts[] = {"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (strstr(name, parts[i]))
+            return true;
+    }
+
+    /* PWD by itself is the working directory. */
+    return g_str_has_suffix(name, "_PWD");
+}
+
+/* These count only as whole words, since they are also in KEYBOARD, PATH and AUTHOR. */
+static bool has_secret_word(const char *name) {
+    static const char *const secret[] = {"KEY", "KEYS", "PASS", "PAT", "AUTH", "DSN", "COOKIE", "JWT", "WEBHOOK", NULL};
+    g_auto(GStrv) words = g_strsplit(name, "_", -1);
+    for (char **word = words; *word; word++) {
+        if (g_strv_contains(secret, *word))
+            return true;
+    }
+    return false;
+}
+
+/* These are paths, switches and limits. The policy guards what they lead to, where that is needed. */
+static bool is_known_harmless(const char *name) {
+    static const char *const patterns[] = {"SSH_AUTH_SOCK", "TOKENIZERS_*", "*_TOKENS", "GIT_CONFIG_KEY_*",
                                            "PASSWORD_STORE_DIR"};
-    g_autofree char *upper = g_strdelimit(g_ascii_strup(name, -1), "-.", '_');
-    bool secret = g_str_has_suffix(upper, "_PWD");
-    for (size_t i = 0; i < G_N_ELEMENTS(anywhere); i++)
-        secret = secret || strstr(upper, anywhere[i]);
-    g_auto(GStrv) parts = g_strsplit(upper, "_", -1);
-    for (char **part = parts; *part; part++)
-        secret = secret || g_strv_contains(words, *part);
-    for (size_t i = 0; secret && i < G_N_ELEMENTS(harmless); i++)
-        secret = fnmatch(harmless[i], upper, 0) != 0;
-    return secret;
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Takes the name of a variable, an option, a header or a JSON field. */
+static bool name_is_secret(const char *name) {
+    g_autofree char *upper = g_ascii_strup(name, -1);
+    g_strdelimit(upper, "-.", '_');
+
+    if (!has_secret_part(upper) && !has_secret_word(upper))
+        return false;
+    return !is_known_harmless(upper);
 }
 
 /* The password of the first URL in `text`, or NULL. */
 static char *url_password(const char *text) {
-    const char *scheme = strstr(text, "://");
-    if (!scheme)
+    const char *after_scheme = strstr(text, "://");
+    if (!after_scheme)
         return NULL;
-    const char *authority = scheme + strlen("://");
-    const char *at = memrchr(authority, '@', strcspn(authority, "/ "));
-    const char *colon = at ? memchr(authority, ':', at - authority) : NULL;
-    return colon ? g_strndup(colon + 1, at - colon - 1) : NULL;
+
+    /* The last "@" ends the login, since a password may hold one too. */
+    const char *authority = after_scheme + strlen("://");
+    const char *at_sign = memrchr(authority, '@', strcspn(authority, "/ "));
+    if (!at_sign)
+        return NULL;
+
+    const char *colon = memchr(authority, ':', at_sign - authority);
+    if (!colon)
+        return NULL;
+
+    const char *password = colon + 1;
+    return g_strndup(password, at_sign - password);
 }
 
 bool secrets_in_variable(const char *name, const char *value) {
@@ -49,87 +84,139 @@ bool secrets_in_variable(const char *name, const char *value) {
 }
 
 static int longer_first(gconstpointer one, gconstpointer other) {
-    return (int)strlen(*(char *const *)other) - (int)strlen(*(char *const *)one);
+    size_t one_length = strlen(*(char *const *)one);
+    size_t other_length = strlen(*(char *const *)other);
+    return (int)other_length - (int)one_length;
 }
 
-/* A variable that names a key file holds no secret itself, and the log should show who read that file. */
-static void add_value(GPtrArray *values, const char *value) {
-    if (value && strlen(value) >= SHORTEST_VALUE && (value[0] != '/' || access(value, F_OK) < 0))
-        g_ptr_array_add(values, g_strdup(value));
+static void add_value(GPtrArray *values, const char *value, PathExistsFunc exists) {
+    if (strlen(value) < SHORTEST_VALUE)
+        return;
+
+    /* A variable that names a key file holds no secret itself, and the log should show who read that file. */
+    if (value[0] == '/' && exists(value))
+        return;
+    g_ptr_array_add(values, g_strdup(value));
 }
 
-GStrv secrets_values(char *const *environment) {
+GStrv secrets_collect_values(char *const *environment, PathExistsFunc exists) {
     GPtrArray *values = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-    for (; *environment; environment++) {
-        g_auto(GStrv) parts = g_strsplit(*environment, "=", 2);
-        if (g_strv_length(parts) < 2)
+    for (char *const *variable = environment; *variable; variable++) {
+        const char *equals = strchr(*variable, '=');
+        if (!equals)
             continue;
-        g_autofree char *password = url_password(parts[1]);
-        add_value(values, password);
-        add_value(values, name_is_secret(parts[0]) ? parts[1] : NULL);
+        g_autofree char *name = g_strndup(*variable, equals - *variable);
+        const char *value = equals + 1;
+
+        g_autofree char *password = url_password(value);
+        if (password)
+            add_value(values, password, exists);
+        if (name_is_secret(name))
+            add_value(values, value, exists);
     }
+
+    /* One secret may be part of another, which has to be masked as a whole. */
     g_ptr_array_sort(values, longer_first);
     return (GStrv)g_ptr_array_free(values, FALSE);
 }
 
-/* Returns where the mask ends. */
+/* Replaces a stretch of the text, unless it is empty. Returns the position after it. */
 static gsize mask(GString *text, gsize start, gsize length) {
     if (length == 0)
         return start;
-    g_string_insert(g_string_erase(text, (gssize)start, (gssize)length), (gssize)start, MASK);
+
+    g_string_erase(text, (gssize)start, (gssize)length);
+    g_string_insert(text, (gssize)start, MASK);
     return start + strlen(MASK);
 }
 
-/* Without regard to case, since a host name has lost it. */
+/* The search ignores case, since a secret that was put in a host name has lost it. */
 static void mask_value(GString *text, const char *value) {
-    for (const char *found = strcasestr(text->str, value); found;) {
+    const char *found = strcasestr(text->str, value);
+    while (found) {
         gsize end = mask(text, found - text->str, strlen(value));
         found = strcasestr(text->str + end, value);
     }
 }
 
-/* What each pattern matches after \K is a secret. */
+/*
+ * What an alternative matches after its \K is a secret; without a \K, all of it is. The repeats are bounded or
+ * possessive, since a run chooses the text and must not be able to make the match slow.
+ */
+static const char secret_shapes[] =
+    /* Tokens with a well-known prefix, AWS's key IDs and JSON web tokens. */
+    "(?<![A-Za-z0-9])(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|[sr]k_test_|xox[a-z]-|npm_|pypi-|hf_|"
+    "gsk_|xai-|AIza|ya29\\.)(?=[\\w-]{0,256}[A-Z0-9])[\\w-]{20,}+"
+    "|A[KS]IA[A-Z0-9]{16}|eyJ[\\w-]{8,1024}+\\.[\\w-]++\\.[\\w-]*+)"
+    /* A private key, to the end of the text. */
+    "|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\\K(?s:.)++"
+    /* HTTP headers. */
+    "|(?i:authorization|cookie): *+\\K[^'\"\\n]++"
+    "|Bearer ++\\K[\\w.~+/=-]{8,}+"
+    /* The password in curl's login options. */
+    "|(?:^| )(?:-u|--user|--proxy-user)[ =]?['\"]?[A-Za-z][^\\s:]{0,256}+:\\K[^\\s'\"]++"
+    /* A URL's password, or a token in place of its user. A URL that was used as a path has only one slash. */
+    "|://?[^\\s/:@]{0,256}+:\\K[^\\s/]{1,4096}(?=@)"
+    "|https?://?\\K[^\\s/:@]{1,4096}+(?=@)";
+
 static void mask_shapes(GString *text) {
-    static const char pattern[] =
-        "(?<![A-Za-z0-9])(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|[sr]k_test_|xox[a-z]-|npm_|pypi-|hf_|"
-        "gsk_|xai-|AIza|ya29\\.)(?=[\\w-]{0,256}[A-Z0-9])[\\w-]{20,}+"
-        "|A[KS]IA[A-Z0-9]{16}|eyJ[\\w-]{8,1024}+\\.[\\w-]++\\.[\\w-]*+)"
-        "|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\\K(?s:.)++"
-        "|(?i:authorization|cookie): *+\\K[^'\"\\n]++"
-        "|Bearer ++\\K[\\w.~+/=-]{8,}+"
-        "|(?:^| )(?:-u|--user|--proxy-user)[ =]?['\"]?[A-Za-z][^\\s:]{0,256}+:\\K[^\\s'\"]++"
-        "|://?[^\\s/:@]{0,256}+:\\K[^\\s/]{1,4096}(?=@)" /* A path has only one of a URL's slashes. */
-        "|https?://?\\K[^\\s/:@]{1,4096}+(?=@)";
     static GRegex *shapes;
     if (g_once_init_enter(&shapes))
-        g_once_init_leave(&shapes, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
+        g_once_init_leave(&shapes, g_regex_new(secret_shapes, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
+
+    /* If the search fails, nothing of the text is kept. */
     g_autofree char *clean = g_regex_replace_literal(shapes, text->str, -1, 0, MASK, 0, NULL);
-    g_string_assign(text, clean ?: MASK);
+    g_string_assign(text, clean ? clean : MASK);
 }
 
-/* Login links carry their secrets under any name, so a URL keeps no query, no fragment and no long opaque name. */
-static gsize mask_url(GString *text, gsize at) {
-    at += strcspn(text->str + at, "/?#" SPACE);
+/* Whether one name in a URL's path looks like a token: long, and with a digit. */
+static bool is_opaque(const char *name, gsize length) {
+    if (strspn(name, OPAQUE_CHARACTERS) < SHORTEST_OPAQUE)
+        return false;
+    return strcspn(name, G_CSET_DIGITS "/") < length;
+}
+
+/*
+ * Login links carry their secrets under any name, so a URL keeps no query, no fragment and no long opaque name.
+ * Takes the position of the host, and returns the one after the URL.
+ */
+static gsize mask_url(GString *text, gsize host) {
+    gsize at = host + strcspn(text->str + host, "/?#" SPACE);
     while (text->str[at] == '/') {
-        const char *name = text->str + ++at;
-        gsize length = strcspn(name, "/?#" SPACE);
-        bool is_opaque = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-") >= SHORTEST_OPAQUE &&
-                         strcspn(name, G_CSET_DIGITS "/") < length;
-        at = is_opaque ? mask(text, at, length) : at + length;
+        at++;
+        gsize length = strcspn(text->str + at, "/?#" SPACE);
+        if (is_opaque(text->str + at, length))
+            at = mask(text, at, length);
+        else
+            at += length;
     }
-    bool has_more = text->str[at] == '?' || text->str[at] == '#';
-    return has_more ? mask(text, at + 1, strcspn(text->str + at + 1, SPACE)) : at;
+
+    if (text->str[at] != '?' && text->str[at] != '#')
+        return at;
+    at++;
+    return mask(text, at, strcspn(text->str + at, SPACE));
 }
 
-/* In a path, a value ends with its component, so that a run cannot hide the rest. */
+/* The length of what follows the quote at the start of `word`, up to the closing one or the end. */
+static gsize quoted_length(const char *word) {
+    const char *inner = word + 1;
+    gsize length = 0;
+    while (inner[length] && inner[length] != word[0]) {
+        bool is_escape = inner[length] == '\\' && inner[length + 1];
+        length += is_escape ? 2 : 1;
+    }
+    return length;
+}
+
+/* Masks the word that starts at `at`, and returns the position after the mask. */
 static gsize mask_word(GString *text, gsize at) {
     const char *word = text->str + at;
-    if (*word != '"' && *word != '\'')
-        return mask(text, at, strcspn(word, text->str[0] == '/' ? "/" : SPACE));
-    gsize length = 0;
-    for (const char *inner = word + 1; inner[length] && inner[length] != *word;)
-        length += 1 + (inner[length] == '\\' && inner[length + 1]);
-    return mask(text, at + 1, length);
+    if (*word == '"' || *word == '\'')
+        return mask(text, at + 1, quoted_length(word));
+
+    /* In a path, a value ends with its component, so that a run cannot hide the rest. */
+    bool is_path = text->str[0] == '/';
+    return mask(text, at, strcspn(word, is_path ? "/" : SPACE));
 }
 
 static bool starts_with_secret_name(const char *text) {
@@ -141,61 +228,127 @@ static bool starts_with_secret_name(const char *text) {
 static gsize separator_length(const char *name, const char *end) {
     if (*end == '=')
         return 1;
-    gsize colon = g_str_has_prefix(end, "\":") ? 2 : g_str_has_prefix(end, ": ");
-    gsize length = colon + strspn(end + colon, " ");
-    return colon || (name[0] == '-' && end[length] != '-') ? length : 0;
+    if (g_str_has_prefix(end, "\":"))
+        return 2 + strspn(end + 2, " ");
+    if (g_str_has_prefix(end, ": "))
+        return 1 + strspn(end + 1, " ");
+    if (name[0] != '-')
+        return 0;
+
+    /* An option that another option follows has no value. */
+    gsize spaces = strspn(end, " ");
+    if (end[spaces] == '-')
+        return 0;
+    return spaces;
 }
 
-static void mask_named(GString *text) {
-    for (gsize at = 0; at < text->len;) {
-        const char *name = text->str + at;
-        gsize length = strspn(name, NAME_CHARACTERS), separator = separator_length(name, name + length);
-        if (length && g_str_has_prefix(name + length, "://") && !g_str_has_prefix(name, "file"))
-            at = mask_url(text, at + length + strlen("://"));
-        else if (separator && starts_with_secret_name(name))
-            at = mask_word(text, at + length + separator);
-        else
-            at += length ?: 1;
-    }
+/* A file URL is a path, which the log should show. */
+static bool starts_network_url(const char *scheme, gsize length) {
+    if (length == 0 || !g_str_has_prefix(scheme + length, "://"))
+        return false;
+    return !g_str_has_prefix(scheme, "file");
+}
+
+/* Masks what the name at `at` introduces, if that is a URL or a secret. Returns the position of the next name. */
+static gsize mask_after_name(GString *text, gsize at) {
+    const char *name = text->str + at;
+    gsize length = strspn(name, NAME_CHARACTERS);
+    if (starts_network_url(name, length))
+        return mask_url(text, at + length + strlen("://"));
+
+    gsize separator = separator_length(name, name + length);
+    if (separator > 0 && starts_with_secret_name(name))
+        return mask_word(text, at + length + separator);
+
+    return at + MAX(length, 1);
 }
 
 char *secrets_scrub(const char *text, const char *const *values) {
     GString *clean = g_string_new(text);
-    for (; values && *values; values++)
-        mask_value(clean, *values);
+    for (const char *const *value = values; value && *value; value++)
+        mask_value(clean, *value);
+
     mask_shapes(clean);
-    mask_named(clean);
+
+    gsize at = 0;
+    while (at < clean->len)
+        at = mask_after_name(clean, at);
     return g_string_free(clean, FALSE);
+}
+
+/* Whether an argument is an option alone, with no value attached. */
+static bool is_bare_option(const char *argument) {
+    return argument[0] == '-' && argument[strspn(argument, NAME_CHARACTERS)] == '\0';
+}
+
+/* Such as the -c or -ec of a shell. */
+static bool introduces_script(const char *option) {
+    if (!is_bare_option(option) || option[1] == '-')
+        return false;
+    return g_str_has_suffix(option, "c");
+}
+
+static bool is_value_of_secret_option(const char *previous, const char *argument) {
+    if (!is_bare_option(previous) || g_str_has_prefix(argument, "--"))
+        return false;
+    return starts_with_secret_name(previous);
+}
+
+/* Where the password starts in the USER:PASSWORD after a login option, or NULL. UID:GID and URLs have none. */
+static const char *login_password(const char *previous, const char *argument) {
+    static const char *const options[] = {"-u", "--user", "--proxy-user", NULL};
+    if (!g_strv_contains(options, previous) || g_ascii_isdigit(argument[0]))
+        return NULL;
+
+    const char *colon = strchr(argument, ':');
+    if (!colon || colon[1] == '/')
+        return NULL;
+    return colon + 1;
+}
+
+static char *scrub_script(const char *script, const char *const *values) {
+    /* A space in front keeps a script that starts with a slash from passing for a path. */
+    g_autofree char *padded = g_strconcat(" ", script, NULL);
+    return g_strchug(secrets_scrub(padded, values));
 }
 
 /* Unlike a text, an argument shows where a value with spaces ends. */
 static char *scrub_argument(const char *previous, const char *argument, const char *const *values) {
-    static const char *const logins[] = {"-u", "--user", "--proxy-user", NULL};
-    gsize name = strspn(argument, NAME_CHARACTERS);
-    bool follows_option = previous[0] == '-' && !previous[strspn(previous, NAME_CHARACTERS)];
-    bool is_script = follows_option && previous[1] != '-' && g_str_has_suffix(previous, "c");
-    if (follows_option && starts_with_secret_name(previous) && !g_str_has_prefix(argument, "--"))
+    if (is_value_of_secret_option(previous, argument))
         return g_strdup(MASK);
-    if (!is_script && argument[name] == '=' && starts_with_secret_name(argument)) {
-        g_autofree char *masked = g_strdup_printf("%.*s=" MASK, (int)name, argument);
-        return secrets_scrub(masked, values); /* The name may hold one too. */
-    }
+    if (introduces_script(previous))
+        return scrub_script(argument, values);
 
-    g_autoptr(GString) rest = g_string_new(argument);
-    const char *colon = strchr(argument, ':');
-    if (colon && g_strv_contains(logins, previous) && !g_ascii_isdigit(argument[0]) && colon[1] != '/')
-        mask(rest, colon + 1 - argument, strlen(colon + 1));
-    /* A space in front keeps a script that starts with a slash from passing for a path. */
-    return g_strchug(secrets_scrub(g_string_prepend(rest, is_script ? " " : "")->str, values));
+    /* What is left of the argument is scrubbed as a text too, since a name or a user may hold another secret. */
+    g_autoptr(GString) masked = g_string_new(argument);
+    gsize name_length = strspn(argument, NAME_CHARACTERS);
+    const char *password = login_password(previous, argument);
+    if (argument[name_length] == '=' && starts_with_secret_name(argument)) {
+        g_string_truncate(masked, name_length);
+        g_string_append(masked, "=" MASK);
+    } else if (password) {
+        mask(masked, password - argument, strlen(password));
+    }
+    return g_strchug(secrets_scrub(masked->str, values));
 }
 
 char *secrets_scrub_command(char *const *argv, char *const *values) {
     GString *line = g_string_new("");
-    for (size_t i = 0; argv[i] && line->len <= LONGEST_COMMAND; i++) {
-        g_autofree char *clean = scrub_argument(i ? argv[i - 1] : "", argv[i], (const char *const *)values);
-        g_string_append_printf(line, i ? " %s" : "%s", clean);
+    const char *previous = "";
+
+    /* The line is cut only after its arguments are scrubbed, since half of a token would not be recognised. */
+    for (size_t i = 0; argv[i]; i++) {
+        g_autofree char *clean = scrub_argument(previous, argv[i], (const char *const *)values);
+        if (i > 0)
+            g_string_append_c(line, ' ');
+        g_string_append(line, clean);
+
+        if (line->len > LONGEST_COMMAND) {
+            g_string_truncate(line, LONGEST_COMMAND);
+            g_string_append(line, "…");
+            break;
+        }
+        previous = argv[i];
     }
-    if (line->len > LONGEST_COMMAND)
-        g_string_append(g_string_truncate(line, LONGEST_COMMAND), "…");
     return g_string_free(line, FALSE);
 }

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     g_autofree char *text = fuzz_text(data, size);
     char *second = text;
     g_autofree char *outer = parse(strsep(&second, "\n"));
-    g_autofree char *inner = parse(second ?: "");
+    g_autofree char *inner = parse(second ? second : "");
     if (outer && inner && net_covers(outer, inner)) {
         guint16 outer_port, inner_port;
         g_free(net_host(outer, &outer_port));

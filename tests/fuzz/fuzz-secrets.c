@@ -1,3 +1,4 @@
+#include "policy/config/secret_values.h"
 #include "policy/rules/secrets.h"
 #include "tests/fuzz/fuzz.h"
 

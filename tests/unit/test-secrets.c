@@ -1,3 +1,4 @@
+#include "policy/config/secret_values.h"
 #include "policy/rules/secrets.h"
 #include "tests/unit/fixture.h"
 
@@ -15,7 +16,9 @@ static const char *scrubbed(const char *text) {
 static const char *command(const char *line, char *const *environment) {
     g_auto(GStrv) argv = NULL;
     g_assert_true(g_shell_parse_argv(line, NULL, &argv, NULL));
-    g_auto(GStrv) values = secrets_values(environment ?: (char *[]){NULL});
+
+    char *const empty[] = {NULL};
+    g_auto(GStrv) values = secrets_values(environment ? environment : empty);
     return kept(secrets_scrub_command(argv, values));
 }
 
