@@ -1,13 +1,20 @@
 undo_sources = files(
+  'blob.c',
+  'change_kind.c',
   'changes.c',
+  'file_content.c',
+  'git_dir.c',
   'limit.c',
+  'opener.c',
+  'path_set.c',
   'plan.c',
-  'reach.c',
+  'prune.c',
+  'record.c',
   'recorder.c',
   'restore.c',
-  'shelf.c',
   'snapshot.c',
   'state.c',
+  'store.c',
 )
 undo_needs = [wording]
 undo = declare_dependency(

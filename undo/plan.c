@@ -1,122 +1,235 @@
 #include "undo/plan.h"
 
 #include "base/path.h"
+#include "undo/git_dir.h"
 
-static void step_clear(gpointer step) {
-    state_clear(&((Step *)step)->now);
+static void step_free(gpointer data) {
+    Step *step = data;
+    state_clear(&step->now);
+    g_free(step);
 }
 
-/* A git directory goes as a whole, and a missing folder comes back with anything that belongs in it. */
-static bool is_selected(const Change *change, const State *now, char *const *paths) {
-    g_autofree char *unit = g_strndup(change->path, changes_git_dir(change->path) ?: strlen(change->path));
-    bool is_needed = S_ISDIR(change->before.mode) && !S_ISDIR(now->mode);
+static bool is_selected_by(const Step *step, const char *selected) {
+    const Change *change = step->change;
+
+    /* A git directory is selected as a whole or not at all. */
+    g_autofree char *git_dir = git_dir_containing(change->path);
+    const char *path = git_dir ? git_dir : change->path;
+    if (path_within(path, selected))
+        return true;
+
+    /* A missing directory comes back with anything that belongs in it. */
+    bool is_missing_directory = S_ISDIR(change->before.mode) && !S_ISDIR(step->now.mode);
+    if (is_missing_directory && path_below(selected, path))
+        return true;
+
+    /* Either end of a rename selects both. */
+    if (change->moved_to && path_within(change->moved_to->path, selected))
+        return true;
+    return change->moved_from && path_within(change->moved_from->path, selected);
+}
+
+static bool is_selected(const Step *step, char *const *paths) {
+    if (!paths[0])
+        return true;
+
     for (char *const *path = paths; *path; path++)
-        if (path_within(unit, *path) || (is_needed && path_below(*path, unit)) ||
-            (change->moved_to && path_within(change->moved_to->path, *path)) ||
-            (change->moved_from && path_within(change->moved_from->path, *path)))
+        if (is_selected_by(step, *path))
             return true;
-    return !*paths;
+    return false;
+}
+
+/* An undo that is killed can leave nothing at a path where a directory and a file have to change places. */
+static bool is_half_restored(const Step *step) {
+    const Change *change = step->change;
+    if (state_exists(&step->now))
+        return false;
+    if (!state_exists(&change->before) || !state_exists(&change->after))
+        return false;
+
+    return S_ISDIR(change->before.mode) != S_ISDIR(change->after.mode);
+}
+
+/* A directory that the run removed is back, perhaps from an undo that was killed, so only its mode is left to set. */
+static bool only_needs_mode(const Step *step) {
+    const Change *change = step->change;
+    bool run_removed_directory = S_ISDIR(change->before.mode) && !S_ISDIR(change->after.mode);
+    return run_removed_directory && S_ISDIR(step->now.mode);
+}
+
+/* Whether restoring the path would take away what somebody did to it after the run. */
+static bool has_later_work(const Step *step) {
+    if (is_half_restored(step) || only_needs_mode(step))
+        return false;
+
+    return !state_equal(&step->now, &step->change->after);
 }
 
 static bool can_restore(const Changes *changes, const Change *change) {
-    mode_t type = change->before.mode;
-    AUTO_FD int content = S_ISREG(type) && !change->is_saved ? changes_open_before(changes, change) : -1;
-    return S_ISREG(type) ? change->is_saved || content >= 0 : !S_ISCHR(type) && !S_ISBLK(type);
+    /* Only root can make a device. */
+    if (S_ISCHR(change->before.mode) || S_ISBLK(change->before.mode))
+        return false;
+    if (!S_ISREG(change->before.mode) || change->is_saved)
+        return true;
+
+    AUTO_FD int content = changes_open_before(changes, change);
+    return content >= 0;
 }
 
-static Fate fate_of(const Changes *changes, const Change *change, const State *now, bool force) {
-    if (changes_is_as_before(changes, change, now) || S_ISSOCK(change->before.mode))
-        return FATE_NONE;
-    bool only_needs_mode = S_ISDIR(now->mode) && S_ISDIR(change->before.mode) && !S_ISDIR(change->after.mode);
-    /* An undo that is killed can leave a gap where a folder and a file change places. */
-    bool is_half_done = !now->mode && change->before.mode && change->after.mode &&
-                        S_ISDIR(change->before.mode) != S_ISDIR(change->after.mode);
-    if (!force && !only_needs_mode && !is_half_done && !state_equal(now, &change->after))
-        return FATE_CHANGED;
-    return can_restore(changes, change) ? FATE_RESTORE : change->is_lost ? FATE_NOT_SAVED : FATE_CHANGED;
-}
-
-static const Change *git_root(const Changes *changes, const char *path, char **root) {
-    *root = g_strndup(path, changes_git_dir(path));
-    return g_hash_table_lookup(changes->by_path, *root);
-}
-
-/* A branch can be called objects/x. */
-static bool is_among_objects(const char *inside) {
-    const char *objects = strstr(inside, "/objects/");
-    return objects && !g_strstr_len(inside, objects - inside + 1, "/refs/");
-}
-
-/* `git status` rewrites the index, and nothing else depends on that. But it cannot stay without its repository. */
-static bool unsettles_repository(const Step *step, const char *root, bool is_new, bool force) {
+/* What to do with one path, taken by itself. */
+static StepAction choose_action(const Changes *changes, const Step *step, bool force) {
     const Change *change = step->change;
-    const char *inside = change->path + strlen(root);
-    bool has_new_entries = !force && inside[0] && S_ISDIR(step->now.mode) && !change->before.mode &&
-                           step->now.modified != change->after.modified && !strstr(inside, "/objects");
-    return (step->fate > FATE_RESTORE && (is_new || !g_str_has_suffix(inside, "/index"))) ||
-           (step->fate == FATE_RESTORE && has_new_entries);
+    if (changes_is_as_before(changes, change, &step->now))
+        return STEP_SKIP;
+
+    /* A socket is of no use without the process that listened on it. */
+    if (S_ISSOCK(change->before.mode))
+        return STEP_SKIP;
+
+    if (!force && has_later_work(step))
+        return STEP_LEAVE_CHANGED;
+    if (can_restore(changes, change))
+        return STEP_RESTORE;
+
+    return change->is_lost ? STEP_LEAVE_NOT_SAVED : STEP_LEAVE_CHANGED;
+}
+
+static bool run_created(const Changes *changes, const char *path) {
+    const Change *change = g_hash_table_lookup(changes->by_path, path);
+    return change && !state_exists(&change->before);
+}
+
+/* Whether somebody has added or removed entries in a directory that the run made, and that is to be removed. */
+static bool has_later_entries(const Step *step) {
+    if (step->action != STEP_RESTORE)
+        return false;
+    if (state_exists(&step->change->before) || !S_ISDIR(step->now.mode))
+        return false;
+
+    return step->now.modified != step->change->after.modified;
+}
+
+/* Whether this step is a reason to leave its whole git directory as it is. */
+static bool blocks_git_dir(const Changes *changes, const Step *step, const char *git_dir, bool force) {
+    const char *path = step->change->path;
+    GitPart part = git_dir_part(git_dir, path);
+
+    /*
+     * Nothing else depends on the index, which `git status` rewrites, and objects do no harm. So each can be left on
+     * its own, but not when the git directory around it is to be removed.
+     */
+    if (step_is_left(step)) {
+        bool can_be_left_alone = part == GIT_PART_INDEX || part == GIT_PART_OBJECT;
+        return !can_be_left_alone || run_created(changes, git_dir);
+    }
+
+    /* Lock files come and go at the top of a git directory, and objects are added without any harm. */
+    if (force || g_str_equal(path, git_dir))
+        return false;
+    if (part == GIT_PART_OBJECT_STORE || part == GIT_PART_OBJECT)
+        return false;
+
+    return has_later_entries(step);
+}
+
+/* Returns a set of paths. */
+static GHashTable *find_blocked_git_dirs(const Changes *changes, const GPtrArray *steps, bool force) {
+    GHashTable *blocked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = g_ptr_array_index(steps, i);
+        g_autofree char *git_dir = git_dir_containing(step->change->path);
+        if (git_dir && blocks_git_dir(changes, step, git_dir, force))
+            g_hash_table_add(blocked, g_steal_pointer(&git_dir));
+    }
+    return blocked;
 }
 
 /*
- * Half of a git directory is a broken one, so if any part has to be left, all is. Objects are the exception: commits
- * made since may need the run's, so those stay, and one that the run deleted can always come back.
+ * Half of a git directory is a broken one, so if any part has to be left, all is. The objects of a repository that was
+ * there before the run are the exception: commits made since may need the run's, so those stay, and one that the run
+ * deleted can always come back.
  */
-static void keep_repositories_whole(const Changes *changes, GArray *steps, bool force) {
-    g_autoptr(GHashTable) unsettled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (int pass = 0; pass < 2; pass++) {
-        for (guint i = 0; i < steps->len; i++) {
-            Step *step = &g_array_index(steps, Step, i);
-            g_autofree char *root = NULL;
-            const Change *top = git_root(changes, step->change->path, &root);
-            if (!root[0])
-                continue;
-            bool is_new = top && !top->before.mode,
-                 is_object = !is_new && is_among_objects(step->change->path + strlen(root));
-            if (pass == 0 && !is_object && unsettles_repository(step, root, is_new, force))
-                g_hash_table_add(unsettled, g_steal_pointer(&root));
-            else if (pass == 1 && is_object && (!step->change->before.mode || step->fate == FATE_CHANGED))
-                step->fate = FATE_NONE;
-            else if (pass == 1 && !is_object && step->fate == FATE_RESTORE && g_hash_table_contains(unsettled, root))
-                step->fate = FATE_REPOSITORY;
-        }
-    }
-}
+static void keep_git_dirs_whole(const Changes *changes, const GPtrArray *steps, bool force) {
+    g_autoptr(GHashTable) blocked = find_blocked_git_dirs(changes, steps, force);
 
-/* A renamed file was never copied, so it keeps its new name unless it gets its old one. Returns whether any does. */
-static bool keep_holders(const Changes *changes, GArray *steps) {
-    g_autoptr(GHashTable) by_change = g_hash_table_new(NULL, NULL);
-    Step *first = &g_array_index(steps, Step, 0), *end = first + steps->len;
-    for (Step *step = first; step < end; step++)
-        g_hash_table_insert(by_change, (gpointer)step->change, step);
-    bool kept = false;
-    for (Step *step = first; step < end; step++) {
-        for (Step *origin = step, *holder; origin->fate != FATE_RESTORE; origin = holder) {
-            const Change *change = origin->change;
-            holder = g_hash_table_lookup(by_change, change->moved_to);
-            if (!holder || holder->fate != FATE_RESTORE || !S_ISREG(change->before.mode) || change->is_saved ||
-                changes_is_as_before(changes, change, &origin->now))
-                break;
-            holder->fate = FATE_HOLDER;
-            kept = true;
-        }
-    }
-    return kept;
-}
-
-GArray *plan_make(const Changes *changes, char *const *paths, bool force) {
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
-    g_array_set_clear_func(steps, step_clear);
-    for (guint i = 0; i < changes->all->len; i++) {
-        Step step = {.change = changes->all->pdata[i]};
-        if (!step.change->differs)
+    for (guint i = 0; i < steps->len; i++) {
+        Step *step = g_ptr_array_index(steps, i);
+        const Change *change = step->change;
+        g_autofree char *git_dir = git_dir_containing(change->path);
+        if (!git_dir)
             continue;
-        step.now = reach_state(changes->reach, step.change->path, NULL);
-        if (is_selected(step.change, &step.now, paths))
-            step.fate = fate_of(changes, step.change, &step.now, force);
-        g_array_append_val(steps, step);
+
+        bool is_object = git_dir_part(git_dir, change->path) == GIT_PART_OBJECT;
+        if (is_object && !run_created(changes, git_dir)) {
+            if (!state_exists(&change->before) || step->action == STEP_LEAVE_CHANGED)
+                step->action = STEP_SKIP;
+            continue;
+        }
+
+        if (step->action == STEP_RESTORE && g_hash_table_contains(blocked, git_dir))
+            step->action = STEP_LEAVE_REPOSITORY;
     }
-    do
-        keep_repositories_whole(changes, steps, force);
-    while (keep_holders(changes, steps));
-    return steps;
+}
+
+/* The step that would destroy the only copy of the file that `step` does not bring back; or NULL. */
+static Step *find_endangered_holder(const Changes *changes, GHashTable *step_of, const Step *step) {
+    const Change *change = step->change;
+    if (step->action == STEP_RESTORE)
+        return NULL;
+    if (!S_ISREG(change->before.mode) || change->is_saved)
+        return NULL;
+
+    Step *holder = g_hash_table_lookup(step_of, change->moved_to);
+    if (!holder || holder->action != STEP_RESTORE)
+        return NULL;
+    if (changes_is_as_before(changes, change, &step->now))
+        return NULL;
+
+    return holder;
+}
+
+/*
+ * A renamed file was never copied, so it keeps its new name unless it gets its old one. Then the file that had that
+ * name before cannot go back either, and so on along the chain. Returns whether any step was changed.
+ */
+static bool keep_holders(const Changes *changes, GHashTable *step_of, const GPtrArray *steps) {
+    bool changed_any = false;
+    for (guint i = 0; i < steps->len; i++) {
+        Step *holder = find_endangered_holder(changes, step_of, g_ptr_array_index(steps, i));
+        while (holder) {
+            holder->action = STEP_LEAVE_HOLDER;
+            changed_any = true;
+            holder = find_endangered_holder(changes, step_of, holder);
+        }
+    }
+    return changed_any;
+}
+
+static Step *step_new(const Changes *changes, Change *change, char *const *paths, bool force) {
+    Step *step = g_new0(Step, 1);
+    step->change = change;
+    step->now = opener_state(changes->opener, change->path, NULL);
+    step->action = is_selected(step, paths) ? choose_action(changes, step, force) : STEP_SKIP;
+    return step;
+}
+
+GPtrArray *plan_make(const Changes *changes, char *const *paths, bool force) {
+    GPtrArray *steps = g_ptr_array_new_with_free_func(step_free);
+    g_autoptr(GHashTable) step_of = g_hash_table_new(NULL, NULL); /* maps a Change to its Step */
+    for (guint i = 0; i < changes->all->len; i++) {
+        Change *change = g_ptr_array_index(changes->all, i);
+        if (!change->differs)
+            continue;
+
+        Step *step = step_new(changes, change, paths, force);
+        g_ptr_array_add(steps, step);
+        g_hash_table_insert(step_of, change, step);
+    }
+
+    /* A step that one of these rules leaves can make the other leave more, so they take turns until nothing changes. */
+    while (true) {
+        keep_git_dirs_whole(changes, steps, force);
+        if (!keep_holders(changes, step_of, steps))
+            return steps;
+    }
 }

@@ -1,198 +1,419 @@
 #include "undo/restore.h"
 
+#include "undo/blob.h"
+#include "undo/file_content.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 
 /* A file is made under this name and renamed, so a path never holds half of one. */
-#define PARTIAL ".askfirst-undo"
+#define TEMPORARY_NAME ".askfirst-undo"
 
 typedef struct {
     const Changes *changes;
+    Opener *opener;
+    int run_folder;
     Recorder *recorder;
-    GHashTable *steps;    /* Change → its Step, for those that are restored */
-    GHashTable *borrowed; /* blob number → the Change whose file is linked into the store, on its way back */
-    GHashTable *made;     /* blob number → the first path that got it, for hard links */
-} Restoring;
 
-static bool failed(Step *step) {
-    step->fate = FATE_FAILED;
-    step->error = errno ?: EIO;
-    return false;
-}
+    /* Maps a Change to its Step, for those that the plan was to restore. */
+    GHashTable *planned;
+
+    /* Maps a blob's number to its Step, where the blob is a link to a renamed file that is on its way back. */
+    GHashTable *in_transit;
+
+    /* Maps a blob's number to a path that has been given that content, so that hard links come back as such. */
+    GHashTable *restored_paths;
+} Restorer;
 
 static gpointer blob_key(const Change *change) {
     return GSIZE_TO_POINTER(change->before.blob);
 }
 
-/* A file that did not reach the store keeps its new name, and so does whichever had that name before. */
-static void keep_holders(const Restoring *restoring, const Change *change) {
-    for (Step *holder; !change->is_saved && (holder = g_hash_table_lookup(restoring->steps, change->moved_to)) &&
-                       holder->fate == FATE_RESTORE;
-         change = holder->change)
-        holder->fate = FATE_HOLDER;
+static bool is_in_transit(const Restorer *restorer, const Change *change) {
+    return g_hash_table_contains(restorer->in_transit, blob_key(change));
+}
+
+/* `error` is a negative errno. */
+static void fail_step(Step *step, int error) {
+    step->action = STEP_LEAVE_FAILED;
+    step->error = -error;
+}
+
+/* Hands what is at the path now to the undo's own recorder. If that fails, the step is given up. */
+static bool save_present(const Restorer *restorer, Step *step, int directory, Loss loss) {
+    const Change *change = step->change;
+    const char *name = name_in_parent(change->path);
+    struct stat st;
+    bool exists = fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
+
+    /* A file that goes back to its old name is only being renamed. */
+    if (change->moved_from && is_in_transit(restorer, change->moved_from))
+        loss = LOSES_NOTHING;
+
+    if (recorder_save(restorer->recorder, change->path, directory, name, exists ? &st : NULL, loss))
+        return true;
+
+    step->action = STEP_LEAVE_CANNOT_SAVE;
+    return false;
+}
+
+static void record_present(const Restorer *restorer, Step *step) {
+    const char *path = step->change->path;
+    int directory = opener_parent(restorer->opener, path);
+
+    /* The opener may have added permissions to a directory, and the record has to show its true mode. */
+    if (S_ISDIR(step->now.mode))
+        (void)!fchmodat(directory, name_in_parent(path), step->now.mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
+
+    save_present(restorer, step, directory, LOSES_NOTHING);
+}
+
+/* A link will do only if the file is about to lose its new name. Otherwise both names would be one file afterwards. */
+static bool link_renamed_file(const Restorer *restorer, Step *step) {
+    const Change *change = step->change;
+    if (!g_hash_table_contains(restorer->planned, change->moved_to))
+        return false;
+
+    const char *new_path = change->moved_to->path;
+    int directory = opener_parent(restorer->opener, new_path);
+    if (blob_link(restorer->run_folder, change->before.blob, directory, name_in_parent(new_path)) < 0)
+        return false;
+
+    g_hash_table_insert(restorer->in_transit, blob_key(change), step);
+    return true;
+}
+
+static int store_renamed_file(const Restorer *restorer, Step *step) {
+    const Change *change = step->change;
+
+    /* Another name of the same file may have put it there already. */
+    if (blob_exists(restorer->run_folder, change->before.blob))
+        return 0;
+    if (link_renamed_file(restorer, step))
+        return 0;
+
+    AUTO_FD int from = changes_open_before(restorer->changes, change);
+    if (from < 0)
+        return from;
+
+    return blob_copy(restorer->run_folder, change->before.blob, from, TEMPORARY_NAME);
 }
 
 /* A renamed file was never copied. It goes back by way of the store, where it is safe while its new name is removed. */
-static void secure_content(Restoring *restoring, Step *step) {
-    const Changes *changes = restoring->changes;
-    Change *change = (Change *)step->change;
-    if (!S_ISREG(change->before.mode) || change->is_saved || change->moved_to == change)
+static void secure_renamed_file(const Restorer *restorer, Step *step) {
+    Change *change = step->change;
+    if (!S_ISREG(change->before.mode) || change->is_saved)
         return;
-    int store = changes->shelf->directory;
-    BlobName blob = shelf_blob_name(change->before.blob);
-    const char *holder = change->moved_to->path;
-    if (faccessat(store, blob.text, F_OK, 0) == 0) {
+    if (change->moved_to == change)
+        return;
+
+    int r = store_renamed_file(restorer, step);
+    if (r < 0)
+        fail_step(step, r);
+    else
         change->is_saved = true;
-    } else if (g_hash_table_contains(restoring->steps, change->moved_to) &&
-               linkat(reach_parent(changes->reach, holder, false), reach_name(holder), store, blob.text, 0) == 0) {
-        change->is_saved = g_hash_table_insert(restoring->borrowed, blob_key(change), change);
-    } else {
-        AUTO_FD int from = changes_open_before(changes, change);
-        AUTO_FD int to = from < 0 ? -1 : openat(store, PARTIAL, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-        change->is_saved =
-            (to >= 0 && reach_copy(from, to) && renameat(store, PARTIAL, store, blob.text) == 0) || failed(step);
-        unlinkat(store, PARTIAL, 0);
+}
+
+/* A renamed file that did not get into the store keeps its new name, and so does whichever had that name before. */
+static void keep_holders_of_failed_step(const Restorer *restorer, const Step *step) {
+    if (step->action != STEP_LEAVE_FAILED && step->action != STEP_LEAVE_CANNOT_SAVE)
+        return;
+    if (!S_ISREG(step->change->before.mode))
+        return;
+
+    const Change *change = step->change;
+    while (!change->is_saved) {
+        Step *holder = g_hash_table_lookup(restorer->planned, change->moved_to);
+        if (!holder || holder->action != STEP_RESTORE)
+            return;
+
+        holder->action = STEP_LEAVE_HOLDER;
+        change = holder->change;
     }
 }
 
-static bool save_present(const Restoring *restoring, Step *step, int directory, Loss loss) {
-    const Change *change = step->change;
-    const char *name = reach_name(change->path);
-    struct stat st;
-    bool exists = fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
-    if (change->moved_from && g_hash_table_contains(restoring->borrowed, blob_key(change->moved_from)))
-        loss = LOSES_NOTHING;
-    bool saved = recorder_save(restoring->recorder, change->path, directory, name, exists ? &st : NULL, loss);
-    errno = EDQUOT;
-    return saved || failed(step);
+/* A directory that is to be one stays, and anything else that is to be no directory is replaced by a rename. */
+static bool needs_removing(const Step *step) {
+    const State *before = &step->change->before;
+    if (!state_exists(&step->now))
+        return false;
+    if (!state_exists(before))
+        return true;
+
+    return S_ISDIR(step->now.mode) != S_ISDIR(before->mode);
 }
 
-/* All are noted before any is touched, since mending one name of a file shows at its others. */
-static void note_present(const Restoring *restoring, Step *step) {
+static void remove_present(const Restorer *restorer, Step *step) {
     const char *path = step->change->path;
-    int directory = reach_parent(restoring->changes->reach, path, false);
-    if (S_ISDIR(step->now.mode)) /* It may have been opened up. */
-        (void)!fchmodat(directory, reach_name(path), step->now.mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
-    save_present(restoring, step, directory, LOSES_NOTHING);
-}
-
-/* Anything but a directory is replaced by a rename instead. */
-static void remove_present(const Restoring *restoring, Step *step) {
-    const Change *change = step->change;
-    bool is_directory = S_ISDIR(step->now.mode);
-    if (!step->now.mode || (change->before.mode && is_directory == S_ISDIR(change->before.mode)))
-        return;
-    int directory = reach_parent(restoring->changes->reach, change->path, true);
-    if (save_present(restoring, step, directory, LOSES_NAME) &&
-        unlinkat(directory, reach_name(change->path), is_directory ? AT_REMOVEDIR : 0) < 0)
-        failed(step);
-}
-
-static bool set_attributes(int directory, const char *name, const State *state) {
-    gint64 second = G_GINT64_CONSTANT(1000000000), within = (state->modified % second + second) % second;
-    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {(state->modified - within) / second, within}};
-    return (S_ISLNK(state->mode) || fchmodat(directory, name, state->mode & ALLPERMS, AT_SYMLINK_NOFOLLOW) == 0) &&
-           utimensat(directory, name, times, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-static bool write_content(const Restoring *restoring, const Change *change, int directory, const char *name,
-                          int flags) {
-    AUTO_FD int from = changes_open_before(restoring->changes, change);
-    AUTO_FD int to =
-        from < 0 ? -1 : openat(directory, name, flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-    return to >= 0 && reach_copy(from, to);
-}
-
-static bool make_partial(const Restoring *restoring, const Change *change, int directory) {
-    const State *before = &change->before;
-    if (S_ISLNK(before->mode))
-        return symlinkat(before->link, directory, PARTIAL) == 0;
-    if (!S_ISREG(before->mode))
-        return mkfifoat(directory, PARTIAL, 0600) == 0;
-    if (g_hash_table_contains(restoring->borrowed, blob_key(change)) &&
-        linkat(restoring->changes->shelf->directory, shelf_blob_name(before->blob).text, directory, PARTIAL, 0) == 0)
-        return true;
-    const char *twin = g_hash_table_lookup(restoring->made, blob_key(change));
-    if (twin &&
-        linkat(reach_parent(restoring->changes->reach, twin, false), reach_name(twin), directory, PARTIAL, 0) == 0)
-        return true;
-    return write_content(restoring, change, directory, PARTIAL, O_CREAT | O_EXCL);
-}
-
-/* A file with other names is mended in place, so that those come back too. */
-static bool mends_in_place(const Step *step, int directory) {
-    const Change *change = step->change;
-    struct stat st;
-    return S_ISREG(step->now.mode) && S_ISREG(change->before.mode) &&
-           (change->is_saved
-                ? step->now.identity == change->before.identity &&
-                      fstatat(directory, reach_name(change->path), &st, AT_SYMLINK_NOFOLLOW) == 0 && st.st_nlink > 1
-                : true);
-}
-
-static void put_back(const Restoring *restoring, Step *step) {
-    const Change *change = step->change;
-    const char *name = reach_name(change->path);
-    Reach *reach = restoring->changes->reach;
-    AUTO_FD int directory = fcntl(reach_parent(reach, change->path, true), F_DUPFD_CLOEXEC, 0);
-    bool in_place = mends_in_place(step, directory), done;
-    errno = ENOTDIR;
-    if ((directory < 0 && !failed(step)) || !save_present(restoring, step, directory,
-                                                          !in_place          ? LOSES_NAME
-                                                          : change->is_saved ? LOSES_CONTENT
-                                                                             : LOSES_NOTHING))
+    if (!needs_removing(step))
         return;
 
-    if (S_ISDIR(change->before.mode)) {
-        if ((done = S_ISDIR(step->now.mode) || mkdirat(directory, name, S_IRWXU) == 0))
-            reach_set_mode(reach, change->path, change->before.mode);
-    } else if (in_place) {
-        done = (!change->is_saved || (fchmodat(directory, name, 0600, AT_SYMLINK_NOFOLLOW) == 0 &&
-                                      write_content(restoring, change, directory, name, O_TRUNC))) &&
-               set_attributes(directory, name, &change->before);
-    } else {
-        unlinkat(directory, PARTIAL, 0);
-        done = make_partial(restoring, change, directory) && set_attributes(directory, PARTIAL, &change->before) &&
-               renameat(directory, PARTIAL, directory, name) == 0;
+    int directory = opener_writable_parent(restorer->opener, path);
+    if (!save_present(restorer, step, directory, LOSES_NAME))
+        return;
+
+    int flags = S_ISDIR(step->now.mode) ? AT_REMOVEDIR : 0;
+    int r = negative_errno(unlinkat(directory, name_in_parent(path), flags));
+    if (r < 0)
+        fail_step(step, r);
+}
+
+static struct timespec timespec_of(gint64 nanoseconds) {
+    struct timespec time = {
+        .tv_sec = nanoseconds / NANOSECONDS_PER_SECOND,
+        .tv_nsec = nanoseconds % NANOSECONDS_PER_SECOND,
+    };
+
+    /* Even for a time before 1970, the nanoseconds must not be negative. */
+    if (time.tv_nsec < 0) {
+        time.tv_sec--;
+        time.tv_nsec += NANOSECONDS_PER_SECOND;
     }
-    if (!done)
-        failed(step);
-    else if (change->before.blob)
-        g_hash_table_insert(restoring->made, blob_key(change), change->path);
-    if (!in_place && (!done || change->moved_to))
-        unlinkat(directory, PARTIAL, 0); /* A rename onto another name of the same file leaves both. */
+    return time;
 }
 
-/* Once the file is back, its link in the store would only follow later edits. */
-static void return_borrowed(gpointer blob, gpointer change, gpointer data) {
-    const Restoring *restoring = data;
-    const Step *step = g_hash_table_lookup(restoring->steps, change);
-    if (step->fate == FATE_RESTORE)
-        unlinkat(restoring->changes->shelf->directory, shelf_blob_name(GPOINTER_TO_SIZE(blob)).text, 0);
+static int set_mode_and_time(int directory, const char *name, const State *state) {
+    if (!S_ISLNK(state->mode)) {
+        int r = negative_errno(fchmodat(directory, name, state->mode & ALLPERMS, AT_SYMLINK_NOFOLLOW));
+        if (r < 0)
+            return r;
+    }
+
+    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(state->modified)};
+    return negative_errno(utimensat(directory, name, times, AT_SYMLINK_NOFOLLOW));
 }
 
-void restore(const Changes *changes, GArray *steps, Recorder *recorder) {
-    g_autoptr(GHashTable) by_change = g_hash_table_new(NULL, NULL), borrowed = g_hash_table_new(NULL, NULL),
-                          made = g_hash_table_new(NULL, NULL);
-    Restoring restoring = {changes, recorder, by_change, borrowed, made};
-    Step *first = &g_array_index(steps, Step, 0), *end = first + steps->len;
-    for (Step *step = first; step < end; step++)
-        if (step->fate == FATE_RESTORE)
-            g_hash_table_insert(by_change, (gpointer)step->change, step);
-    for (Step *step = first; step < end; step++)
-        if (step->fate == FATE_RESTORE)
-            note_present(&restoring, step);
-    for (Step *step = first; step < end; step++)
-        if (step->fate == FATE_RESTORE)
-            secure_content(&restoring, step);
-    for (Step *step = first; step < end; step++)
-        if (step->fate == FATE_FAILED && S_ISREG(step->change->before.mode))
-            keep_holders(&restoring, step->change);
-    for (Step *step = end; step-- > first;)
-        if (step->fate == FATE_RESTORE)
-            remove_present(&restoring, step);
-    for (Step *step = first; step < end; step++)
-        if (step->fate == FATE_RESTORE && step->change->before.mode)
-            put_back(&restoring, step);
-    g_hash_table_foreach(borrowed, return_borrowed, &restoring);
+/* `flags` are added to those of the open. */
+static int write_content(const Restorer *restorer, const Change *change, int directory, const char *name, int flags) {
+    AUTO_FD int from = changes_open_before(restorer->changes, change);
+    if (from < 0)
+        return from;
+
+    AUTO_FD int to =
+        negative_errno(openat(directory, name, flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600));
+    if (to < 0)
+        return to;
+
+    return file_content_copy(from, to);
+}
+
+static bool link_to_file_in_transit(const Restorer *restorer, const Change *change, int directory) {
+    if (!is_in_transit(restorer, change))
+        return false;
+
+    return linkat(restorer->run_folder, blob_name(change->before.blob).text, directory, TEMPORARY_NAME, 0) == 0;
+}
+
+static bool link_to_restored_name(const Restorer *restorer, const Change *change, int directory) {
+    const char *other = g_hash_table_lookup(restorer->restored_paths, blob_key(change));
+    if (!other)
+        return false;
+
+    int other_directory = opener_parent(restorer->opener, other);
+    return linkat(other_directory, name_in_parent(other), directory, TEMPORARY_NAME, 0) == 0;
+}
+
+/* Makes what was at the path before, under TEMPORARY_NAME. */
+static int make_temporary(const Restorer *restorer, const Change *change, int directory) {
+    if (S_ISLNK(change->before.mode))
+        return negative_errno(symlinkat(change->before.link, directory, TEMPORARY_NAME));
+    if (!S_ISREG(change->before.mode))
+        return negative_errno(mkfifoat(directory, TEMPORARY_NAME, 0600));
+
+    if (link_to_file_in_transit(restorer, change, directory))
+        return 0;
+    if (link_to_restored_name(restorer, change, directory))
+        return 0;
+
+    return write_content(restorer, change, directory, TEMPORARY_NAME, O_CREAT | O_EXCL);
+}
+
+static int make_and_rename(const Restorer *restorer, const Change *change, int directory) {
+    int r = make_temporary(restorer, change, directory);
+    if (r < 0)
+        return r;
+
+    r = set_mode_and_time(directory, TEMPORARY_NAME, &change->before);
+    if (r < 0)
+        return r;
+
+    return negative_errno(renameat(directory, TEMPORARY_NAME, directory, name_in_parent(change->path)));
+}
+
+static int restore_by_rename(const Restorer *restorer, const Change *change, int directory) {
+    /* An undo that was killed may have left its temporary file. */
+    unlinkat(directory, TEMPORARY_NAME, 0);
+
+    int r = make_and_rename(restorer, change, directory);
+
+    /* A rename onto another name of the same file succeeds, and leaves both names. */
+    if (r < 0 || change->moved_to)
+        unlinkat(directory, TEMPORARY_NAME, 0);
+    return r;
+}
+
+static int restore_in_place(const Restorer *restorer, const Change *change, int directory) {
+    const char *name = name_in_parent(change->path);
+
+    /* The file may be read-only, and has its mode set afterwards anyway. */
+    int r = negative_errno(fchmodat(directory, name, 0600, AT_SYMLINK_NOFOLLOW));
+    if (r < 0)
+        return r;
+
+    r = write_content(restorer, change, directory, name, O_TRUNC);
+    if (r < 0)
+        return r;
+
+    return set_mode_and_time(directory, name, &change->before);
+}
+
+static int restore_directory(const Restorer *restorer, const Step *step, int directory) {
+    const Change *change = step->change;
+    if (!S_ISDIR(step->now.mode)) {
+        int r = negative_errno(mkdirat(directory, name_in_parent(change->path), S_IRWXU));
+        if (r < 0)
+            return r;
+    }
+
+    opener_defer_mode(restorer->opener, change->path, change->before.mode);
+    return 0;
+}
+
+typedef enum {
+    RESTORE_DIRECTORY,
+    RESTORE_ATTRIBUTES, /* the file has kept its content */
+    RESTORE_IN_PLACE,   /* the file has other names, which get the old content back with it */
+    RESTORE_BY_RENAME,
+} RestoreMethod;
+
+static bool has_other_names(int directory, const char *name) {
+    struct stat st;
+    if (fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+        return false;
+
+    return st.st_nlink > 1;
+}
+
+static RestoreMethod choose_method(const Step *step, int directory) {
+    const Change *change = step->change;
+    if (S_ISDIR(change->before.mode))
+        return RESTORE_DIRECTORY;
+    if (!S_ISREG(change->before.mode) || !S_ISREG(step->now.mode))
+        return RESTORE_BY_RENAME;
+    if (!change->is_saved)
+        return RESTORE_ATTRIBUTES;
+    if (step->now.identity != change->before.identity)
+        return RESTORE_BY_RENAME;
+
+    return has_other_names(directory, name_in_parent(change->path)) ? RESTORE_IN_PLACE : RESTORE_BY_RENAME;
+}
+
+/* What each method does to that which is at the path now. */
+static const Loss loss_by_method[] = {
+    [RESTORE_DIRECTORY] = LOSES_NAME,
+    [RESTORE_ATTRIBUTES] = LOSES_NOTHING,
+    [RESTORE_IN_PLACE] = LOSES_CONTENT,
+    [RESTORE_BY_RENAME] = LOSES_NAME,
+};
+
+static int apply_method(const Restorer *restorer, const Step *step, int directory, RestoreMethod method) {
+    const Change *change = step->change;
+    switch (method) {
+    case RESTORE_DIRECTORY:
+        return restore_directory(restorer, step, directory);
+    case RESTORE_ATTRIBUTES:
+        return set_mode_and_time(directory, name_in_parent(change->path), &change->before);
+    case RESTORE_IN_PLACE:
+        return restore_in_place(restorer, change, directory);
+    case RESTORE_BY_RENAME:
+        return restore_by_rename(restorer, change, directory);
+    }
+    g_assert_not_reached();
+}
+
+static void put_back(const Restorer *restorer, Step *step) {
+    const Change *change = step->change;
+    if (!state_exists(&change->before))
+        return;
+
+    /* The descriptor is duplicated, since finding the content may take the opener to another directory. */
+    AUTO_FD int directory = fcntl(opener_writable_parent(restorer->opener, change->path), F_DUPFD_CLOEXEC, 0);
+    if (directory < 0) {
+        fail_step(step, -ENOTDIR);
+        return;
+    }
+
+    RestoreMethod method = choose_method(step, directory);
+    if (!save_present(restorer, step, directory, loss_by_method[method]))
+        return;
+
+    int r = apply_method(restorer, step, directory, method);
+    if (r < 0) {
+        fail_step(step, r);
+        return;
+    }
+
+    if (change->before.blob)
+        g_hash_table_insert(restorer->restored_paths, blob_key(change), change->path);
+}
+
+/* Once a renamed file is back, its link in the store would only follow later edits. */
+static void end_transit(gpointer blob G_GNUC_UNUSED, gpointer value, gpointer data) {
+    const Step *step = value;
+    const Restorer *restorer = data;
+    if (step->action == STEP_RESTORE)
+        blob_remove(restorer->run_folder, step->change->before.blob);
+}
+
+typedef void (*StepFunc)(const Restorer *restorer, Step *step);
+
+/* This and the next pass over the steps that have been given up. */
+static void for_each_parents_first(const Restorer *restorer, const GPtrArray *steps, StepFunc func) {
+    for (guint i = 0; i < steps->len; i++) {
+        Step *step = g_ptr_array_index(steps, i);
+        if (step->action == STEP_RESTORE)
+            func(restorer, step);
+    }
+}
+
+static void for_each_children_first(const Restorer *restorer, const GPtrArray *steps, StepFunc func) {
+    for (guint i = steps->len; i > 0; i--) {
+        Step *step = g_ptr_array_index(steps, i - 1);
+        if (step->action == STEP_RESTORE)
+            func(restorer, step);
+    }
+}
+
+static void note_planned(const Restorer *restorer, Step *step) {
+    g_hash_table_insert(restorer->planned, step->change, step);
+}
+
+void plan_restore(const Changes *changes, const GPtrArray *steps, Recorder *recorder) {
+    g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) in_transit = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) restored_paths = g_hash_table_new(NULL, NULL);
+    Restorer restorer = {
+        .changes = changes,
+        .opener = changes->opener,
+        .run_folder = changes->run->folder,
+        .recorder = recorder,
+        .planned = planned,
+        .in_transit = in_transit,
+        .restored_paths = restored_paths,
+    };
+    for_each_parents_first(&restorer, steps, note_planned);
+
+    /* Every path is recorded before any is touched, since restoring one name of a file shows at its others. */
+    for_each_parents_first(&restorer, steps, record_present);
+
+    /* Nothing is removed until each file that is to come back is in the store, or is sure to stay where it is. */
+    for_each_parents_first(&restorer, steps, secure_renamed_file);
+    for (guint i = 0; i < steps->len; i++)
+        keep_holders_of_failed_step(&restorer, g_ptr_array_index(steps, i));
+
+    for_each_children_first(&restorer, steps, remove_present);
+    for_each_parents_first(&restorer, steps, put_back);
+
+    g_hash_table_foreach(in_transit, end_transit, &restorer);
+    opener_apply_modes(restorer.opener);
 }

@@ -1,67 +1,64 @@
 #include "undo/state.h"
 
 #include "base/path.h"
-#include "base/tree.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 
-#define NANOSECONDS(time) ((time).tv_sec * G_GINT64_CONSTANT(1000000000) + (time).tv_nsec)
-#define SPREAD G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)
+/* Identities are stored, so this constant and the way that it is used are part of the format. */
+#define IDENTITY_MULTIPLIER G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)
 
 void state_clear(State *state) {
     g_free(state->link);
     *state = (State){0};
 }
 
-State state_read(int directory, const char *name, gint64 *changed) {
-    struct statx st = {0};
-    if (directory < 0 ||
-        statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &st) < 0)
+static gint64 nanoseconds(struct statx_timestamp time) {
+    return time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec;
+}
+
+/* The birth time is part of it, since a new file may get the inode number of a deleted one. */
+static guint64 identity_of(const struct statx *st) {
+    guint64 identity = st->stx_ino;
+    identity = identity * IDENTITY_MULTIPLIER + nanoseconds(st->stx_btime);
+    identity = identity * IDENTITY_MULTIPLIER + st->stx_dev_major;
+    identity = identity * IDENTITY_MULTIPLIER + st->stx_dev_minor;
+    return identity;
+}
+
+State state_read(int directory, const char *name, gint64 *change_time) {
+    if (directory < 0)
         return (State){0};
-    State state = {.mode = st.stx_mode, .size = st.stx_size, .modified = NANOSECONDS(st.stx_mtime)};
-    state.identity =
-        ((st.stx_ino * SPREAD + NANOSECONDS(st.stx_btime)) * SPREAD + st.stx_dev_major) * SPREAD + st.stx_dev_minor;
-    if (changed)
-        *changed = NANOSECONDS(st.stx_ctime);
+
+    struct statx st = {0};
+    if (statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &st) < 0)
+        return (State){0};
+
+    State state = {
+        .mode = st.stx_mode,
+        .size = st.stx_size,
+        .modified = nanoseconds(st.stx_mtime),
+        .identity = identity_of(&st),
+    };
     if (S_ISLNK(state.mode)) {
         char text[PATH_MAX];
         path_read_link(directory, name, text);
         state.link = g_strdup(text);
     }
+
+    if (change_time)
+        *change_time = nanoseconds(st.stx_ctime);
     return state;
 }
 
 bool state_equal(const State *one, const State *other) {
-    if (one->mode != other->mode || one->mode == STATE_UNKNOWN)
+    if (one->mode != other->mode)
         return false;
+    if (one->mode == STATE_UNKNOWN)
+        return false;
+
     if (S_ISLNK(one->mode))
         return g_strcmp0(one->link, other->link) == 0;
-    return !S_ISREG(one->mode) || (one->size == other->size && one->modified == other->modified);
-}
-
-void state_format(GString *text, const char *path, const State *state) {
-    g_string_append_printf(
-        text, "%o %" G_GUINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s%c%s%c",
-        state->mode, state->size, state->modified, state->identity, state->blob, path, '\0', state->link ?: "", '\0');
-}
-
-bool state_parse_file(int directory, const char *name, void (*func)(const char *path, State *state, void *data),
-                      void *data) {
-    g_autoptr(GBytes) bytes = tree_read_file(directory, name, O_NOFOLLOW, G_MAXINT);
-    size_t size = 0;
-    char *at = bytes ? (char *)g_bytes_get_data(bytes, &size) : NULL;
-    for (const char *end = at + size, *link; size && (link = at + strlen(at) + 1) < end && link + strlen(link) < end;) {
-        State state = {.mode = strtoul(at, &at, 8)};
-        state.size = strtoull(at, &at, 10);
-        state.modified = strtoll(at, &at, 10);
-        state.identity = strtoull(at, &at, 10);
-        state.blob = strtoull(at, &at, 10);
-        state.link = link[0] ? g_strdup(link) : NULL;
-        func(at + (*at == ' '), &state, data);
-        if ((at = (char *)link + strlen(link) + 1) == end)
-            break;
-    }
-    return bytes != NULL;
+    if (S_ISREG(one->mode))
+        return one->size == other->size && one->modified == other->modified;
+    return true;
 }

@@ -1,33 +1,36 @@
-/* What is at a path at one moment, and the files that hold such states. docs/undo.md gives their format. */
+/* What is at a path at one moment. */
 #pragma once
 
 #include "base/base.h"
 
 #include <sys/stat.h>
 
+#define NANOSECONDS_PER_SECOND G_GINT64_CONSTANT(1000000000)
+
 typedef struct {
     mode_t mode; /* with the type; 0 where nothing is */
     guint64 size;
     gint64 modified;  /* nanoseconds */
-    guint64 identity; /* of the inode, never that of an earlier or later one */
+    guint64 identity; /* of the inode; an earlier or later inode with the same number has another */
     guint64 blob;     /* the number under which its content is saved, if it is; else 0 */
-    char *link;
+    char *link;       /* a symlink's text */
 } State;
 
-/* A type of its own, for a path that changed at an unknown time. No real state equals it. */
+/* The mode of a path that changed at an unknown time. It is no file type, so no real state equals it. */
 #define STATE_UNKNOWN S_IFMT
 
 void state_clear(State *state);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(State, state_clear)
 
-/* `name` may be empty, for a pin. `changed`, unless NULL, gets the inode's ctime. */
-State state_read(int directory, const char *name, gint64 *changed);
+/*
+ * Follows no symlink. An empty `name` means what `directory` itself refers to. `change_time`, unless it is NULL, gets
+ * the inode's ctime in nanoseconds.
+ */
+State state_read(int directory, const char *name, gint64 *change_time);
+
+static inline bool state_exists(const State *state) {
+    return state->mode != 0;
+}
 
 /* Whether two states look alike: a file's content and a directory's entries are not compared. */
 bool state_equal(const State *one, const State *other);
-
-void state_format(GString *text, const char *path, const State *state);
-
-/* Calls `func`, which takes the state, for each whole record. False for a file that is missing. */
-bool state_parse_file(int directory, const char *name, void (*func)(const char *path, State *state, void *data),
-                      void *data);

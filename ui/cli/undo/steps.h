@@ -1,0 +1,13 @@
+/* Lists what an undo did, or would do, with each path. */
+#pragma once
+
+#include "undo/plan.h"
+
+typedef enum {
+    LIST_LEFT,    /* a table of the paths that are left as they are */
+    LIST_ALL,     /* a table that has the restored paths too */
+    LIST_AS_JSON, /* all, with each path in a git directory on its own */
+} StepListing;
+
+/* `undo_id` is NULL if nothing was changed. It prints nothing, not even headings, if there are no rows. */
+void steps_print(const SavedRun *run, const GPtrArray *steps, StepListing form, const char *undo_id);
