@@ -13,17 +13,16 @@
 #define MISSING "%s does not exist, so this rule covers nothing yet"
 
 typedef struct {
-    const GPtrArray *rules;
+    const GPtrArray *shipped;      /* the rules of the shipped profiles */
+    const GPtrArray *restrictions; /* the [deny] and [ask] rules of all other files */
     const char *base;
     NearMatcher *matcher;
 } Context;
 
 /* Whether the user has also restricted `path`, at least as strictly as `rule` would have. */
 static bool is_also_restricted(const Context *context, const Rule *rule, Kind kind, const char *path) {
-    for (guint i = 0; i < context->rules->len; i++) {
-        const WrittenRule *other = context->rules->pdata[i];
-        if (!written_rule_is_own_restriction(other))
-            continue;
+    for (guint i = 0; i < context->restrictions->len; i++) {
+        const WrittenRule *other = context->restrictions->pdata[i];
         if (rule->effect == EFFECT_DENY && other->rule.effect != EFFECT_DENY)
             continue;
         if (kind_includes(kind, other->rule.kind) && path_within(path, other->rule.target))
@@ -34,9 +33,9 @@ static bool is_also_restricted(const Context *context, const Rule *rule, Kind ki
 
 /* A path that the shipped profiles name, such as ~/.aws, is spelled right whatever else lies beside it. */
 static bool is_well_known(const Context *context, const char *path) {
-    for (guint i = 0; i < context->rules->len; i++) {
-        const WrittenRule *other = context->rules->pdata[i];
-        if (other->source == SOURCE_SHIPPED && path_within(other->rule.target, path))
+    for (guint i = 0; i < context->shipped->len; i++) {
+        const WrittenRule *other = context->shipped->pdata[i];
+        if (path_within(other->rule.target, path))
             return true;
     }
     return false;
@@ -194,10 +193,10 @@ static char *note_on_lifted_ask(const Context *context, const Rule *ask) {
     if (ask->effect != EFFECT_ASK)
         return NULL;
 
-    for (guint i = 0; i < context->rules->len; i++) {
-        const WrittenRule *other = context->rules->pdata[i];
+    for (guint i = 0; i < context->shipped->len; i++) {
+        const WrittenRule *other = context->shipped->pdata[i];
         const Rule *allow = &other->rule;
-        if (other->source != SOURCE_SHIPPED || !allow->deliberate)
+        if (!allow->deliberate)
             continue;
         if (kind_includes(allow->kind, ask->kind) && g_str_equal(allow->target, ask->target))
             return g_strdup_printf("%s will not ask, since %s allows it by name; put it under [deny], or replace that "
@@ -260,8 +259,6 @@ static char *note_on_host(const WrittenRule *written) {
 }
 
 static char *note_on_rule(const Context *context, const WrittenRule *written) {
-    if (!written_rule_is_own_restriction(written))
-        return NULL;
     if (written->rule.kind == KIND_NET)
         return note_on_host(written);
     if (written->rule.target[0] == '/')
@@ -270,11 +267,20 @@ static char *note_on_rule(const Context *context, const WrittenRule *written) {
 }
 
 void rule_notes_add(const GPtrArray *rules, const char *base, GPtrArray *notes) {
-    g_autoptr(NearMatcher) matcher = near_matcher_new();
-    Context context = {.rules = rules, .base = base, .matcher = matcher};
-
+    g_autoptr(GPtrArray) shipped = g_ptr_array_sized_new(rules->len);
+    g_autoptr(GPtrArray) restrictions = g_ptr_array_new();
     for (guint i = 0; i < rules->len; i++) {
-        const WrittenRule *written = rules->pdata[i];
+        WrittenRule *written = rules->pdata[i];
+        if (written->source == SOURCE_SHIPPED)
+            g_ptr_array_add(shipped, written);
+        else if (written_rule_is_own_restriction(written))
+            g_ptr_array_add(restrictions, written);
+    }
+
+    g_autoptr(NearMatcher) matcher = near_matcher_new();
+    Context context = {.shipped = shipped, .restrictions = restrictions, .base = base, .matcher = matcher};
+    for (guint i = 0; i < restrictions->len; i++) {
+        const WrittenRule *written = restrictions->pdata[i];
         g_autofree char *note = note_on_rule(&context, written);
         if (note)
             g_ptr_array_add(notes, g_strdup_printf("%s: %s", written->rule.origin, note));
