@@ -6,6 +6,7 @@
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     static char *project;
     if (!project) {
+        fuzz_put(".config/askfirst/places.ini", "", 0);
         fuzz_put(".config/askfirst/base.ini", "", 0);
         project = g_build_filename(places_home(), "project", NULL);
     }
@@ -21,6 +22,10 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     if (!setup)
         return 0;
     g_assert_true(g_hash_table_size(setup->variables) == 0 && setup->caches->len == 0 && !setup->defaults);
+
+    for (guint i = 0; i < setup->notes->len; i++)
+        g_assert_nonnull(strstr(setup->notes->pdata[i], "/.askfirst"));
+
     g_autoptr(GPtrArray) rules = policy_rules(setup->policy);
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
