@@ -1,16 +1,20 @@
-/* A notifier or a dialog exits with this plus a PopupResult, so that no crash or 0 reads as an allow. */
+/* What the daemon shares with the two programs that show a prompt for it: the notifier and the dialog. */
 #pragma once
 
 typedef enum {
     POPUP_ALLOW,    /* for this run */
     POPUP_REMEMBER, /* allow, for the project */
     POPUP_DENY,
-    POPUP_DISMISSED,   /* it was shown, and went away unanswered */
-    POPUP_UNAVAILABLE, /* it could not be shown */
+    POPUP_DISMISSED,   /* the prompt was shown, and went away unanswered */
+    POPUP_UNAVAILABLE, /* the prompt could not be shown */
 
     /* These lead to the dialog, and never reach a PopupFunc. */
     POPUP_CLICKED,
-    POPUP_WANTS_DIALOG, /* the server has no actions */
+    POPUP_WANTS_DIALOG, /* the notification server has no actions */
 } PopupResult;
 
+/* Both programs exit with this plus a PopupResult, so that no crash or 0 reads as an allow. */
 enum { NOTIFIER_EXIT_BASE = 80 };
+
+/* As its last argument, this makes the notifier offer the dialog in place of the buttons that allow. */
+#define NOTIFIER_NO_ALLOW "--no-allow"

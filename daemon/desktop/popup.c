@@ -2,154 +2,248 @@
 
 #include "base/places.h"
 #include "daemon/desktop/text.h"
-#include "protocol/notifier.h"
-#include "protocol/protocol.h"
 
 #include <gio/gio.h>
+#include <syslog.h>
+
+#define NOTIFIER_PROGRAM "askfirst-notify"
+#define DIALOG_PROGRAM "askfirst-gtk"
 
 struct Popup {
-    GVariant *run, *request;
-    GVariant *display;    /* NULL where there is none, or once the dialog has failed */
-    GSubprocess *process; /* NULL while it waits for its turn, or if it could not be started */
+    Request *request;
+    char *bus;            /* or NULL */
+    GStrv display;        /* NULL where there is none, or once the dialog has failed */
+    GSubprocess *process; /* NULL while the popup waits in the queue, or if the process could not be started */
     bool is_dialog;
     PopupFunc done; /* NULL once closed */
     void *data;
 };
 
-/* The dialogs that nobody clicked for. They take the keyboard, so each display shows only its first. */
-static GQueue uninvited = G_QUEUE_INIT;
+/* The popups whose dialog nobody clicked for. A dialog takes the keyboard, so each display shows only its first. */
+static GQueue dialog_queue = G_QUEUE_INIT;
 
-static void advance(gpointer data);
-
-static GVariant *display_of(GVariant *run) {
-    g_autofree char *program = places_helper("askfirst-gtk");
-    return access(program, X_OK) == 0 ? g_variant_lookup_value(run, "display", G_VARIANT_TYPE_BYTESTRING_ARRAY) : NULL;
-}
-
-static void on_exited(GObject *process, GAsyncResult *result, gpointer popup) {
-    g_subprocess_wait_finish(G_SUBPROCESS(process), result, NULL);
-    advance(popup);
-}
-
-static void start(Popup *popup, const char *const *argv) {
-    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE);
-    /* Without an address, GLib would look for a bus, or start one. */
-    g_subprocess_launcher_setenv(launcher, "DBUS_SESSION_BUS_ADDRESS",
-                                 field_get(popup->run, "bus") ?: "disabled:", TRUE);
-    g_autofree const char **variables = popup->display ? g_variant_get_bytestring_array(popup->display, NULL) : NULL;
-    for (const char **variable = variables; variable && *variable; variable++) {
-        g_auto(GStrv) parts = g_strsplit(*variable, "=", 2);
-        if (parts[0] && parts[1])
-            g_subprocess_launcher_setenv(launcher, parts[0], parts[1], TRUE);
-        else
-            g_subprocess_launcher_unsetenv(launcher, *variable);
-    }
-
-    popup->process = g_subprocess_launcher_spawnv(launcher, argv, NULL);
-    if (popup->process)
-        g_subprocess_wait_async(popup->process, NULL, on_exited, popup);
-    else
-        g_idle_add_once(advance, popup);
-}
-
-static void start_notifier(Popup *popup) {
-    g_autofree char *program = places_helper("askfirst-notify");
-    g_autofree char *summary = text_summary(popup->request);
-    g_autofree char *body = text_body(popup->request);
-    popup->is_dialog = false;
-    start(popup, (const char *[]){program, field_get(popup->request, "id"), summary, body,
-                                  text_remember(popup->request), popup->display ? "Details" : "", NULL});
-}
-
-static void start_dialog(Popup *popup) {
-    g_autofree char *program = places_helper("askfirst-gtk");
-    popup->is_dialog = true;
-    start(popup, (const char *[]){program, field_get(popup->request, "id"), NULL});
-}
-
-static void start_next_dialog(GVariant *display) {
-    for (GList *link = uninvited.head; link; link = link->next) {
-        Popup *first = link->data;
-        if (g_variant_equal(first->display, display)) {
-            if (!first->is_dialog)
-                start_dialog(first);
-            return;
-        }
-    }
-}
-
-static void queue_dialog(Popup *popup) {
-    g_queue_push_tail(&uninvited, popup);
-    start_next_dialog(popup->display);
-}
+static void on_process_ended(gpointer data);
 
 static void popup_free(Popup *popup) {
-    g_variant_unref(popup->run);
-    g_variant_unref(popup->request);
-    g_clear_pointer(&popup->display, g_variant_unref);
+    request_free(popup->request);
+    g_free(popup->bus);
+    g_strfreev(popup->display);
     g_free(popup);
 }
 
-static PopupResult take_result(Popup *popup) {
-    g_autoptr(GSubprocess) process = g_steal_pointer(&popup->process);
-    if (!process || !g_subprocess_get_if_exited(process))
-        return POPUP_UNAVAILABLE;
-    int status = g_subprocess_get_exit_status(process) - NOTIFIER_EXIT_BASE;
-    return status >= 0 && status <= POPUP_WANTS_DIALOG ? status : POPUP_UNAVAILABLE;
+static bool can_show_dialog(const RunInfo *run) {
+    if (!run->display)
+        return false;
+
+    g_autofree char *program = places_helper(DIALOG_PROGRAM);
+    return access(program, X_OK) == 0;
 }
 
-/* A process has ended: the other kind of prompt takes over, or the popup is done. */
-static void advance(gpointer data) {
+/* `variable` is NAME=VALUE, or a NAME to unset. */
+static void apply_variable(GSubprocessLauncher *launcher, const char *variable) {
+    g_auto(GStrv) parts = g_strsplit(variable, "=", 2);
+    if (g_strv_length(parts) == 2)
+        g_subprocess_launcher_setenv(launcher, parts[0], parts[1], TRUE);
+    else
+        g_subprocess_launcher_unsetenv(launcher, variable);
+}
+
+/* Points a process at the run's desktop, which need not be the one that the daemon was started on. */
+static void apply_desktop(GSubprocessLauncher *launcher, const Popup *popup) {
+    /* Without an address, GLib would look for a bus, or start one. */
+    const char *bus = popup->bus ? popup->bus : "disabled:";
+    g_subprocess_launcher_setenv(launcher, "DBUS_SESSION_BUS_ADDRESS", bus, TRUE);
+
+    if (!popup->display)
+        return;
+    for (char **variable = popup->display; *variable; variable++)
+        apply_variable(launcher, *variable);
+}
+
+static void on_wait_finished(GObject *process, GAsyncResult *result, gpointer popup) {
+    g_subprocess_wait_finish(G_SUBPROCESS(process), result, NULL);
+    on_process_ended(popup);
+}
+
+/* The main loop calls on_process_ended() later, even if the process cannot be started. */
+static void start_process(Popup *popup, const char *const *argv) {
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE);
+    apply_desktop(launcher, popup);
+
+    g_autoptr(GError) error = NULL;
+    popup->process = g_subprocess_launcher_spawnv(launcher, argv, &error);
+    if (!popup->process) {
+        syslog(LOG_WARNING, "cannot show a prompt: %s", error->message);
+        g_idle_add_once(on_process_ended, popup);
+        return;
+    }
+
+    g_subprocess_wait_async(popup->process, NULL, on_wait_finished, popup);
+}
+
+static void start_notifier(Popup *popup) {
+    const Request *request = popup->request;
+    g_autofree char *program = places_helper(NOTIFIER_PROGRAM);
+    g_autofree char *summary = text_summary(request);
+    g_autofree char *body = text_body(request);
+    const char *dialog_label = popup->display ? text_dialog_label(request) : "";
+    const char *option = request->warning ? NOTIFIER_NO_ALLOW : NULL;
+    const char *argv[] = {program,      request->id, summary, body, text_remember_label(request),
+                          dialog_label, option,      NULL};
+
+    popup->is_dialog = false;
+    start_process(popup, argv);
+}
+
+static void start_dialog(Popup *popup) {
+    g_autofree char *program = places_helper(DIALOG_PROGRAM);
+    const char *argv[] = {program, popup->request->id, NULL};
+
+    popup->is_dialog = true;
+    start_process(popup, argv);
+}
+
+static Popup *first_in_queue(GStrv display) {
+    for (GList *link = dialog_queue.head; link; link = link->next) {
+        Popup *popup = link->data;
+        if (g_strv_equal((const char *const *)popup->display, (const char *const *)display))
+            return popup;
+    }
+    return NULL;
+}
+
+static void start_next_dialog(GStrv display) {
+    Popup *first = first_in_queue(display);
+    if (first && !first->is_dialog)
+        start_dialog(first);
+}
+
+static void queue_dialog(Popup *popup) {
+    g_queue_push_tail(&dialog_queue, popup);
+    start_next_dialog(popup->display);
+}
+
+static PopupResult result_of_process(GSubprocess *process) {
+    if (!process)
+        return POPUP_UNAVAILABLE;
+    if (!g_subprocess_get_if_exited(process))
+        return POPUP_UNAVAILABLE;
+
+    int result = g_subprocess_get_exit_status(process) - NOTIFIER_EXIT_BASE;
+    if (result < 0 || result > POPUP_WANTS_DIALOG)
+        return POPUP_UNAVAILABLE;
+
+    return (PopupResult)result;
+}
+
+static void finish(Popup *popup, PopupResult result) {
+    popup->done(result, popup->data);
+    popup_free(popup);
+}
+
+/* No notification offers to allow a request that has a warning, so an allow for one is not the user's. */
+static void finish_with_allow(Popup *popup, PopupResult result) {
+    if (popup->request->warning)
+        finish(popup, POPUP_DISMISSED);
+    else
+        finish(popup, result);
+}
+
+/* A prompt has ended without an answer: a dialog takes over from a notification, and the other way round. */
+static void try_other_prompt(Popup *popup, PopupResult result) {
+    if (!popup->display) {
+        finish(popup, POPUP_UNAVAILABLE);
+        return;
+    }
+
+    if (popup->is_dialog) {
+        /* Even a notification without actions names the command that answers. */
+        g_clear_pointer(&popup->display, g_strfreev);
+        start_notifier(popup);
+        return;
+    }
+
+    if (result == POPUP_CLICKED)
+        start_dialog(popup);
+    else
+        queue_dialog(popup);
+}
+
+static void on_process_ended(gpointer data) {
     Popup *popup = data;
-    PopupResult result = take_result(popup);
-    if (g_queue_remove(&uninvited, popup))
+    PopupResult result = result_of_process(popup->process);
+    g_clear_object(&popup->process);
+
+    if (g_queue_remove(&dialog_queue, popup))
         start_next_dialog(popup->display);
 
     if (!popup->done) {
         popup_free(popup);
-    } else if (result < POPUP_UNAVAILABLE || !popup->display) {
-        popup->done(MIN(result, POPUP_UNAVAILABLE), popup->data);
-        popup_free(popup);
-    } else if (popup->is_dialog) {
-        g_clear_pointer(&popup->display, g_variant_unref);
-        start_notifier(popup); /* Even without actions, it names the command that answers. */
-    } else if (result == POPUP_CLICKED) {
-        start_dialog(popup);
-    } else {
-        queue_dialog(popup);
+        return;
+    }
+
+    switch (result) {
+    case POPUP_ALLOW:
+    case POPUP_REMEMBER:
+        finish_with_allow(popup, result);
+        break;
+    case POPUP_DENY:
+    case POPUP_DISMISSED:
+        finish(popup, result);
+        break;
+    case POPUP_UNAVAILABLE:
+    case POPUP_CLICKED:
+    case POPUP_WANTS_DIALOG:
+        try_other_prompt(popup, result);
+        break;
     }
 }
 
-bool popup_is_possible(GVariant *run) {
-    g_autoptr(GVariant) display = display_of(run);
-    return display || field_get(run, "bus");
+bool popup_can_show(const RunInfo *run) {
+    if (run->bus)
+        return true;
+    return can_show_dialog(run);
 }
 
-Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data) {
-    Popup *popup = g_new(Popup, 1);
-    *popup = (Popup){g_variant_ref(run), g_variant_ref(request), display_of(run), .done = done, .data = data};
-    if (popup->display && !field_get(run, "bus"))
+Popup *popup_show(const RunInfo *run, const Request *request, PopupFunc done, void *data) {
+    Popup *popup = g_new0(Popup, 1);
+    popup->request = request_copy(request);
+    popup->bus = g_strdup(run->bus);
+    popup->done = done;
+    popup->data = data;
+    if (can_show_dialog(run))
+        popup->display = g_strdupv(run->display);
+
+    if (popup->display && !popup->bus)
         queue_dialog(popup);
     else
         start_notifier(popup);
     return popup;
 }
 
-bool popup_can_show(const RunInfo *run) {
-    g_autoptr(GVariant) fields = g_variant_ref_sink(run_info_to_variant(run));
-    return popup_is_possible(fields);
+bool popup_is_possible(GVariant *run) {
+    g_autoptr(RunInfo) info = run_info_from_variant(run, NULL);
+    return popup_can_show(info);
 }
 
-Popup *popup_show(const RunInfo *run, const Request *request, PopupFunc done, void *data) {
-    g_autoptr(GVariant) run_fields = g_variant_ref_sink(run_info_to_variant(run));
-    g_autoptr(GVariant) request_fields = g_variant_ref_sink(request_to_variant(request));
-    return popup_open(run_fields, request_fields, done, data);
+Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data) {
+    g_autoptr(RunInfo) info = run_info_from_variant(run, NULL);
+    g_autoptr(Request) typed = request_from_variant(request, NULL);
+    return popup_show(info, typed, done, data);
 }
 
 void popup_close(Popup *popup) {
     popup->done = NULL;
-    if (popup->process)
+
+    /* The process exits when its input closes, and on_process_ended() then frees the popup. */
+    if (popup->process) {
         g_output_stream_close(g_subprocess_get_stdin_pipe(popup->process), NULL, NULL);
-    else if (!popup->is_dialog && g_queue_remove(&uninvited, popup))
+        return;
+    }
+
+    /* The same call is already due where a process could not be started. Only a popup that still waits has none. */
+    if (popup->is_dialog)
+        return;
+    if (g_queue_remove(&dialog_queue, popup))
         popup_free(popup);
 }

@@ -1,47 +1,51 @@
 #include "daemon/desktop/text.h"
 
-#include "protocol/protocol.h"
 #include "protocol/wording/words.h"
 
 enum { SUBJECT_LENGTH = 64, DETAIL_LENGTH = 40 };
 
-static char *title_of(GVariant *request, bool *is_complete) {
-    return words_title(field_get(request, "agent"), words_kind(field_get(request, "kind")),
-                       field_get(request, "target"), is_complete);
-}
-
-char *text_summary(GVariant *request) {
+char *text_summary(const Request *request) {
     bool is_complete;
-    return title_of(request, &is_complete);
+    return words_title(request->agent, request->kind, request->target, &is_complete);
 }
 
-static void add_line(GString *body, const char *label, const char *value, int most) {
-    g_autofree char *shown = words_brief(value, most);
+static bool summary_names_target(const Request *request) {
+    bool is_complete;
+    g_free(words_title(request->agent, request->kind, request->target, &is_complete));
+    return is_complete;
+}
+
+static void add_line(GString *body, const char *label, const char *value, int max_length) {
+    g_autofree char *shown = words_brief(value, max_length);
     g_string_append_printf(body, "%s%s\n", label, shown);
 }
 
-char *text_body(GVariant *request) {
-    const char *target = field_get(request, "target"), *warning = field_get(request, "warning");
-    Kind kind = words_kind(field_get(request, "kind"));
-    bool is_complete;
-    g_free(title_of(request, &is_complete));
-    g_autofree char *subject = words_subject(kind, target);
-
+char *text_body(const Request *request) {
     GString *body = g_string_new("");
-    if (!is_complete)
+
+    if (!summary_names_target(request)) {
+        g_autofree char *subject = words_subject(request->kind, request->target);
         add_line(body, "", subject, SUBJECT_LENGTH);
-    if (kind == KIND_URL)
-        add_line(body, "", target, SUBJECT_LENGTH);
-    if (warning)
-        g_string_append_printf(body, "%s\n", warning);
-    add_line(body, "Program: ", field_get(request, "program") ?: "unknown", DETAIL_LENGTH);
-    add_line(body, "Project: ", field_get(request, "project") ?: "none", DETAIL_LENGTH);
-    g_string_append_printf(body, "Or type: askfirst allow %s", field_get(request, "id"));
+    }
+    if (request->kind == KIND_URL)
+        add_line(body, "", request->target, SUBJECT_LENGTH);
+    if (request->warning)
+        g_string_append_printf(body, "%s\n", request->warning);
+
+    add_line(body, "Program: ", request->program ? request->program : "unknown", DETAIL_LENGTH);
+    add_line(body, "Project: ", request->project ? request->project : "none", DETAIL_LENGTH);
+    g_string_append_printf(body, "Or type: askfirst allow %s", request->id);
     return g_string_free(body, FALSE);
 }
 
-const char *text_remember(GVariant *request) {
-    if (words_kind(field_get(request, "kind")) == KIND_URL)
+const char *text_remember_label(const Request *request) {
+    if (request->kind == KIND_URL)
         return "";
-    return field_get(request, "project") ? "Always in This Project" : "Always Allow";
+    if (request->project)
+        return "Always in This Project";
+    return "Always Allow";
+}
+
+const char *text_dialog_label(const Request *request) {
+    return request->warning ? "Review" : "Details";
 }

@@ -1,11 +1,14 @@
 /* The text of a request's notification. Servers cut off the end of both parts, so what matters most comes first. */
 #pragma once
 
-#include <glib.h>
+#include "protocol/request.h"
 
-/* Both take a request as ListPending gives it, and return plain text. */
-char *text_summary(GVariant *request);
-char *text_body(GVariant *request);
+/* Both return plain text. */
+char *text_summary(const Request *request);
+char *text_body(const Request *request);
 
-/* The label of the button that remembers an allow, or "". */
-const char *text_remember(GVariant *request);
+/* The label of the button that remembers an allow, or "" where an allow cannot be remembered. */
+const char *text_remember_label(const Request *request);
+
+/* The label of the action that opens the dialog. */
+const char *text_dialog_label(const Request *request);

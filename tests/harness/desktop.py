@@ -1,9 +1,11 @@
 """A private X server, session bus and dunst for one world."""
 import re
+import time
 
-from .process import wait_for
+from .process import SLOWDOWN, wait_for
 from .world import put
 
+STEADY = 1.5 * SLOWDOWN  # seconds; a click allows only once no prompt has come or gone for one
 BUS_CONFIG = """<busconfig>
   <type>session</type>
   <listen>unix:path={path}</listen>
@@ -18,6 +20,8 @@ origin = top-left
 offset = 20x20
 dmenu = {menu}
 mouse_left_click = do_action
+notification_limit = {limit}
+indicate_hidden = no
 """
 # dunst shows buttons as a menu. This one notes the entries, and picks the one that `choice` names, once.
 MENU = """#!/bin/sh
@@ -48,9 +52,9 @@ PLAIN_SERVER = """if True:
 
 
 class Desktop:
-    """Runs that the world starts from now on prompt here."""
+    """Runs that the world starts from now on prompt here. With a `limit`, dunst queues the banners beyond that many."""
 
-    def __init__(self, world, screen="1000x800", dunst=True):
+    def __init__(self, world, screen="1000x800", dunst=True, limit=0):
         self.world = world
         self.folder = world.root / "desktop"
         self._env = {}
@@ -60,7 +64,8 @@ class Desktop:
         self.bus = self._spawn("dbus-daemon", "--nofork", "--print-address", "--config-file", config)
         self._env["DBUS_SESSION_BUS_ADDRESS"] = self.bus.expect(r"(.+)\n")[1]
         world.env |= self._env
-        put(self.folder / "dunstrc", DUNST_CONFIG.format(menu=put(self.folder / "menu", MENU, 0o755)))
+        menu = put(self.folder / "menu", MENU, 0o755)
+        put(self.folder / "dunstrc", DUNST_CONFIG.format(menu=menu, limit=limit))
         if dunst:
             self.start_dunst()
 
@@ -101,8 +106,15 @@ class Desktop:
     def wait_until_shown(self, count):
         wait_for(lambda: self.shown() == count, f"{count} notification(s) on screen")
 
+    def wait_until_steady(self):
+        time.sleep(STEADY)
+
     def press(self, label):
-        """Presses a button, and returns the labels of all."""
+        """Reads the banner first, as a person does. Then presses a button, and returns the labels of all."""
+        self.wait_until_steady()
+        return self.press_at_once(label)
+
+    def press_at_once(self, label):
         put(self.folder / "choice", f"#{label} (\n")
         entries = self.folder / "entries"
         entries.unlink(missing_ok=True)

@@ -1,2 +1,5 @@
-executable('askfirst-notify', 'notifier.c',
-  include_directories: root, dependencies: [gio, dependency('libnotify')], install: true, install_dir: helper_dir)
+# The dialog uses this too.
+screen_source = files('screen.c')
+
+executable('askfirst-notify', 'notifier.c', screen_source,
+  dependencies: [base, gio, dependency('libnotify')], install: true, install_dir: helper_dir)
