@@ -7,89 +7,106 @@
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
 
-static GtkWindow *dialog; /* a weak pointer; the window's name is its request's ID */
+static GtkWindow *open_dialog; /* a weak pointer, so NULL once the dialog has closed */
 
-static void on_review(GSimpleAction *action G_GNUC_UNUSED, GVariant *id, gpointer window) {
-    GVariant *request = records_find(daemon_snapshot()->requests, g_variant_get_string(id, NULL));
+static void on_review(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
+    const char *id = g_variant_get_string(argument, NULL);
+    const Request *request = records_find_request(daemon_snapshot()->requests, id);
     if (!request)
         return;
-    g_set_weak_pointer(&dialog, dialog_open(request, window));
-    gtk_widget_set_name(GTK_WIDGET(dialog), field_get(request, "id"));
+
+    g_set_weak_pointer(&open_dialog, dialog_open(request, window));
 }
 
 void actions_withdraw_dialog(void) {
-    if (!dialog)
+    if (!open_dialog)
         return;
-    GVariant *request = records_find(daemon_snapshot()->requests, gtk_widget_get_name(GTK_WIDGET(dialog)));
-    if (!request)
-        gtk_window_close(dialog);
+
+    const char *id = dialog_request_id(open_dialog);
+    if (!records_find_request(daemon_snapshot()->requests, id))
+        gtk_window_close(open_dialog);
 }
 
-static void stop_runs(AdwMessageDialog *question G_GNUC_UNUSED, const char *response G_GNUC_UNUSED, GVariant *runs) {
-    for (gsize i = 0; i < g_variant_n_children(runs); i++) {
-        g_autoptr(GVariant) run = g_variant_get_child_value(runs, i);
-        daemon_send("StopRun", g_variant_new_tuple(&run, 1));
-    }
+static void on_stop_confirmed(AdwMessageDialog *question G_GNUC_UNUSED, const char *response G_GNUC_UNUSED,
+                              GStrv run_ids) {
+    for (char **id = run_ids; *id; id++)
+        daemon_stop_run(*id);
 }
 
-static void offer_to_stop(GtkWindow *window, const char *heading, const char *body, const char *refusal,
-                          GVariant *runs) {
+static void offer_to_stop(GtkWindow *window, const char *heading, const char *body, const char *cancel_label,
+                          GStrv run_ids) {
     AdwMessageDialog *question = ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, heading, body));
-    adw_message_dialog_add_responses(question, "close", refusal, "stop", "_Stop Run", NULL);
+    adw_message_dialog_add_responses(question, "close", cancel_label, "stop", "_Stop Run", NULL);
     adw_message_dialog_set_response_appearance(question, "stop", ADW_RESPONSE_DESTRUCTIVE);
     adw_message_dialog_set_default_response(question, "close");
-    g_object_set_data_full(G_OBJECT(question), "runs", g_variant_ref_sink(runs), (GDestroyNotify)g_variant_unref);
-    g_signal_connect(question, "response::stop", G_CALLBACK(stop_runs), runs);
+
+    GStrv own_ids = g_strdupv(run_ids);
+    g_object_set_data_full(G_OBJECT(question), "runs", own_ids, (GDestroyNotify)g_strfreev);
+    g_signal_connect(question, "response::stop", G_CALLBACK(on_stop_confirmed), own_ids);
     gtk_window_present(GTK_WINDOW(question));
 }
 
-static void on_stop(GSimpleAction *action G_GNUC_UNUSED, GVariant *id, gpointer window) {
-    GVariant *run = records_find(daemon_snapshot()->runs, g_variant_get_string(id, NULL));
+static void on_stop(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
+    g_autofree char *id = g_variant_dup_string(argument, NULL);
+    const ListedRun *run = records_find_run(daemon_snapshot()->runs, id);
     if (!run)
         return;
-    g_autofree char *heading = g_strdup_printf("Stop %s?", field_get(run, "agent"));
-    offer_to_stop(window, heading, "It will end, with every program that it started. Unsaved work will be lost.",
-                  "_Cancel", g_variant_new_array(NULL, &id, 1));
+
+    g_autofree char *heading = g_strdup_printf("Stop %s?", run->agent);
+    const char *body = "It will end, with every program that it started. Unsaved work will be lost.";
+    char *run_ids[] = {id, NULL};
+    offer_to_stop(window, heading, body, "_Cancel", run_ids);
 }
 
-void actions_report_unaffected(GtkWindow *window, GVariant *runs) {
-    if (g_variant_n_children(runs))
-        offer_to_stop(window, "A Run Keeps This Access",
-                      "The kernel gave it this access when it started, so it has it until it ends.", "_Keep Running",
-                      runs);
-}
-
-/* Calls AddGrant or Revoke, and tells the user where that fails or falls short. */
-static bool change_grants(GtkWindow *window, const char *method, GVariant *fields) {
-    g_auto(GVariantDict) argument = G_VARIANT_DICT_INIT(fields);
-    g_variant_dict_insert(&argument, "by", "s", "dialog");
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GVariant) reply = daemon_call(method, g_variant_new("(@a{sv})", g_variant_dict_end(&argument)), &error);
-    if (!reply) {
-        g_autofree char *failure = words_visible(error->message);
-        window_toast(failure, NULL);
-        return false;
-    }
-    g_autoptr(GVariant) unaffected = g_variant_get_child_value(reply, g_str_equal(method, "Revoke") ? 0 : 1);
-    actions_report_unaffected(window, unaffected);
-    return true;
-}
-
-static void on_revoke(GSimpleAction *action G_GNUC_UNUSED, GVariant *id, gpointer window) {
-    GVariant *grant = records_find(daemon_snapshot()->grants, g_variant_get_string(id, NULL));
-    g_autoptr(GVariant) which = g_variant_ref_sink(g_variant_new_parsed("{'id': <%@s>}", id));
-    if (!grant || !change_grants(window, "Revoke", which))
+void actions_report_unaffected(GtkWindow *window, GStrv run_ids) {
+    if (!run_ids[0])
         return;
-    bool was_allow = g_str_equal(field_get(grant, "verdict"), "allow");
-    /* By the time of an undo, a grant's run may be gone. */
-    window_toast(was_allow ? "Permission revoked" : "Denial removed", field_get(grant, "run") ? NULL : grant);
+
+    const char *body = "The kernel gave it this access when it started, so it has it until it ends.";
+    offer_to_stop(window, "A Run Keeps This Access", body, "_Keep Running", run_ids);
 }
 
-static void on_restore(GSimpleAction *action G_GNUC_UNUSED, GVariant *grant, gpointer window) {
-    change_grants(window, "AddGrant", grant);
+static void report_failure(const GError *error) {
+    g_autofree char *message = words_visible(error->message);
+    window_toast(message, NULL);
 }
 
-static void on_add(GSimpleAction *action G_GNUC_UNUSED, GVariant *nothing G_GNUC_UNUSED, gpointer window) {
+static void on_revoke(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
+    const char *id = g_variant_get_string(argument, NULL);
+    const Grant *grant = records_find_grant(daemon_snapshot()->grants, id);
+    if (!grant)
+        return;
+
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) unaffected_runs = daemon_revoke(id, &error);
+    if (!unaffected_runs) {
+        report_failure(error);
+        return;
+    }
+    actions_report_unaffected(window, unaffected_runs);
+
+    /* The grant of one run gets no Undo, since the run may be gone by the time of the click. */
+    const Grant *restorable = grant->run ? NULL : grant;
+    window_toast(grant->verdict == VERDICT_ALLOW ? "Permission revoked" : "Denial removed", restorable);
+}
+
+static void on_restore(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
+    g_autoptr(GError) error = NULL;
+    Grant grant;
+    if (!grant_from_variant(argument, &grant, &error)) {
+        report_failure(error);
+        return;
+    }
+
+    g_auto(GStrv) unaffected_runs = daemon_add_grant(&grant, &error);
+    if (!unaffected_runs) {
+        report_failure(error);
+        return;
+    }
+    actions_report_unaffected(window, unaffected_runs);
+}
+
+static void on_add(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument G_GNUC_UNUSED, gpointer window) {
     adder_open(window, window_agent());
 }
 

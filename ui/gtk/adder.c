@@ -10,9 +10,14 @@
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
+#include "ui/notify/screen.h"
 
+enum { WIDTH = 460, MESSAGE_LENGTH = 240 };
+
+/* In the order of the form's list. */
 static const struct {
-    const char *name, *target;
+    const char *name;
+    const char *target_title;
 } kinds[] = {
     [KIND_READ] = {"Read files", "File or folder"},
     [KIND_WRITE] = {"Change files", "File or folder"},
@@ -23,91 +28,189 @@ static const struct {
     [KIND_DEVICE] = {"Use a device", "Path, or gpu, camera, microphone, usb, serial or kvm"},
 };
 
+enum { ANSWER_ALLOW, ANSWER_DENY };
+static const char *const answer_names[] = {[ANSWER_ALLOW] = "Allow", [ANSWER_DENY] = "Deny", NULL};
+
 typedef struct {
     GtkWindow *window;
-    GtkEditable *agent, *target, *project;
-    AdwComboRow *verdict, *kind;
-    GtkWidget *notice, *button;
-    bool has_warned; /* about what the form holds now */
+    GtkEditable *agent;
+    GtkEditable *project;
+    AdwComboRow *kind;
+    GtkEditable *target;
+    AdwComboRow *answer;
+    GtkWidget *notice;
+    GtkWidget *button;
+    gint64 warned_at; /* the monotonic time of the warning about what the form holds now, or 0 */
 } Adder;
 
-/* Fails where the grant would have no effect. `*warning` is set to what a prompt for it would say, or NULL. */
-static bool allow_check(const char *agent, const char *project, Kind kind, const char *target, const char **warning,
-                        GError **error) {
+/* What the form holds, checked and in canonical form. It owns its strings. */
+typedef struct {
+    char *agent;
+    char *project; /* or NULL */
+    Kind kind;
+    char *target;
+    Verdict verdict;
+    const char *warning; /* what a prompt for it would say, or NULL */
+} Form;
+
+static void form_clear(Form *form) {
+    g_free(form->agent);
+    g_free(form->project);
+    g_free(form->target);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Form, form_clear)
+
+/* A file must exist, unless it is to be written and its folder does. */
+static bool check_target_exists(Kind kind, const char *target, GError **error) {
+    if (!kind_is_file(kind))
+        return true;
+    if (access(target, F_OK) == 0)
+        return true;
+
     g_autofree char *parent = g_path_get_dirname(target);
-    if (kind_is_file(kind) && access(target, F_OK) < 0 && !(kind == KIND_WRITE && path_is_directory(parent)))
-        return fail(error, "there is no file or folder %s", target);
+    if (kind == KIND_WRITE && path_is_directory(parent))
+        return true;
 
-    g_autoptr(Setup) setup = setup_new(agent, project, NULL, error);
-    if (!setup)
-        return false;
+    return fail(error, "there is no file or folder %s", target);
+}
+
+/* Fails where a rule outranks every grant. */
+static bool check_not_denied(const Policy *policy, Kind kind, const char *target, GError **error) {
     Query query = {.kind = kind, .target = target, .is_directory = path_is_directory(target)};
-    Decision decision = policy_decide(setup->policy, &query);
-    if (decision.verdict == VERDICT_DENY && decision.rule->effect == EFFECT_PROTECT)
-        return fail(error, "no agent can be given this: %s are protected", decision.rule->origin);
-    if (decision.verdict == VERDICT_DENY && decision.rule->effect == EFFECT_DENY)
-        return fail(error, "this would have no effect while %s denies it", decision.rule->origin);
+    Decision decision = policy_decide(policy, &query);
+    if (decision.verdict != VERDICT_DENY)
+        return true;
 
-    *warning = words_warning(setup->policy, kind, target, NULL);
+    if (decision.rule->effect == EFFECT_PROTECT)
+        return fail(error, "no agent can be given this: %s are protected", decision.rule->origin);
+    if (decision.rule->effect == EFFECT_DENY)
+        return fail(error, "this would have no effect while %s denies it", decision.rule->origin);
     return true;
 }
 
-/* The grant that the form describes, or NULL. */
-static GVariant *read_form(const Adder *adder, const char **warning, GError **error) {
-    const char *agent = gtk_editable_get_text(adder->agent), *folder = gtk_editable_get_text(adder->project);
-    Kind kind = adw_combo_row_get_selected(adder->kind);
-    bool deny = adw_combo_row_get_selected(adder->verdict) == 1;
-    g_autofree char *typed = g_strstrip(g_strdup(gtk_editable_get_text(adder->target)));
-    g_autofree char *target =
-        agent_name_check(agent, error) ? target_parse(kind, typed, places_home(), NULL, error) : NULL;
-    g_autofree char *absolute = target && folder[0] ? path_expand(folder, places_home(), places_home()) : NULL;
-    g_autofree char *project = absolute ? project_parse(absolute, error) : NULL;
-    if (!target || (absolute && !project) || (!deny && !allow_check(agent, project, kind, target, warning, error)))
-        return NULL;
+/* Fails where an allow would have no effect, and else finds its warning. */
+static bool check_allow(Form *form, GError **error) {
+    if (!check_target_exists(form->kind, form->target, error))
+        return false;
 
-    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
-    field_text(&fields, "agent", agent);
-    field_bytes(&fields, "project", project);
-    field_text(&fields, "kind", kind_name(kind));
-    field_bytes(&fields, "target", target);
-    field_text(&fields, "scope", scope_name(project ? SCOPE_PROJECT : SCOPE_ALWAYS));
-    field_text(&fields, "verdict", verdict_name(deny ? VERDICT_DENY : VERDICT_ALLOW));
-    field_text(&fields, "by", "dialog");
-    return g_variant_ref_sink(g_variant_builder_end(&fields));
+    g_autoptr(Setup) setup = setup_new(form->agent, form->project, NULL, error);
+    if (!setup)
+        return false;
+    if (!check_not_denied(setup->policy, form->kind, form->target, error))
+        return false;
+
+    form->warning = words_warning(setup->policy, form->kind, form->target, NULL);
+    return true;
+}
+
+static bool read_target(const Adder *adder, Form *form, GError **error) {
+    g_autofree char *typed = g_strdup(gtk_editable_get_text(adder->target));
+    g_strstrip(typed);
+
+    form->target = target_parse(form->kind, typed, places_home(), NULL, error);
+    return form->target != NULL;
+}
+
+static bool read_project(const Adder *adder, Form *form, GError **error) {
+    const char *typed = gtk_editable_get_text(adder->project);
+    if (typed[0] == '\0')
+        return true;
+
+    g_autofree char *absolute = path_expand(typed, places_home(), places_home());
+    form->project = project_parse(absolute, error);
+    return form->project != NULL;
+}
+
+static bool read_form(const Adder *adder, Form *form, GError **error) {
+    bool denies = adw_combo_row_get_selected(adder->answer) == ANSWER_DENY;
+    form->verdict = denies ? VERDICT_DENY : VERDICT_ALLOW;
+    form->kind = adw_combo_row_get_selected(adder->kind);
+    form->agent = g_strdup(gtk_editable_get_text(adder->agent));
+
+    if (!agent_name_check(form->agent, error))
+        return false;
+    if (!read_target(adder, form, error))
+        return false;
+    if (!read_project(adder, form, error))
+        return false;
+
+    if (denies)
+        return true;
+    return check_allow(form, error);
+}
+
+static void show_failure(Adder *adder, const GError *error) {
+    g_autofree char *message = words_brief(error->message, MESSAGE_LENGTH);
+    message[0] = g_ascii_toupper(message[0]);
+    notice_set(adder->notice, message);
+}
+
+static void show_warning(Adder *adder, const char *warning) {
+    adder->warned_at = g_get_monotonic_time();
+    notice_set(adder->notice, warning);
+    gtk_button_set_label(GTK_BUTTON(adder->button), "_Add Anyway");
+}
+
+/* The second click of a double click must not accept the warning that the first brought up. */
+static bool warning_is_new(const Adder *adder) {
+    return g_get_monotonic_time() - adder->warned_at < SCREEN_STEADY_MS * G_TIME_SPAN_MILLISECOND;
+}
+
+static void add_grant(Adder *adder, const Form *form) {
+    Grant grant = {
+        .agent = form->agent,
+        .project = form->project,
+        .kind = form->kind,
+        .target = form->target,
+        .scope = form->project ? SCOPE_PROJECT : SCOPE_ALWAYS,
+        .verdict = form->verdict,
+    };
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) unaffected_runs = daemon_add_grant(&grant, &error);
+    if (!unaffected_runs) {
+        show_failure(adder, error);
+        return;
+    }
+
+    /* Closing the window may free the adder. */
+    GtkWindow *parent = gtk_window_get_transient_for(adder->window);
+    gtk_window_close(adder->window);
+
+    window_show_agent(form->agent);
+    actions_report_unaffected(parent, unaffected_runs);
 }
 
 static void on_add(Adder *adder) {
-    const char *warning = NULL;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GVariant) grant = read_form(adder, &warning, &error);
-    if (grant && warning && !adder->has_warned) {
-        adder->has_warned = true;
-        notice_set(adder->notice, warning);
-        gtk_button_set_label(GTK_BUTTON(adder->button), "_Add Anyway");
+    g_auto(Form) form = {0};
+    if (!read_form(adder, &form, &error)) {
+        show_failure(adder, error);
         return;
     }
-    g_autoptr(GVariant) reply = grant ? daemon_call("AddGrant", g_variant_new_tuple(&grant, 1), &error) : NULL;
-    if (!reply) {
-        g_autofree char *failure = words_brief(error->message, 240);
-        failure[0] = g_ascii_toupper(failure[0]);
-        notice_set(adder->notice, failure);
+
+    if (form.warning && adder->warned_at == 0) {
+        show_warning(adder, form.warning);
         return;
     }
-    GtkWindow *parent = gtk_window_get_transient_for(adder->window);
-    g_autoptr(GVariant) unaffected = g_variant_get_child_value(reply, 1);
-    gtk_window_close(adder->window);
-    window_show_agent(field_get(grant, "agent"));
-    actions_report_unaffected(parent, unaffected);
+    if (form.warning && warning_is_new(adder))
+        return;
+
+    add_grant(adder, &form);
+}
+
+static bool is_filled_in(GtkEditable *entry) {
+    return gtk_editable_get_text(entry)[0] != '\0';
 }
 
 static void on_edited(Adder *adder) {
-    adder->has_warned = false;
+    adder->warned_at = 0;
     notice_set(adder->notice, NULL);
-    adw_preferences_row_set_title(ADW_PREFERENCES_ROW(adder->target),
-                                  kinds[adw_combo_row_get_selected(adder->kind)].target);
+
+    Kind kind = adw_combo_row_get_selected(adder->kind);
+    adw_preferences_row_set_title(ADW_PREFERENCES_ROW(adder->target), kinds[kind].target_title);
+
     gtk_button_set_label(GTK_BUTTON(adder->button), "_Add");
-    gtk_widget_set_sensitive(adder->button,
-                             *gtk_editable_get_text(adder->agent) && *gtk_editable_get_text(adder->target));
+    gtk_widget_set_sensitive(adder->button, is_filled_in(adder->agent) && is_filled_in(adder->target));
 }
 
 static GtkEditable *add_entry(Adder *adder, GtkWidget *list, const char *title, const char *text) {
@@ -125,54 +228,67 @@ static AdwComboRow *add_combo(Adder *adder, GtkWidget *list, const char *title, 
     return row;
 }
 
-static GtkWidget *form_new(Adder *adder, const char *agent) {
-    const char *names[G_N_ELEMENTS(kinds) + 1] = {0};
+static GtkWidget *fields_new(Adder *adder, const char *agent) {
+    const char *kind_names[G_N_ELEMENTS(kinds) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        names[i] = kinds[i].name;
-    GtkWidget *who = boxed_list_new(), *what = boxed_list_new();
-    adder->agent = add_entry(adder, who, "Agent", agent ?: "");
+        kind_names[i] = kinds[i].name;
+
+    GtkWidget *who = boxed_list_new();
+    adder->agent = add_entry(adder, who, "Agent", agent ? agent : "");
     adder->project = add_entry(adder, who, "Project folder (empty for all projects)", "");
-    adder->kind = add_combo(adder, what, "Access", names);
+
+    GtkWidget *what = boxed_list_new();
+    adder->kind = add_combo(adder, what, "Access", kind_names);
     adder->target = add_entry(adder, what, "", "");
-    adder->verdict = add_combo(adder, what, "Answer", (const char *[]){"Allow", "Deny", NULL});
+    adder->answer = add_combo(adder, what, "Answer", answer_names);
+
     adder->notice = notice_new(NULL);
 
-    GtkWidget *form = widget_styled(gtk_box_new(GTK_ORIENTATION_VERTICAL, 18), "request");
-    gtk_box_append(GTK_BOX(form), who);
-    gtk_box_append(GTK_BOX(form), what);
-    gtk_box_append(GTK_BOX(form), adder->notice);
-    return form;
+    GtkWidget *fields = widget_styled(gtk_box_new(GTK_ORIENTATION_VERTICAL, 18), "request");
+    gtk_box_append(GTK_BOX(fields), who);
+    gtk_box_append(GTK_BOX(fields), what);
+    gtk_box_append(GTK_BOX(fields), adder->notice);
+    return fields;
 }
 
 static GtkWidget *header_new(Adder *adder) {
     AdwHeaderBar *header =
         g_object_new(ADW_TYPE_HEADER_BAR, "show-start-title-buttons", FALSE, "show-end-title-buttons", FALSE, NULL);
+
     GtkWidget *cancel = gtk_button_new_with_mnemonic("_Cancel");
     gtk_actionable_set_action_name(GTK_ACTIONABLE(cancel), "window.close");
     adw_header_bar_pack_start(header, cancel);
+
     adder->button = widget_styled(gtk_button_new_with_mnemonic(""), "suggested-action");
     g_signal_connect_swapped(adder->button, "clicked", G_CALLBACK(on_add), adder);
     adw_header_bar_pack_end(header, adder->button);
     return GTK_WIDGET(header);
 }
 
+static void close_on_escape(GtkWindow *window) {
+    GtkShortcutTrigger *escape = gtk_keyval_trigger_new(GDK_KEY_Escape, 0);
+    GtkShortcut *shortcut = gtk_shortcut_new(escape, gtk_named_action_new("window.close"));
+
+    GtkEventController *keys = gtk_shortcut_controller_new();
+    gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(keys), shortcut);
+    gtk_widget_add_controller(GTK_WIDGET(window), keys);
+}
+
 void adder_open(GtkWindow *parent, const char *agent) {
     Adder *adder = g_new0(Adder, 1);
-    GtkWidget *content =
-        g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "width-request", 460, NULL);
+
+    GtkWidget *content = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+    gtk_widget_set_size_request(content, WIDTH, -1);
     gtk_box_append(GTK_BOX(content), header_new(adder));
-    gtk_box_append(GTK_BOX(content), form_new(adder, agent));
+    gtk_box_append(GTK_BOX(content), fields_new(adder, agent));
+
     adder->window = g_object_new(ADW_TYPE_WINDOW, "title", "Add Permission", "transient-for", parent, "modal", TRUE,
                                  "resizable", FALSE, "content", content, "default-widget", adder->button, NULL);
     g_object_set_data_full(G_OBJECT(adder->window), "adder", adder, g_free);
-
-    GtkEventController *keys = gtk_shortcut_controller_new();
-    gtk_shortcut_controller_add_shortcut(
-        GTK_SHORTCUT_CONTROLLER(keys),
-        gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0), gtk_named_action_new("window.close")));
-    gtk_widget_add_controller(GTK_WIDGET(adder->window), keys);
+    close_on_escape(adder->window);
 
     on_edited(adder);
-    gtk_widget_grab_focus(GTK_WIDGET(agent ? adder->target : adder->agent));
+    GtkEditable *first_empty = agent ? adder->target : adder->agent;
+    gtk_widget_grab_focus(GTK_WIDGET(first_empty));
     gtk_window_present(adder->window);
 }

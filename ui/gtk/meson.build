@@ -4,9 +4,24 @@ if not gtk.found() or not adwaita.found()
   subdir_done()
 endif
 
-executable('askfirst-gtk',
-  'actions.c', 'adder.c', 'arming.c', 'daemon.c', 'dialog.c', 'main.c', 'pages.c', 'sheet.c', 'sidebar.c', 'times.c',
-  'widgets.c', 'window.c',
+gtk_sources = files(
+  'actions.c',
+  'adder.c',
+  'arming.c',
+  'daemon.c',
+  'dialog.c',
+  'main.c',
+  'pages.c',
+  'records.c',
+  'sheet.c',
+  'sidebar.c',
+  'summary.c',
+  'times.c',
+  'widgets.c',
+  'window.c',
+)
+
+executable('askfirst-gtk', gtk_sources, screen_source,
   # Later releases deprecate what these, the oldest supported, have no replacement for.
   c_args: ['-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2'],
   dependencies: [client, wording, gtk, adwaita], install: true, install_dir: helper_dir)

@@ -5,9 +5,13 @@
 
 /* All text is plain and safe to show. What follows `title` may be NULL. */
 typedef struct {
-    const char *icon, *title, *subtitle;
-    const char *tint;                 /* a style class for the icon */
-    const char *button, *action, *id; /* the button's label, and the window's action that it calls with the ID */
+    const char *icon;
+    const char *title;
+    const char *subtitle;
+    const char *tint;   /* a style class for the icon */
+    const char *button; /* its label */
+    const char *action; /* of the window, which the button calls */
+    const char *id;     /* the action's argument */
 } Row;
 
 typedef struct Sheet Sheet;

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 
-enum { UNBROKEN = 26 }; /* bytes; a longer word must be able to wrap */
+enum { MAX_UNBROKEN = 26 }; /* bytes; a longer word must be able to wrap */
 
 static const char style[] =
     ".emblem { padding: 16px; border-radius: 50%; color: @accent_color; background: alpha(@accent_bg_color, .15); }"
@@ -32,15 +32,26 @@ GtkWidget *widget_styled(GtkWidget *widget, const char *classes) {
     return widget;
 }
 
+static void forbid_breaks(PangoAttrList *attributes, const char *text, const char *word, size_t length) {
+    const char *end = word + length;
+    if (length > MAX_UNBROKEN)
+        end = g_utf8_prev_char(word + MAX_UNBROKEN);
+
+    PangoAttribute *unbroken = pango_attr_allow_breaks_new(FALSE);
+    unbroken->start_index = word - text;
+    unbroken->end_index = end - text;
+    pango_attr_list_insert(attributes, unbroken);
+}
+
 /* A line that ends in "~/" would seem to name all of home. */
 static void keep_words_together(PangoAttrList *attributes, const char *text) {
-    for (const char *word = text; *word; word += strspn(word, " ")) {
+    const char *word = text;
+    while (*word) {
         size_t length = strcspn(word, " ");
-        PangoAttribute *unbroken = pango_attr_allow_breaks_new(FALSE);
-        unbroken->start_index = word - text;
-        unbroken->end_index = (length > UNBROKEN ? g_utf8_prev_char(word + UNBROKEN) : word + length) - text;
-        pango_attr_list_insert(attributes, unbroken);
+        forbid_breaks(attributes, text, word, length);
+
         word += length;
+        word += strspn(word, " ");
     }
 }
 
@@ -49,9 +60,15 @@ static GtkWidget *label_new(const char *text, const char *classes) {
     g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
     pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
     keep_words_together(attributes, text);
-    return widget_styled(g_object_new(GTK_TYPE_LABEL, "label", text, "attributes", attributes, "xalign", 0.0, "hexpand",
-                                      TRUE, "max-width-chars", 1, NULL),
-                         classes);
+
+    GtkWidget *label = gtk_label_new(text);
+    gtk_label_set_attributes(GTK_LABEL(label), attributes);
+    gtk_label_set_xalign(GTK_LABEL(label), 0);
+
+    /* The label takes the width that it is given, and asks for no more. */
+    gtk_widget_set_hexpand(label, TRUE);
+    gtk_label_set_max_width_chars(GTK_LABEL(label), 1);
+    return widget_styled(label, classes);
 }
 
 GtkWidget *label_wrapped(const char *text, const char *classes) {
@@ -75,29 +92,55 @@ GtkWidget *notice_new(const char *text) {
 }
 
 void notice_set(GtkWidget *notice, const char *text) {
-    gtk_label_set_text(GTK_LABEL(gtk_widget_get_last_child(notice)), text ?: "");
+    GtkLabel *label = GTK_LABEL(gtk_widget_get_last_child(notice));
+    gtk_label_set_text(label, text ? text : "");
     gtk_widget_set_visible(notice, text != NULL);
 }
 
 GtkWidget *boxed_list_new(void) {
-    return widget_styled(g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL), "boxed-list");
+    GtkWidget *list = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL);
+    return widget_styled(list, "boxed-list");
 }
 
-const char *icon_for(Kind kind, const char *target) {
-    static const char *const kinds[] = {
-        [KIND_READ] = "text-x-generic-symbolic",    [KIND_WRITE] = "document-edit-symbolic",
-        [KIND_EXEC] = "system-run-symbolic",        [KIND_NET] = "network-server-symbolic",
-        [KIND_LISTEN] = "network-receive-symbolic", [KIND_SOCKET] = "network-wired-symbolic",
-        [KIND_DEVICE] = "drive-harddisk-symbolic",  [KIND_URL] = "web-browser-symbolic",
-    };
-    static const char *const devices[][2] = {
+GtkWidget *scroller_new(GtkWidget *child) {
+    return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "child", child, NULL);
+}
+
+static const char *icon_for_device(const char *target) {
+    static const struct {
+        const char *target;
+        const char *icon;
+    } devices[] = {
         {"gpu", "video-display-symbolic"},
         {"camera", "camera-web-symbolic"},
         {"microphone", "audio-input-microphone-symbolic"},
         {"usb", "media-removable-symbolic"},
     };
-    for (size_t i = 0; kind == KIND_DEVICE && i < G_N_ELEMENTS(devices); i++)
-        if (g_str_equal(target, devices[i][0]))
-            return devices[i][1];
-    return kind == KIND_READ && path_is_directory(target) ? "folder-symbolic" : kinds[kind];
+
+    for (size_t i = 0; i < G_N_ELEMENTS(devices); i++)
+        if (g_str_equal(target, devices[i].target))
+            return devices[i].icon;
+    return "drive-harddisk-symbolic";
+}
+
+const char *icon_for(Kind kind, const char *target) {
+    switch (kind) {
+    case KIND_READ:
+        return path_is_directory(target) ? "folder-symbolic" : "text-x-generic-symbolic";
+    case KIND_WRITE:
+        return "document-edit-symbolic";
+    case KIND_EXEC:
+        return "system-run-symbolic";
+    case KIND_NET:
+        return "network-server-symbolic";
+    case KIND_LISTEN:
+        return "network-receive-symbolic";
+    case KIND_SOCKET:
+        return "network-wired-symbolic";
+    case KIND_DEVICE:
+        return icon_for_device(target);
+    case KIND_URL:
+        return "web-browser-symbolic";
+    }
+    g_assert_not_reached();
 }

@@ -25,4 +25,7 @@ void notice_set(GtkWidget *notice, const char *text);
 
 GtkWidget *boxed_list_new(void);
 
+/* A view of `child` that scrolls up and down only. */
+GtkWidget *scroller_new(GtkWidget *child);
+
 const char *icon_for(Kind kind, const char *target);

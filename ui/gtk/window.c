@@ -4,6 +4,7 @@
 #include "ui/gtk/sidebar.h"
 
 enum { SIDEBAR_WIDTH = 220, CONTENT_WIDTH = 340 };
+enum { UNDO_SECONDS = 10 };
 
 static struct {
     GtkWindow *window;
@@ -18,7 +19,8 @@ static struct {
 static void show_page(void) {
     const char *agent;
     Page page = sidebar_page(parts.sidebar, &agent);
-    const char *title = agent ?: page_title(page);
+    const char *title = agent ? agent : page_title(page);
+
     adw_window_title_set_title(parts.title, title);
     sheet_show(page_sheet(page, agent, daemon_snapshot()), title, parts.view);
 }
@@ -37,6 +39,7 @@ static void go_to_sidebar(void) {
     adw_leaflet_navigate(parts.leaflet, ADW_NAVIGATION_DIRECTION_BACK);
 }
 
+/* In a narrow window the leaflet folds, and shows one pane at a time. */
 static void bind_to_folded(gpointer widget, const char *property) {
     g_object_bind_property(parts.leaflet, "folded", widget, property, G_BINDING_SYNC_CREATE);
 }
@@ -45,6 +48,7 @@ static GtkWidget *pane_new(GtkWidget *header, GtkWidget *body, int width) {
     GtkWidget *pane = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "width-request", width, NULL);
     gtk_size_group_add_widget(parts.headers, header);
     gtk_widget_set_vexpand(body, TRUE);
+
     gtk_box_append(GTK_BOX(pane), header);
     gtk_box_append(GTK_BOX(pane), body);
     return pane;
@@ -53,11 +57,11 @@ static GtkWidget *pane_new(GtkWidget *header, GtkWidget *body, int width) {
 static GtkWidget *sidebar_pane_new(void) {
     GtkWidget *header = g_object_new(ADW_TYPE_HEADER_BAR, "title-widget", adw_window_title_new(APP_NAME, NULL), NULL);
     bind_to_folded(header, "show-end-title-buttons");
+
     parts.sidebar = sidebar_new();
     g_signal_connect(parts.sidebar, "row-activated", go_to_content, NULL);
-    GtkWidget *scroller =
-        g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "child", parts.sidebar, NULL);
-    GtkWidget *pane = pane_new(header, scroller, SIDEBAR_WIDTH);
+
+    GtkWidget *pane = pane_new(header, scroller_new(GTK_WIDGET(parts.sidebar)), SIDEBAR_WIDTH);
     gtk_widget_set_hexpand(pane, FALSE);
     return pane;
 }
@@ -77,6 +81,7 @@ static GtkWidget *content_pane_new(void) {
     bind_to_folded(back, "visible");
     g_signal_connect(back, "clicked", go_to_sidebar, NULL);
     adw_header_bar_pack_start(header, back);
+
     GtkWidget *add = icon_button_new("list-add-symbolic", "Add Permission");
     gtk_actionable_set_action_name(GTK_ACTIONABLE(add), "win.add");
     adw_header_bar_pack_start(header, add);
@@ -86,43 +91,63 @@ static GtkWidget *content_pane_new(void) {
     return pane_new(GTK_WIDGET(header), GTK_WIDGET(parts.toasts), CONTENT_WIDTH);
 }
 
+/* Quits without destroying the widgets, so that an update that is under way still finds them. */
 static gboolean on_close(GtkWindow *window) {
     g_application_quit(G_APPLICATION(gtk_window_get_application(window)));
-    return GDK_EVENT_STOP; /* The widgets stay, so an update that is under way finds them. */
+    return GDK_EVENT_STOP;
 }
 
-static void window_make(GtkApplication *application) {
-    parts.leaflet = g_object_new(ADW_TYPE_LEAFLET, "can-navigate-back", TRUE, "fold-threshold-policy",
-                                 ADW_FOLD_THRESHOLD_POLICY_MINIMUM, NULL);
+static void make_panes(void) {
+    parts.leaflet = ADW_LEAFLET(adw_leaflet_new());
+    adw_leaflet_set_can_navigate_back(parts.leaflet, TRUE);
+    adw_leaflet_set_fold_threshold_policy(parts.leaflet, ADW_FOLD_THRESHOLD_POLICY_MINIMUM);
     parts.headers = gtk_size_group_new(GTK_SIZE_GROUP_VERTICAL);
+
     adw_leaflet_append(parts.leaflet, sidebar_pane_new());
-    adw_leaflet_page_set_navigatable(adw_leaflet_append(parts.leaflet, gtk_separator_new(GTK_ORIENTATION_VERTICAL)),
-                                     FALSE);
+    AdwLeafletPage *separator = adw_leaflet_append(parts.leaflet, gtk_separator_new(GTK_ORIENTATION_VERTICAL));
+    adw_leaflet_page_set_navigatable(separator, FALSE);
     adw_leaflet_append(parts.leaflet, content_pane_new());
+}
+
+static void add_shortcuts(GtkApplication *application) {
+    static const char *const add_keys[] = {"<Control>n", NULL};
+    static const char *const close_keys[] = {"<Control>w", "<Control>q", NULL};
+
+    gtk_application_set_accels_for_action(application, "win.add", add_keys);
+    gtk_application_set_accels_for_action(application, "window.close", close_keys);
+}
+
+static void make_window(GtkApplication *application) {
+    make_panes();
     parts.window = g_object_new(ADW_TYPE_APPLICATION_WINDOW, "application", application, "title", APP_NAME,
                                 "default-width", 900, "default-height", 640, "content", parts.leaflet, NULL);
     g_signal_connect(parts.window, "close-request", G_CALLBACK(on_close), NULL);
 
     actions_add(parts.window);
-    gtk_application_set_accels_for_action(application, "win.add", (const char *[]){"<Control>n", NULL});
-    gtk_application_set_accels_for_action(application, "window.close",
-                                          (const char *[]){"<Control>w", "<Control>q", NULL});
+    add_shortcuts(application);
+
     daemon_follow(on_changed);
     g_signal_connect(parts.sidebar, "row-selected", show_page, NULL);
 }
 
 void window_present(GtkApplication *application) {
     if (!parts.window)
-        window_make(application);
+        make_window(application);
     gtk_window_present(parts.window);
 }
 
-void window_toast(const char *text, GVariant *grant) {
+void window_toast(const char *text, const Grant *revoked) {
     g_autofree char *markup = g_markup_escape_text(text, -1);
-    AdwToast *toast = g_object_new(ADW_TYPE_TOAST, "title", markup, "priority", ADW_TOAST_PRIORITY_HIGH, NULL);
-    if (grant)
-        g_object_set(toast, "button-label", "_Undo", "action-name", "win.restore", "action-target", grant, "timeout",
-                     10, NULL);
+    AdwToast *toast = adw_toast_new(markup);
+    adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
+
+    if (revoked) {
+        adw_toast_set_button_label(toast, "_Undo");
+        adw_toast_set_action_name(toast, "win.restore");
+        adw_toast_set_action_target_value(toast, grant_to_variant(revoked, DECIDER_DIALOG));
+        adw_toast_set_timeout(toast, UNDO_SECONDS);
+    }
+
     adw_toast_overlay_add_toast(parts.toasts, toast);
 }
 

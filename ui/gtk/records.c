@@ -1,0 +1,157 @@
+#include "ui/gtk/records.h"
+
+#include "protocol/protocol.h"
+#include "protocol/wording/words.h"
+
+static void listed_grant_free(gpointer data) {
+    ListedGrant *listed = data;
+    g_variant_unref(listed->fields);
+    g_free(listed);
+}
+
+static gpointer listed_grant_new(GVariant *fields) {
+    Grant grant;
+    if (!grant_from_variant(fields, &grant, NULL))
+        return NULL;
+
+    ListedGrant *listed = g_new0(ListedGrant, 1);
+    listed->fields = g_variant_ref(fields);
+    listed->grant = grant;
+    listed->used = field_get_number(fields, "used");
+    return listed;
+}
+
+static void listed_run_free(gpointer data) {
+    ListedRun *run = data;
+    g_variant_unref(run->fields);
+    g_free(run);
+}
+
+static gpointer listed_run_new(GVariant *fields) {
+    const char *id = field_get(fields, "id");
+    const char *agent = field_get(fields, "agent");
+    if (!id || !agent)
+        return NULL;
+
+    ListedRun *run = g_new0(ListedRun, 1);
+    run->fields = g_variant_ref(fields);
+    run->id = id;
+    run->agent = agent;
+    run->project = field_get(fields, "project");
+    run->command = field_get(fields, "command");
+    run->started = field_get_number(fields, "started");
+    return run;
+}
+
+static bool field_equals(GVariant *fields, const char *key, const char *value) {
+    return g_strcmp0(field_get(fields, key), value) == 0;
+}
+
+static bool entry_allows(GVariant *entry) {
+    return field_equals(entry, "verdict", verdict_name(VERDICT_ALLOW));
+}
+
+static Activity activity_of_answer(GVariant *entry) {
+    if (field_equals(entry, "by", decider_name(DECIDER_TIMEOUT)))
+        return ACTIVITY_REQUEST_TIMED_OUT;
+    if (field_equals(entry, "by", decider_name(DECIDER_WITHDRAWN)))
+        return ACTIVITY_REQUEST_WITHDRAWN;
+    return entry_allows(entry) ? ACTIVITY_REQUEST_ALLOWED : ACTIVITY_REQUEST_DENIED;
+}
+
+static Activity activity_of_grant(GVariant *entry) {
+    /* The entry of a grant that names a run only repeats the answer that made it. */
+    if (field_get(entry, "run"))
+        return ACTIVITY_NOT_SHOWN;
+    return entry_allows(entry) ? ACTIVITY_ALLOW_ADDED : ACTIVITY_DENY_ADDED;
+}
+
+/* A request's own entry is not shown: the request appears once it has ended, as its answer. */
+static Activity activity_of(GVariant *entry) {
+    if (field_equals(entry, "event", "start"))
+        return ACTIVITY_RUN_STARTED;
+    if (field_equals(entry, "event", "end"))
+        return ACTIVITY_RUN_ENDED;
+    if (field_equals(entry, "event", "answer"))
+        return activity_of_answer(entry);
+    if (field_equals(entry, "event", "denial"))
+        return ACTIVITY_CALL_DENIED;
+    if (field_equals(entry, "event", "use"))
+        return ACTIVITY_GRANT_USED;
+    if (field_equals(entry, "event", "grant"))
+        return activity_of_grant(entry);
+    if (field_equals(entry, "event", "revoke"))
+        return entry_allows(entry) ? ACTIVITY_ALLOW_REVOKED : ACTIVITY_DENY_REVOKED;
+    return ACTIVITY_NOT_SHOWN;
+}
+
+static void log_entry_free(gpointer data) {
+    LogEntry *entry = data;
+    g_variant_unref(entry->fields);
+    g_free(entry);
+}
+
+static gpointer log_entry_new(GVariant *fields) {
+    LogEntry *entry = g_new0(LogEntry, 1);
+    entry->fields = g_variant_ref(fields);
+    entry->activity = activity_of(fields);
+    entry->time = field_get_number(fields, "time");
+    entry->agent = field_get(fields, "agent");
+    entry->project = field_get(fields, "project");
+    entry->target = field_get(fields, "target");
+    entry->count = field_get_number(fields, "count");
+    if (entry->target)
+        entry->kind = words_kind(field_get(fields, "kind"));
+    return entry;
+}
+
+/* `record_new` returns NULL for fields that it cannot read. */
+static GPtrArray *read_list(GVariant *list, gpointer (*record_new)(GVariant *fields), GDestroyNotify record_free) {
+    GPtrArray *records = g_ptr_array_new_with_free_func(record_free);
+    for (gsize i = 0; i < g_variant_n_children(list); i++) {
+        g_autoptr(GVariant) fields = g_variant_get_child_value(list, i);
+        gpointer record = record_new(fields);
+        if (record)
+            g_ptr_array_add(records, record);
+    }
+    return records;
+}
+
+GPtrArray *records_read_grants(GVariant *list) {
+    return read_list(list, listed_grant_new, listed_grant_free);
+}
+
+GPtrArray *records_read_runs(GVariant *list) {
+    return read_list(list, listed_run_new, listed_run_free);
+}
+
+GPtrArray *records_read_log(GVariant *list) {
+    return read_list(list, log_entry_new, log_entry_free);
+}
+
+const Request *records_find_request(const GPtrArray *requests, const char *id) {
+    for (guint i = 0; i < requests->len; i++) {
+        const Request *request = requests->pdata[i];
+        if (g_strcmp0(request->id, id) == 0)
+            return request;
+    }
+    return NULL;
+}
+
+const Grant *records_find_grant(const GPtrArray *grants, const char *id) {
+    for (guint i = 0; i < grants->len; i++) {
+        const ListedGrant *listed = grants->pdata[i];
+        if (g_strcmp0(listed->grant.id, id) == 0)
+            return &listed->grant;
+    }
+    return NULL;
+}
+
+const ListedRun *records_find_run(const GPtrArray *runs, const char *id) {
+    for (guint i = 0; i < runs->len; i++) {
+        const ListedRun *run = runs->pdata[i];
+        if (g_str_equal(run->id, id))
+            return run;
+    }
+    return NULL;
+}
