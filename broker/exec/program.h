@@ -5,12 +5,15 @@
 
 #include <limits.h>
 
+typedef enum { PROGRAM_OTHER, PROGRAM_SCRIPT, PROGRAM_DYNAMIC, PROGRAM_STATIC } ProgramType;
+
 typedef struct {
-    enum { PROGRAM_OTHER, PROGRAM_SCRIPT, PROGRAM_DYNAMIC, PROGRAM_STATIC } type;
+    ProgramType type;
     char interpreter[PATH_MAX]; /* of a script, or a dynamic program's loader */
     const char *argument;       /* from a script's first line; NULL, or within `interpreter` */
 } Program;
 
+/* A file that cannot be read, or is neither a script nor a 64-bit ELF program, is PROGRAM_OTHER. */
 void program_inspect(int fd, Program *program);
 
 /* `name` is what the interpreter or loader is to open. Returns a sealed memfd, or a negative errno. */

@@ -12,22 +12,46 @@
 #define CONTAINER_CURE                                                                                                 \
     "probably by a container's seccomp profile; allow that call (Docker: --security-opt seccomp=unconfined)"
 
+#define ABI_LIMIT_VARIABLE "ASKFIRST_LANDLOCK_ABI"
+
+/* The kernel's own Landlock ABI, or a negative errno. */
+static int query_landlock_abi(void) {
+    return negative_errno(syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION));
+}
+
+/* A limit above the kernel's ABI has no effect. */
+static int apply_abi_limit(int abi) {
+    const char *text = g_getenv(ABI_LIMIT_VARIABLE);
+    if (!text)
+        return abi;
+
+    gint64 limit;
+    if (!g_ascii_string_to_signed(text, 10, 0, abi, &limit, NULL))
+        return abi;
+    return (int)limit;
+}
+
 int kernel_landlock_abi(void) {
-    int abi = (int)syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    const char *limit = g_getenv("ASKFIRST_LANDLOCK_ABI");
-    gint64 lowered;
-    if (limit && g_ascii_string_to_signed(limit, 10, 0, abi > 0 ? abi : 0, &lowered, NULL))
-        return (int)lowered;
-    return MAX(abi, 0);
+    int abi = query_landlock_abi();
+    if (abi < 0)
+        return 0;
+    return apply_abi_limit(abi);
 }
 
 bool kernel_opens_regular(void) {
+    if (g_getenv(ABI_LIMIT_VARIABLE))
+        return false;
+
+    /* A kernel that knows the flag refuses a directory with an errno of its own. */
     struct open_how how = {.flags = O_RDONLY | O_CLOEXEC | OPENAT2_REGULAR};
     AUTO_FD int fd = (int)syscall(SYS_openat2, AT_FDCWD, "/", &how, sizeof how);
-    return fd < 0 && errno == EFTYPE && !g_getenv("ASKFIRST_LANDLOCK_ABI");
+    return fd < 0 && errno == EFTYPE;
 }
 
-/* A filter that is missing fails with EFAULT, but only once the flags have been accepted. */
+/*
+ * Asks for a listener without giving a filter, so that nothing is installed. A kernel that accepts the flags says
+ * EFAULT, and the filter of a run says EBUSY.
+ */
 static int try_listener(void) {
     return negative_errno(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, LISTENER_FLAGS, NULL));
 }
@@ -50,42 +74,61 @@ static bool probe_listener(GError **error) {
 }
 
 static bool probe_landlock(GError **error) {
-    errno = 0;
-    int abi = kernel_landlock_abi();
-    if (abi >= ABI_MINIMUM)
-        return true;
-    if (errno == EOPNOTSUPP)
+    int result = query_landlock_abi();
+    if (result == -EOPNOTSUPP)
         return fail(error, "Landlock is switched off in this kernel; add landlock to the lsm= boot option");
-    if (errno == EPERM)
+    if (result == -EPERM)
         return fail(error, "Landlock is refused here, " CONTAINER_CURE);
+
+    int abi = result < 0 ? 0 : apply_abi_limit(result);
     if (abi == 0)
         return fail(error, "this kernel has no Landlock, or a container hides it; use Linux 5.19 or later, built with "
                            "CONFIG_SECURITY_LANDLOCK");
-    return fail(error, "this kernel's Landlock is too old (ABI %d); use Linux 5.19 or later", abi);
+    if (abi < ABI_MINIMUM)
+        return fail(error, "this kernel's Landlock is too old (ABI %d); use Linux 5.19 or later", abi);
+    return true;
 }
 
 static bool probe_yama(GError **error) {
-    g_autofree char *scope = NULL;
-    if (!g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) || scope[0] < '2')
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &text, NULL, NULL))
+        return true; /* This kernel has no Yama. */
+
+    char scope = text[0];
+    if (scope < '2')
         return true;
-    return fail(error, "kernel.yama.ptrace_scope is %c, so askfirst cannot read a paused call's arguments; %s",
-                scope[0],
-                scope[0] == '2' ? "lower it with: sudo sysctl kernel.yama.ptrace_scope=1"
-                                : "set it to 1 in /etc/sysctl.d, and reboot");
+
+    /* The kernel does not let a scope of 3 be lowered. */
+    const char *cure = scope == '2' ? "lower it with: sudo sysctl kernel.yama.ptrace_scope=1"
+                                    : "set it to 1 in /etc/sysctl.d, and reboot";
+    return fail(error, "kernel.yama.ptrace_scope is %c, so askfirst cannot read a paused call's arguments; %s", scope,
+                cure);
 }
 
+static bool fail_refused(GError **error, const char *call) {
+    return fail(error, "%s is refused here (%s), " CONTAINER_CURE, call, g_strerror(errno));
+}
+
+/* Tries on this process what the broker will do to those of the run. */
 static bool probe_process_access(GError **error) {
-    char byte = 0;
-    struct iovec one = {&byte, 1};
     AUTO_FD int self = pidfd_open(getpid(), 0);
-    AUTO_FD int copy = self < 0 ? -1 : pidfd_getfd(self, self, 0);
-    const char *refused = copy < 0                                              ? "pidfd_getfd"
-                          : process_vm_readv(getpid(), &one, 1, &one, 1, 0) < 0 ? "process_vm_readv"
-                          : unshare(CLONE_FS) < 0                               ? "unshare(CLONE_FS)"
-                                                                                : NULL;
-    if (refused)
-        return fail(error, "%s is refused here (%s), " CONTAINER_CURE, refused, g_strerror(errno));
-    return access("/proc/self/fd", F_OK) == 0 || fail(error, "/proc is not mounted; mount it");
+    if (self < 0)
+        return fail_refused(error, "pidfd_open");
+
+    AUTO_FD int copy = pidfd_getfd(self, self, 0);
+    if (copy < 0)
+        return fail_refused(error, "pidfd_getfd");
+
+    char byte = 0;
+    struct iovec one_byte = {&byte, 1};
+    if (process_vm_readv(getpid(), &one_byte, 1, &one_byte, 1, 0) < 0)
+        return fail_refused(error, "process_vm_readv");
+
+    if (unshare(CLONE_FS) < 0)
+        return fail_refused(error, "unshare(CLONE_FS)");
+    if (access("/proc/self/fd", F_OK) < 0)
+        return fail(error, "/proc is not mounted; mount it");
+    return true;
 }
 
 /* A process whose capabilities cannot be read counts as having some. */
@@ -113,9 +156,13 @@ static bool drop_capabilities(GError **error) {
     return true;
 }
 
+/*
+ * The listener comes first, since inside a run it is the only thing worth saying. Capabilities go before the rest, so
+ * that those probes are made with no more than the broker will have.
+ */
 const Requirement kernel_requirements[] = {
-    {"dropping capabilities", drop_capabilities},
     {"seccomp notifications", probe_listener},
+    {"dropping capabilities", drop_capabilities},
     {"Landlock", probe_landlock},
     {"Yama", probe_yama},
     {"access to child processes", probe_process_access},

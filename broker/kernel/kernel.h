@@ -27,7 +27,15 @@
 #define LISTENER_FLAGS (SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 
 /* The Landlock ABI that first has each of these. */
-enum { ABI_MINIMUM = 2, ABI_TRUNCATE = 3, ABI_TCP = 4, ABI_IOCTL = 5, ABI_SCOPES = 6, ABI_UNIX = 9, ABI_UDP = 10 };
+enum {
+    ABI_MINIMUM = 2,
+    ABI_TRUNCATE = 3,
+    ABI_TCP = 4,
+    ABI_IOCTL = 5,
+    ABI_SCOPES = 6,
+    ABI_UNIX = 9,
+    ABI_UDP = 10,
+};
 
 /* The Landlock ABI to use, or 0. ASKFIRST_LANDLOCK_ABI can lower it, to try what an older kernel would do. */
 int kernel_landlock_abi(void);
@@ -35,6 +43,7 @@ int kernel_landlock_abi(void);
 /* Whether openat2() can refuse all but regular files. A lowered ABI does without, as older kernels must. */
 bool kernel_opens_regular(void);
 
+/* Whether this process is itself confined by askfirst. */
 bool kernel_is_inside_run(void);
 
 /* The kernel gives a process one seccomp listener, and says so only when a second one is installed. */

@@ -6,59 +6,101 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 4096, WALK_ATTEMPTS = 4, RUN_FILTERS = 2, MAX_PARENTS = 16 };
+enum {
+    MAX_DEPTH = 4096,   /* of the tree of a run's processes */
+    WALK_ATTEMPTS = 4,  /* An ancestor may exit during a walk up that tree. */
+    RUN_FILTERS = 2,    /* the allowlist and the traps */
+    MAX_PARENTS = 16,   /* that a request names */
+    TERMINAL_FIELD = 5, /* of /proc/TID/stat, counted from the end of the name */
+};
 
-static int read_entry(pid_t tid, const char *name, char *text, size_t size) {
+#define STATE_LABEL "\nState:\t"
+
+/* Reads /proc/TID/NAME as a string. Returns 0 or a negative errno. */
+static int read_proc_file(pid_t tid, const char *name, char *text, size_t size) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
     AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    if (fd < 0)
+        return errno == ENOENT ? -ESRCH : negative_errno(fd);
+
+    ssize_t length = read(fd, text, size - 1);
     if (length < 0)
-        return errno == ENOENT ? -ESRCH : -errno;
+        return errno == ENOENT ? -ESRCH : negative_errno(length);
+
     text[length] = '\0';
     return 0;
 }
 
-/* The kernel escapes newlines in a process's name, so a label cannot be forged. */
-static guint64 field(const char *text, const char *label, int base) {
+/* A label starts with a newline. The kernel escapes newlines in a process's name, so a label cannot be forged. */
+static guint64 status_number(const char *text, const char *label, int base) {
     const char *line = strstr(text, label);
-    return line ? strtoull(line + strlen(label), NULL, base) : 0;
+    if (!line)
+        return 0;
+    return strtoull(line + strlen(label), NULL, base);
+}
+
+static char status_state(const char *text) {
+    const char *line = strstr(text, STATE_LABEL);
+    if (!line)
+        return '?';
+    return line[strlen(STATE_LABEL)];
 }
 
 int process_status(pid_t tid, ProcessStatus *status) {
     char text[16384];
-    int r = read_entry(tid, "status", text, sizeof text);
-    if (r < 0)
-        return r;
-    const char *state = strstr(text, "\nState:\t");
+    int result = read_proc_file(tid, "status", text, sizeof text);
+    if (result < 0)
+        return result;
+
+    guint64 for_thread = status_number(text, "\nSigPnd:", 16);
+    guint64 for_process = status_number(text, "\nShdPnd:", 16);
+    guint64 blocked = status_number(text, "\nSigBlk:", 16);
     *status = (ProcessStatus){
-        .state = (char)(state ? state[strlen("\nState:\t")] : '?'),
-        .tgid = (pid_t)field(text, "\nTgid:", 10),
-        .parent = (pid_t)field(text, "\nPPid:", 10),
-        .group = (pid_t)field(text, "\nNSpgid:", 10),
-        .umask = (mode_t)field(text, "\nUmask:", 8),
-        .filters = (int)field(text, "\nSeccomp_filters:", 10),
-        .pending = (field(text, "\nSigPnd:", 16) | field(text, "\nShdPnd:", 16)) & ~field(text, "\nSigBlk:", 16),
+        .state = status_state(text),
+        .tgid = (pid_t)status_number(text, "\nTgid:", 10),
+        .parent = (pid_t)status_number(text, "\nPPid:", 10),
+        .group = (pid_t)status_number(text, "\nNSpgid:", 10),
+        .umask = (mode_t)status_number(text, "\nUmask:", 8),
+        .filters = (int)status_number(text, "\nSeccomp_filters:", 10),
+        .pending = (for_thread | for_process) & ~blocked,
     };
     return 0;
 }
 
 dev_t process_terminal(pid_t tid) {
     char text[1024];
-    const char *at = read_entry(tid, "stat", text, sizeof text) < 0 ? NULL : strrchr(text, ')');
-    for (int skipped = 0; at && skipped < 5; skipped++)
-        at = strchr(at + 1, ' ');
-    return at ? (guint32)strtol(at, NULL, 10) : 0;
+    if (read_proc_file(tid, "stat", text, sizeof text) < 0)
+        return 0;
+
+    /* The name is in parentheses, and may itself hold spaces and parentheses. */
+    const char *field = strrchr(text, ')');
+    if (!field)
+        return 0;
+
+    for (int i = 0; i < TERMINAL_FIELD; i++) {
+        field = strchr(field + 1, ' ');
+        if (!field)
+            return 0;
+    }
+    return (guint32)strtol(field, NULL, 10);
+}
+
+/* The fewest filters that a process of the run has. If the broker's own are unknown, no process has enough. */
+static gsize count_run_filters(void) {
+    ProcessStatus own;
+    if (process_status(getpid(), &own) < 0)
+        return G_MAXINT;
+    return own.filters + RUN_FILTERS;
 }
 
 /* A daemon or a browser that the broker started is its child too, but lacks the run's filters. */
-static bool is_filtered(const ProcessStatus *child) {
-    static gsize least;
-    if (g_once_init_enter(&least)) {
-        ProcessStatus own;
-        g_once_init_leave(&least, process_status(getpid(), &own) < 0 ? G_MAXINT : own.filters + RUN_FILTERS);
-    }
-    return (gsize)child->filters >= least;
+static bool has_run_filters(const ProcessStatus *status) {
+    static gsize run_filters;
+    if (g_once_init_enter(&run_filters))
+        g_once_init_leave(&run_filters, count_run_filters());
+
+    return (gsize)status->filters >= run_filters;
 }
 
 static pid_t leader = -1;
@@ -67,50 +109,86 @@ void process_set_leader(pid_t pid) {
     leader = pid;
 }
 
+typedef enum { ANCESTRY_INSIDE, ANCESTRY_OUTSIDE, ANCESTRY_UNKNOWN } Ancestry;
+
+/* A process is inside the run if its parents lead to the broker, and all of them have the run's filters. */
+static Ancestry trace_ancestry(ProcessStatus status, pid_t broker) {
+    for (int depth = 0; depth < MAX_DEPTH; depth++) {
+        if (!has_run_filters(&status) || status.parent == 0)
+            return ANCESTRY_OUTSIDE;
+        if (status.parent == broker || status.parent == leader)
+            return ANCESTRY_INSIDE;
+        if (process_status(status.parent, &status) < 0)
+            return ANCESTRY_UNKNOWN;
+    }
+    return ANCESTRY_UNKNOWN;
+}
+
 int process_is_member(pid_t tid) {
     pid_t broker = getpid();
-    for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) { /* An ancestor may exit under the walk. */
+    for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) {
         ProcessStatus status;
         if (process_status(tid, &status) < 0)
             return -ESRCH;
-        for (int depth = 0; depth < MAX_DEPTH; depth++) {
-            if (!is_filtered(&status) || status.parent == 0)
-                return 0;
-            if (status.parent == broker || status.parent == leader)
-                return 1;
-            if (process_status(status.parent, &status) < 0)
-                break;
-        }
+
+        Ancestry ancestry = trace_ancestry(status, broker);
+        if (ancestry != ANCESTRY_UNKNOWN)
+            return ancestry == ANCESTRY_INSIDE;
     }
     return 0;
 }
 
+static char *program_of(pid_t pid) {
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    return g_file_read_link(link, NULL);
+}
+
 GStrv process_parents(pid_t tid) {
     g_autoptr(GStrvBuilder) programs = g_strv_builder_new();
-    ProcessStatus status = {.parent = tid};
+    pid_t child = tid;
     for (int depth = 0; depth < MAX_PARENTS; depth++) {
-        if (process_status(status.parent, &status) < 0 || status.parent == getpid())
+        ProcessStatus status;
+        if (process_status(child, &status) < 0)
             break;
-        g_autofree char *link = g_strdup_printf("/proc/%d/exe", status.parent);
-        g_autofree char *program = g_file_read_link(link, NULL);
+        if (status.parent == getpid())
+            break;
+
+        g_autofree char *program = program_of(status.parent);
         if (!program)
             break;
         g_strv_builder_add(programs, program);
+        child = status.parent;
     }
     return g_strv_builder_end(programs);
 }
 
+static bool signal_if_member(pid_t pid, pid_t group, int signal) {
+    if (group != 0 && getpgid(pid) != group)
+        return false;
+    if (process_is_member(pid) <= 0)
+        return false;
+
+    return kill(pid, signal) == 0;
+}
+
 int process_signal_members(pid_t group, int signal) {
-    g_autoptr(GDir) all = g_dir_open("/proc", 0, NULL);
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    if (!proc)
+        return 0;
+
     int count = 0;
-    for (const char *name; all && (name = g_dir_read_name(all));) {
+    for (const char *name = g_dir_read_name(proc); name; name = g_dir_read_name(proc)) {
         pid_t pid = (pid_t)strtol(name, NULL, 10);
-        if (pid > 0 && (!group || getpgid(pid) == group) && process_is_member(pid) > 0)
-            count += kill(pid, signal) == 0;
+        if (pid <= 0)
+            continue;
+        if (signal_if_member(pid, group, signal))
+            count++;
     }
     return count;
 }
 
 pid_t process_of_path(const char *path) {
-    return g_str_has_prefix(path, "/proc/") ? (pid_t)strtol(path + strlen("/proc/"), NULL, 10) : 0;
+    if (!g_str_has_prefix(path, "/proc/"))
+        return 0;
+    return (pid_t)strtol(path + strlen("/proc/"), NULL, 10);
 }

@@ -4,13 +4,16 @@
 #include "base/base.h"
 
 typedef struct {
-    char state;
-    pid_t tgid, parent, group;
+    char state; /* as ps shows it: R, S, D and so on */
+    pid_t tgid; /* the process that the thread is part of */
+    pid_t parent;
+    pid_t group;
     mode_t umask;
-    int filters;
+    int filters;     /* how many seccomp filters it has */
     guint64 pending; /* signals that wait for it and are not blocked; bit 0 is signal 1 */
 } ProcessStatus;
 
+/* Returns 0, or a negative errno: -ESRCH for a thread that is gone. */
 int process_status(pid_t tid, ProcessStatus *status);
 
 /* The controlling terminal's device number, or 0. */

@@ -7,18 +7,38 @@
 #include <string.h>
 #include <unistd.h>
 
+/* As a shell exits. */
+enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+
+/* The plan has external linkage, so that the compiler cannot assume that its words are still empty. */
 extern Plan plan;
 Plan plan = {.magic = PLAN_MAGIC};
 
-int main(int argc, char **argv) {
-    char **arguments = calloc(PLAN_MAX_WORDS + argc + 1, sizeof *arguments);
-    if (!arguments || argc < 1 || !plan.words[0])
-        errx(126, "this program is started by askfirst run");
-
+/* Puts the plan's words at the start of `arguments`, and returns how many there are. */
+static size_t copy_plan_words(char **arguments, char *own_name) {
     size_t count = 0;
-    for (char *word = plan.words; *word && count < PLAN_MAX_WORDS; word += strlen(word) + 1)
-        arguments[count++] = strcmp(word, PLAN_OWN_NAME) == 0 ? argv[0] : word;
+    char *word = plan.words;
+    while (word[0] != '\0' && count < PLAN_MAX_WORDS) {
+        arguments[count] = strcmp(word, PLAN_OWN_NAME) == 0 ? own_name : word;
+        count++;
+        word += strlen(word) + 1;
+    }
+    return count;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 1 || plan.words[0] == '\0')
+        errx(EXIT_CANNOT_EXECUTE, "this program is started by askfirst run");
+
+    const char *program = plan.words;
+    char **arguments = calloc(PLAN_MAX_WORDS + argc, sizeof *arguments);
+    if (!arguments)
+        err(EXIT_CANNOT_EXECUTE, "%s", program);
+
+    /* The caller's arguments follow, without argv[0] and with the NULL that ends them. */
+    size_t count = copy_plan_words(arguments, argv[0]);
     memcpy(arguments + count, argv + 1, argc * sizeof *argv);
-    execv(plan.words, arguments);
-    err(errno == ENOENT ? 127 : 126, "%s", plan.words);
+
+    execv(program, arguments);
+    err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "%s", program);
 }

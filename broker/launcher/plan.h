@@ -7,9 +7,12 @@
 #define PLAN_MAGIC "askfirst launch plan 1"
 #define PLAN_OWN_NAME "\001" /* a word that stands for the original argv[0] */
 
-enum { PLAN_MAX_WORDS = 4 };
+enum {
+    PLAN_MAX_WORDS = 4,
+    PLAN_WORDS_SIZE = 3 * 4096,
+};
 
 typedef struct {
     char magic[32];
-    char words[3 * 4096];
+    char words[PLAN_WORDS_SIZE];
 } Plan;

@@ -17,13 +17,18 @@ static bool parse(const guint8 *packet, size_t size, DnsQuery *query) {
 }
 
 static GByteArray *make_query(const char *name, guint8 type) {
-    GByteArray *packet = g_byte_array_append(g_byte_array_new(), (const guint8 *)HEADER, NS_HFIXEDSZ);
+    GByteArray *packet = g_byte_array_new();
+    g_byte_array_append(packet, (const guint8 *)HEADER, NS_HFIXEDSZ);
+
     g_auto(GStrv) labels = g_strsplit(name, ".", -1);
     for (char **label = labels; *label; label++) {
-        g_byte_array_append(packet, &(guint8){strlen(*label)}, 1);
-        g_byte_array_append(packet, (const guint8 *)*label, strlen(*label));
+        guint8 length = strlen(*label);
+        g_byte_array_append(packet, &length, 1);
+        g_byte_array_append(packet, (const guint8 *)*label, length);
     }
-    return g_byte_array_append(packet, (guint8[]){0, 0, type, 0, ns_c_in}, 1 + NS_QFIXEDSZ);
+
+    guint8 end_type_and_class[] = {0, 0, type, 0, ns_c_in};
+    return g_byte_array_append(packet, end_type_and_class, sizeof end_type_and_class);
 }
 
 static const char *long_name(size_t length) {
@@ -33,12 +38,20 @@ static const char *long_name(size_t length) {
     return kept(name);
 }
 
-/* Replies with `count` addresses, IPv4 and IPv6 in turn, and returns how many of them a resolver would find. */
+/* IPv4 and IPv6 in turn. The last byte counts those of one family. */
+static Address nth_address(size_t index) {
+    guint8 last_byte = index / 2;
+    if (index % 2 == 1)
+        return (Address){.s6_addr = {0x20, [15] = last_byte}};
+    return address_from_ipv4((guint8[]){1, 0, 0, last_byte});
+}
+
+/* Replies with `count` addresses, and returns how many of them a resolver would find. */
 static int check_reply(const DnsQuery *query, size_t count) {
     Address addresses[MANY_ADDRESSES];
     for (size_t i = 0; i < count; i++)
-        addresses[i] =
-            i % 2 ? (Address){.s6_addr = {0x20, [15] = i / 2}} : address_from_ipv4((guint8[]){1, 0, 0, i / 2});
+        addresses[i] = nth_address(i);
+
     g_autofree guint8 *reply = g_malloc(NS_PACKETSZ);
     size_t size = dns_reply(query, ns_r_noerror, addresses, count, reply);
     g_assert_cmpuint(size, <=, NS_PACKETSZ);
@@ -48,6 +61,10 @@ static int check_reply(const DnsQuery *query, size_t count) {
     g_assert_no_errno(ns_initparse(reply, (int)size, &message));
     g_assert_cmpmem(reply, NS_INT16SZ, query->packet, NS_INT16SZ);
     g_assert_true(ns_msg_getflag(message, ns_f_qr));
+    g_assert_true(ns_msg_getflag(message, ns_f_ra));
+    g_assert_cmpint(ns_msg_getflag(message, ns_f_rd), ==, query->packet[2] & 1);
+    g_assert_cmpint(ns_msg_getflag(message, ns_f_rcode), ==, ns_r_noerror);
+
     g_assert_no_errno(ns_parserr(&message, ns_s_qd, 0, &record));
     g_assert_cmpuint(ns_rr_type(record), ==, query->type);
     if (query->name[0])
@@ -56,6 +73,8 @@ static int check_reply(const DnsQuery *query, size_t count) {
     for (int i = 0; i < ns_msg_count(message, ns_s_an); i++) {
         g_assert_no_errno(ns_parserr(&message, ns_s_an, i, &record));
         g_assert_cmpuint(ns_rr_type(record), ==, query->type);
+        g_assert_cmpuint(ns_rr_class(record), ==, ns_c_in);
+        g_assert_cmpuint(ns_rr_ttl(record), ==, 5);
         g_assert_cmpuint(ns_rr_rdlen(record), ==, query->type == ns_t_a ? NS_INADDRSZ : NS_IN6ADDRSZ);
         g_assert_cmpint(ns_rr_rdata(record)[ns_rr_rdlen(record) - 1], ==, i);
     }
@@ -67,6 +86,7 @@ static void test_answers(void) {
         guint8 type;
         int of_three;
     } cases[] = {{ns_t_a, 2}, {ns_t_aaaa, 1}, {ns_t_mx, 0}};
+
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GByteArray) packet = make_query("PyPI.org", cases[i].type);
         DnsQuery query;
@@ -78,11 +98,14 @@ static void test_answers(void) {
 }
 
 static void test_longest_name(void) {
-    g_autoptr(GByteArray) longest = make_query(long_name(253), ns_t_aaaa), longer = make_query(long_name(254), ns_t_a);
+    g_autoptr(GByteArray) longest = make_query(long_name(253), ns_t_aaaa);
+    g_autoptr(GByteArray) longer = make_query(long_name(254), ns_t_a);
     DnsQuery query;
+
     g_assert_false(parse(longer->data, longer->len, &query));
     for (guint size = 0; size < longest->len; size++)
         g_assert_false(parse(longest->data, size, &query));
+
     g_assert_true(parse(longest->data, longest->len, &query));
     g_assert_cmpstr(query.name, ==, long_name(253));
     g_assert_cmpint(check_reply(&query, MANY_ADDRESSES), ==, 8);
@@ -98,28 +121,40 @@ static void test_refused(void) {
     g_assert_false(PARSE("\0\0\1\0\0\2\0\0\0\0\0\0\1z" A_IN "\1y" A_IN, &query)); /* two questions */
 }
 
+#define ASSERT_NO_HOST_NAME(literal)                                                                                   \
+    do {                                                                                                               \
+        DnsQuery query;                                                                                                \
+        g_assert_true(PARSE(literal, &query));                                                                         \
+        g_assert_cmpstr(query.name, ==, "");                                                                           \
+    } while (0)
+
 static void test_what_is_no_host_name(void) {
-    DnsQuery query;
-    g_assert_true(PARSE(HEADER "\3x.y\1z" A_IN, &query) && !query.name[0]);
-    g_assert_true(PARSE(HEADER "\3x\0y\1z" A_IN, &query) && !query.name[0]);
-    g_assert_true(PARSE(HEADER "\1*\1z" A_IN, &query) && !query.name[0]);
-    g_assert_true(PARSE(HEADER "\4x:80" A_IN, &query) && !query.name[0]);
-    g_assert_true(PARSE(HEADER A_IN, &query) && !query.name[0]);
+    ASSERT_NO_HOST_NAME(HEADER "\3x.y\1z" A_IN);
+    ASSERT_NO_HOST_NAME(HEADER "\3x\0y\1z" A_IN);
+    ASSERT_NO_HOST_NAME(HEADER "\1*\1z" A_IN);
+    ASSERT_NO_HOST_NAME(HEADER "\4x:80" A_IN);
+    ASSERT_NO_HOST_NAME(HEADER A_IN);
 }
+
+/* Any number from CHANGE_BYTE up changes a byte, which makes that the most frequent. */
+enum { APPEND_BYTES, CUT_OFF, REMOVE_BYTE, CHANGE_BYTE, MUTATIONS = 8 };
 
 static void mutate(GByteArray *packet) {
     static const guint8 edges[] = {0, 1, '.', 62, 63, 64, 0xc0, 0xff};
     guint8 byte = g_test_rand_bit() ? PICK(edges) : g_test_rand_int();
-    guint at = g_test_rand_int_range(0, (int)packet->len + 1), length = packet->len;
-    switch (at < length ? g_test_rand_int_range(0, 8) : 0) {
-    case 0:
+    guint length = packet->len;
+    guint at = g_test_rand_int_range(0, (int)length + 1);
+    int mutation = at < length ? g_test_rand_int_range(0, MUTATIONS) : APPEND_BYTES;
+
+    switch (mutation) {
+    case APPEND_BYTES:
         g_byte_array_set_size(packet, length + g_test_rand_int_range(1, 300));
         memset(packet->data + length, byte, packet->len - length);
         break;
-    case 1:
+    case CUT_OFF:
         g_byte_array_set_size(packet, at);
         break;
-    case 2:
+    case REMOVE_BYTE:
         g_byte_array_remove_index(packet, at);
         break;
     default:
@@ -130,19 +165,25 @@ static void mutate(GByteArray *packet) {
 static void test_mutations(void) {
     const char *names[] = {"", "a", "PyPI.org", "a.b.c.d.e.f.g.h", long_name(63), long_name(253), long_name(255)};
     static const guint8 types[] = {ns_t_a, ns_t_aaaa, ns_t_txt};
-    int accepted = 0, rounds = 100000;
+    int rounds = 100000;
+    int accepted = 0;
+
     for (int round = 0; round < rounds; round++) {
         g_autoptr(GByteArray) packet = make_query(PICK(names), PICK(types));
-        for (int count = g_test_rand_int_range(1, 5); count > 0; count--)
+        int mutations = g_test_rand_int_range(1, 5);
+        for (int i = 0; i < mutations; i++)
             mutate(packet);
+
         g_autofree DnsQuery *query = g_new(DnsQuery, 1);
         if (!parse(packet->data, packet->len, query))
             continue;
+
         g_assert_cmpuint(query->size, <=, MIN(packet->len, sizeof query->packet));
         g_assert_true(!query->name[0] || net_is_name(query->name));
         check_reply(query, g_test_rand_int_range(0, MANY_ADDRESSES + 1));
         accepted++;
     }
+
     g_assert_cmpint(accepted, >, rounds / 20);
     g_assert_cmpint(accepted, <, rounds / 2);
 }
