@@ -14,7 +14,10 @@ static void test_units(void) {
 }
 
 static void test_refused(void) {
-    static const char *const cases[][2] = {
+    static const struct {
+        const char *text;
+        const char *message;
+    } cases[] = {
         {"", "bad duration*"},
         {"30", "bad duration*"},
         {"m", "bad duration*"},
@@ -27,16 +30,20 @@ static void test_refused(void) {
         {"36500d1s", "* longer *"},
         {"99999999999999999999w", "* longer *"},
     };
+
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         GTimeSpan span;
         GError *error = NULL;
-        g_assert_false(duration_parse(cases[i][0], &span, &error));
-        assert_message(&error, cases[i][1]);
+        g_assert_false(duration_parse(cases[i].text, &span, &error));
+        assert_message(&error, cases[i].message);
     }
 }
 
 static void test_moments(void) {
-    static const char *const cases[][2] = {
+    static const struct {
+        const char *text;
+        const char *moment; /* NULL: refused */
+    } cases[] = {
         {"2h", "2025-02-28T20:30:00Z"},
         {"today", "2025-02-28T22:00:00Z"},
         {"Yesterday", "2025-02-27T22:00:00Z"},
@@ -50,17 +57,19 @@ static void test_moments(void) {
         {"2024-02-30", NULL},
         {"2024-12-24 25:00", NULL},
     };
+
     g_autoptr(GDateTime) now = g_date_time_new_from_iso8601("2025-03-01T00:30:00+02:00", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         gint64 moment;
         GError *error = NULL;
-        if (!moment_parse(cases[i][0], now, &moment, &error)) {
-            g_assert_null(cases[i][1]);
+        if (!moment_parse(cases[i].text, now, &moment, &error)) {
+            g_assert_null(cases[i].moment);
             assert_message(&error, "bad time*");
             continue;
         }
+
         g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(moment / G_TIME_SPAN_SECOND);
-        g_assert_cmpstr(kept(g_date_time_format_iso8601(time)), ==, cases[i][1]);
+        g_assert_cmpstr(kept(g_date_time_format_iso8601(time)), ==, cases[i].moment);
     }
 }
 

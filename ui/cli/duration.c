@@ -2,55 +2,87 @@
 
 #include <string.h>
 
-#define LONGEST (G_TIME_SPAN_DAY * 365 * 100)
+#define LONGEST_DURATION (G_TIME_SPAN_DAY * 365 * 100)
+
+/* 0 for a letter that is no unit. */
+static GTimeSpan unit_of_letter(char letter) {
+    switch (letter) {
+    case 's':
+        return G_TIME_SPAN_SECOND;
+    case 'm':
+        return G_TIME_SPAN_MINUTE;
+    case 'h':
+        return G_TIME_SPAN_HOUR;
+    case 'd':
+        return G_TIME_SPAN_DAY;
+    case 'w':
+        return 7 * G_TIME_SPAN_DAY;
+    default:
+        return 0;
+    }
+}
 
 bool duration_parse(const char *text, GTimeSpan *span, GError **error) {
-    static const char letters[] = "smhdw";
-    static const GTimeSpan units[] = {G_TIME_SPAN_SECOND, G_TIME_SPAN_MINUTE, G_TIME_SPAN_HOUR, G_TIME_SPAN_DAY,
-                                      7 * G_TIME_SPAN_DAY};
     GTimeSpan total = 0;
-    const char *at = text;
+    const char *part = text;
     do {
-        char *end;
-        gint64 count = g_ascii_strtoll(at, &end, 10);
-        const char *letter = g_ascii_isdigit(*at) && *end ? strchr(letters, *end) : NULL;
-        if (!letter)
+        char *letter;
+        gint64 count = g_ascii_strtoll(part, &letter, 10);
+        GTimeSpan unit = unit_of_letter(*letter);
+
+        /* g_ascii_strtoll() would also take a sign or a blank. */
+        if (!g_ascii_isdigit(part[0]) || unit == 0)
             return fail(error, "bad duration '%s': give a number and s, m, h, d or w, as in 30m", text);
-        if (count > (LONGEST - total) / units[letter - letters])
+        if (count > (LONGEST_DURATION - total) / unit)
             return fail(error, "the duration '%s' is longer than 100 years", text);
-        total += count * units[letter - letters];
-        at = end + 1;
-    } while (*at);
+
+        total += count * unit;
+        part = letter + 1;
+    } while (part[0] != '\0');
 
     if (total == 0)
         return fail(error, "the duration '%s' is zero", text);
+
     *span = total;
     return true;
 }
 
-/* GLib reads only a whole date and time. */
-static char *complete_date(const char *text, GDateTime *now) {
-    bool is_yesterday = g_ascii_strcasecmp(text, "yesterday") == 0;
-    if (is_yesterday || g_ascii_strcasecmp(text, "today") == 0) {
-        g_autoptr(GDateTime) day = g_date_time_add_days(now, -is_yesterday);
-        return g_date_time_format(day, "%FT00:00:00");
-    }
-    bool is_day = strlen(text) == strlen("2025-03-01");
-    bool is_minute = strlen(text) == strlen("2025-03-01 14:30");
-    return g_strconcat(text, is_day ? "T00:00:00" : is_minute ? ":00" : "", NULL);
+static char *start_of_day(GDateTime *now, int days_ago) {
+    g_autoptr(GDateTime) day = g_date_time_add_days(now, -days_ago);
+    return g_date_time_format(day, "%FT00:00:00");
 }
 
-static gint64 microseconds(GDateTime *time) {
+/* Fills in what the text leaves out, since GLib reads only a whole date and time. */
+static char *complete_date(const char *text, GDateTime *now) {
+    if (g_ascii_strcasecmp(text, "today") == 0)
+        return start_of_day(now, 0);
+    if (g_ascii_strcasecmp(text, "yesterday") == 0)
+        return start_of_day(now, 1);
+
+    if (strlen(text) == strlen("2025-03-01"))
+        return g_strconcat(text, "T00:00:00", NULL);
+    if (strlen(text) == strlen("2025-03-01 14:30"))
+        return g_strconcat(text, ":00", NULL);
+    return g_strdup(text);
+}
+
+static gint64 unix_microseconds(GDateTime *time) {
     return g_date_time_to_unix(time) * G_TIME_SPAN_SECOND + g_date_time_get_microsecond(time);
 }
 
 bool moment_parse(const char *text, GDateTime *now, gint64 *moment, GError **error) {
     g_autofree char *complete = complete_date(text, now);
     g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(complete, g_date_time_get_timezone(now));
-    GTimeSpan span = 0;
-    if (!date && !duration_parse(text, &span, NULL))
+    if (date) {
+        *moment = unix_microseconds(date);
+        return true;
+    }
+
+    GTimeSpan span;
+    if (!duration_parse(text, &span, NULL))
         return fail(error, "bad time '%s': give one like 2h, 7d, today, yesterday, 2025-03-01 or '2025-03-01 14:30'",
                     text);
-    *moment = microseconds(date ?: now) - span;
+
+    *moment = unix_microseconds(now) - span;
     return true;
 }

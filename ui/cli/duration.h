@@ -1,4 +1,4 @@
-/* Lengths of time as a person writes them: 90s, 30m, 1h30m, 7d, 2w. And the moments that lie so far back. */
+/* Reads durations (90s, 30m, 1h30m, 7d, 2w) and past moments (2h, today, 2025-03-01) as a person writes them. */
 #pragma once
 
 #include "base/base.h"

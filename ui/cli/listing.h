@@ -18,8 +18,10 @@ Listing *listing_new(const Column *columns, bool json);
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
-/* Take an a{sv}, which may be floating, and an aa{sv}. JSON is printed at once; a table waits, to know its widths. */
+/* Takes an a{sv}, which may be floating. JSON is printed at once; a table's rows wait until its widths are known. */
 void listing_add(Listing *listing, GVariant *record);
+
+/* The same for each record of an aa{sv}. */
 void listing_add_all(Listing *listing, GVariant *records);
 
 /* Prints the rows that wait. More may follow, in columns that are at least as wide. */

@@ -1,63 +1,55 @@
-/* log: what was asked, decided and used, oldest first. */
+/* log: what was asked, decided and used. */
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/identity.h"
 #include "policy/config/retention.h"
-#include "policy/rules/capability.h"
-#include "protocol/client.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/duration.h"
 #include "ui/cli/listing.h"
+#include "ui/cli/log_print.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/usage.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 #define EVENTS "start, end, request, answer, grant, revoke, use, denial, prune"
 
-static const Column columns[] = {
-    {.key = "id"},
-    {.key = "time", .heading = "TIME", .is_time = true},
-    {.key = "agent", .heading = "AGENT"},
-    {.key = "run", .heading = "RUN"},
-    {.key = "event", .heading = "EVENT"},
-    {.key = "verdict", .heading = "VERDICT"},
-    {.key = "by", .heading = "BY"},
-    {.key = "count", .heading = "COUNT"},
-    {.key = "program", .heading = "PROGRAM"},
-    {.key = "kind", .heading = "KIND"},
-    {.key = "target", .heading = "TARGET", .fallback = "command"},
-    {.key = "path"},
-    {.key = "project"},
-    {.key = "command"},
-    {.key = "request"},
-    {.key = "grant"},
-    {.key = "scope"},
-    {.key = "expires", .is_time = true},
-    {.key = "hash"},
-    {0},
-};
-
+/* As they were typed. */
 typedef struct {
-    char *agent, *project, *run, *event, *kind, *verdict, *since, *last, *head;
-    gboolean follow, verify, json;
+    char *agent;
+    char *project;
+    char *run;
+    char *event;
+    char *kind;
+    char *verdict;
+    char *since;
+    char *last;
+    char *head;
+    gboolean follow;
+    gboolean verify;
+    gboolean json;
 } Options;
 
 static void options_clear(Options *options) {
-    char *all[] = {options->agent,   options->project, options->run,  options->event, options->kind,
-                   options->verdict, options->since,   options->last, options->head};
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        g_free(all[i]);
+    g_free(options->agent);
+    g_free(options->project);
+    g_free(options->run);
+    g_free(options->event);
+    g_free(options->kind);
+    g_free(options->verdict);
+    g_free(options->since);
+    g_free(options->last);
+    g_free(options->head);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 /* A typing error would otherwise look like an empty log. */
-static bool choice_check(const char *what, const char *value, const char *choices, GError **error) {
-    g_auto(GStrv) all = g_strsplit(choices, ", ", -1);
-    return !value || g_strv_contains((const char *const *)all, value) ||
-           fail(error, "unknown %s '%s'; use one of %s", what, value, choices);
+static bool check_event(const char *event, GError **error) {
+    g_auto(GStrv) events = g_strsplit(EVENTS, ", ", -1);
+    if (!g_strv_contains((const char *const *)events, event))
+        return fail(error, "unknown event '%s'; use one of " EVENTS, event);
+    return true;
 }
 
 /* The project need not exist any more. */
@@ -67,107 +59,98 @@ static char *project_path(const char *text) {
     return path_canonical(absolute, NULL);
 }
 
-static GVariant *query_parse(const Options *options, GError **error) {
+/* Fills in all but the project, whose path the caller has to own. */
+static bool parse_filter(const Options *options, LogFilter *filter, GError **error) {
+    filter->agent = options->agent;
+    if (filter->agent && !agent_name_check(filter->agent, error))
+        return false;
+
+    filter->run = options->run;
+    filter->event = options->event;
+    if (filter->event && !check_event(filter->event, error))
+        return false;
+
+    filter->has_verdict = options->verdict != NULL;
+    if (filter->has_verdict && !verdict_parse(options->verdict, &filter->verdict, error))
+        return false;
+
+    filter->has_kind = options->kind != NULL;
+    if (filter->has_kind && !kind_parse_asked(options->kind, &filter->kind, error))
+        return false;
+
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    gint64 since = 0, last = 0;
-    Kind kind = KIND_URL;
-    if ((options->agent && !agent_name_check(options->agent, error)) ||
-        !choice_check("event", options->event, EVENTS, error) ||
-        !choice_check("verdict", options->verdict, "allow, deny", error) ||
-        (options->kind && !kind_parse_asked(options->kind, &kind, error)) ||
-        (options->since && !moment_parse(options->since, now, &since, error)) ||
-        (options->last && !g_ascii_string_to_signed(options->last, 10, 1, G_MAXINT32, &last, error)))
-        return NULL;
-
-    g_autofree char *project = options->project ? project_path(options->project) : NULL;
-    GVariantBuilder query = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
-    field_text(&query, "agent", options->agent);
-    field_bytes(&query, "project", project);
-    field_text(&query, "run", options->run);
-    field_text(&query, "event", options->event);
-    field_text(&query, "kind", options->kind ? kind_name(kind) : NULL);
-    field_text(&query, "verdict", options->verdict);
-    field_number(&query, "since", since);
-    field_number(&query, "latest", last);
-    return g_variant_ref_sink(g_variant_builder_end(&query));
-}
-
-/* Prints up to the end of the log, and leaves `*query` such that it goes on from there. */
-static bool print_pages(Listing *listing, GVariant **query, GError **error) {
-    for (gboolean more = TRUE; more;) {
-        g_autoptr(GVariant) reply = manager_call("ListLog", g_variant_new_tuple(query, 1), error);
-        if (!reply)
-            return false;
-        g_autoptr(GVariant) entries = NULL;
-        const char *after;
-        g_variant_get(reply, "(@aa{sv}&sb)", &entries, &after, &more);
-        signal(SIGPIPE, SIG_DFL); /* Connecting made GLib ignore it, and `| head` is no failure. */
-        listing_add_all(listing, entries);
-        listing_end(listing);
-        if (fflush(stdout) != 0)
-            return fail_errno(error, "cannot write to standard output");
-
-        g_autoptr(GVariantDict) next = g_variant_dict_new(*query);
-        g_variant_dict_remove(next, "latest");
-        g_variant_dict_insert(next, "after", "s", after);
-        g_variant_unref(*query);
-        *query = g_variant_ref_sink(g_variant_dict_end(next));
-    }
+    if (options->since && !moment_parse(options->since, now, &filter->since, error))
+        return false;
+    if (options->last && !g_ascii_string_to_signed(options->last, 10, 1, G_MAXINT32, &filter->latest, error))
+        return false;
     return true;
 }
 
-static void on_change(void *changed) {
-    *(bool *)changed = true;
-}
-
-/* Returns only on failure. It outlasts the daemon, and goes on with the next where it stopped. */
-static bool follow(Listing *listing, GVariant **query, GError **error) {
-    static bool changed;
-    for (GDBusConnection *current; (current = manager_connection(error)); g_clear_error(error)) {
-        g_autoptr(GDBusConnection) connection = g_object_ref(current);
-        client_on_change(connection, on_change, &changed);
-        while (!g_dbus_connection_is_closed(connection) && print_pages(listing, query, error))
-            for (changed = false; !changed && !g_dbus_connection_is_closed(connection);)
-                g_main_context_iteration(NULL, TRUE);
-        if (!g_dbus_connection_is_closed(connection))
-            break;
-    }
+static bool has_filter(const Options *options) {
+    const char *filters[] = {options->agent, options->project, options->run,   options->event,
+                             options->kind,  options->verdict, options->since, options->last};
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+        if (filters[i])
+            return true;
     return false;
 }
 
-static bool verify(const char *head, bool json, GError **error) {
-    static const Column result_columns[] = {{.key = "entries"}, {.key = "head"}, {0}};
+static bool check_verify_options(const Options *options, GError **error) {
+    if (options->verify && (options->follow || has_filter(options)))
+        return fail(error, "--verify checks the whole log, so it takes no filter and no --follow");
+    if (!options->head)
+        return true;
+
+    if (!options->verify)
+        return fail(error, "--head needs --verify");
+    if (!g_regex_match_simple("^[0-9]+:[0-9a-f]{64}$", options->head, G_REGEX_RAW, 0))
+        return fail(error, "bad head '%s': give ID:HASH, as --verify printed it", options->head);
+    return true;
+}
+
+static void print_verification(GVariant *result, bool json) {
+    if (json) {
+        static const Column columns[] = {{.key = "entries"}, {.key = "head"}, {0}};
+        g_autoptr(Listing) listing = listing_new(columns, true);
+        listing_add(listing, result);
+        return;
+    }
+
+    const char *head = field_get(result, "head");
+    printf("intact: %" G_GINT64_FORMAT " entries\n", field_get_number(result, "entries"));
+    printf("head: %s\n", head ? head : "none");
+}
+
+static bool verify_log(const char *head, bool json, GError **error) {
     GDBusConnection *connection = manager_connection(error);
     if (!connection)
         return false;
+
     GVariantBuilder options = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&options, "head", head);
     g_autoptr(GVariant) reply = client_call_slow(connection, "VerifyLog", g_variant_new("(a{sv})", &options), error);
     if (!reply)
         return false;
+
     g_autoptr(GVariant) result = g_variant_get_child_value(reply, 0);
-    g_autoptr(GVariant) records = g_variant_ref_sink(g_variant_new_array(NULL, &result, 1));
-    if (json)
-        listing_print(result_columns, true, records);
-    else
-        printf("intact: %" G_GINT64_FORMAT " entries\nhead: %s\n", field_get_number(result, "entries"),
-               field_get(result, "head") ?: "none");
+    print_verification(result, json);
     return true;
 }
 
-static bool modes_check(const Options *options, GVariant *query, GError **error) {
-    if (options->verify && (options->follow || g_variant_n_children(query)))
-        return fail(error, "--verify checks the whole log, so it takes no filter and no --follow");
-    if (options->head && !options->verify)
-        return fail(error, "--head needs --verify");
-    return !options->head || g_regex_match_simple("^[0-9]+:[0-9a-f]{64}$", options->head, G_REGEX_RAW, 0) ||
-           fail(error, "bad head '%s': give ID:HASH, as --verify printed it", options->head);
+/* The daemon has nowhere to say that its settings for the log are broken. */
+static void warn_about_retention(void) {
+    Retention retention = {0};
+    g_autoptr(GError) error = NULL;
+    if (!retention_read(&retention, &error))
+        words_say("%s; until that is mended, the log is not pruned", error->message);
 }
 
-static void warn_about_retention(void) {
-    g_autoptr(GError) error = NULL;
-    if (!retention_read(&(Retention){0}, &error))
-        words_say("%s; until that is mended, the log is not pruned", error->message);
+static bool print_or_verify(const Options *options, const LogFilter *filter, GError **error) {
+    if (options->verify)
+        return verify_log(options->head, options->json, error);
+    if (options->follow)
+        return log_follow(filter, options->json, error);
+    return log_print(filter, options->json, error);
 }
 
 int command_log(int argc, char **argv) {
@@ -187,18 +170,25 @@ int command_log(int argc, char **argv) {
         OPTION_JSON(&options.json),
         {0},
     };
-    const Usage usage = {NULL, "Lists runs, requests, answers, grants and their uses, and denials, oldest first.",
-                         entries};
+    const Usage usage = {
+        .summary = "Lists runs, requests, answers, grants and their uses, and denials, oldest first.",
+        .options = entries,
+    };
+
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
-    g_autoptr(GVariant) query = operands ? query_parse(&options, &error) : NULL;
-    if (!query || !modes_check(&options, query, &error))
+    if (!operands)
+        return report_usage(error);
+
+    g_autofree char *project = options.project ? project_path(options.project) : NULL;
+    LogFilter filter = {.project = project};
+    if (!parse_filter(&options, &filter, &error))
+        return report_usage(error);
+    if (!check_verify_options(&options, &error))
         return report_usage(error);
 
     warn_about_retention();
-    g_autoptr(Listing) listing = listing_new(columns, options.json);
-    bool done = options.verify   ? verify(options.head, options.json, &error)
-                : options.follow ? follow(listing, &query, &error)
-                                 : print_pages(listing, &query, &error);
-    return done ? EXIT_SUCCESS : report_failure(error);
+    if (!print_or_verify(&options, &filter, &error))
+        return report_failure(error);
+    return EXIT_SUCCESS;
 }

@@ -1,4 +1,4 @@
-/* askfirst-manage: finds the command. */
+/* askfirst-manage: finds and runs every command but `run`. */
 #include "config.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
@@ -32,41 +32,74 @@ static const Command commands[] = {
     {"doctor", command_doctor, "Check what this kernel and desktop provide"},
 };
 
-static int print_help(void) {
-    puts("Usage:\n  askfirst COMMAND [OPTION…] [ARGUMENT…]\n\n"
-         "Runs a program with access to its project, and asks you before it gets any more.\n\nCommands:");
+static void print_help(void) {
+    puts("Usage:\n"
+         "  askfirst COMMAND [OPTION…] [ARGUMENT…]\n"
+         "\n"
+         "Runs a program with access to its project, and asks you before it gets any more.\n"
+         "\n"
+         "Commands:");
+
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         printf("  %-10s %s\n", commands[i].name, commands[i].summary);
-    puts("\nOptions:\n  --help     Show this help; after a command, that command's\n  --version  Print the version\n\n"
-         "To begin, in a project:\n  askfirst run -- bash");
-    return EXIT_SUCCESS;
+
+    puts("\n"
+         "Options:\n"
+         "  --help     Show this help; after a command, that command's\n"
+         "  --version  Print the version\n"
+         "\n"
+         "To begin, in a project:\n"
+         "  askfirst run -- bash");
 }
 
-static int dispatch(int argc, char **argv) {
-    if (argc == 0) {
-        words_say("a command is missing; see askfirst --help");
+static const Command *find_command(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (commands[i].run && g_str_equal(commands[i].name, name))
+            return &commands[i];
+    return NULL;
+}
+
+static bool asks_for_help(const char *word) {
+    static const char *const spellings[] = {"--help", "-h", "help", NULL};
+    return g_strv_contains(spellings, word);
+}
+
+static int run_command(int argc, char **argv) {
+    const char *name = argv[0];
+    if (asks_for_help(name)) {
+        print_help();
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(name, "--version")) {
+        puts("askfirst " VERSION);
+        return EXIT_SUCCESS;
+    }
+
+    const Command *command = find_command(name);
+    if (!command) {
+        words_say("unknown %s '%s'; see askfirst --help", name[0] == '-' ? "option" : "command", name);
         return EXIT_USAGE;
     }
-    if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h") || g_str_equal(argv[0], "help"))
-        return print_help();
-    if (g_str_equal(argv[0], "--version"))
-        return puts("askfirst " VERSION) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i].run && g_str_equal(argv[0], commands[i].name)) {
-            usage_prepare(argv[0]);
-            return commands[i].run(argc, argv);
-        }
-    }
-    words_say("unknown %s '%s'; see askfirst --help", argv[0][0] == '-' ? "option" : "command", argv[0]);
-    return EXIT_USAGE;
+    usage_prepare(name);
+    return command->run(argc, argv);
 }
 
 int main(int argc, char **argv) {
-    int status = dispatch(MAX(argc - 1, 0), argv + 1);
-    if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout))) {
+    if (argc < 2) {
+        words_say("a command is missing; see askfirst --help");
+        return EXIT_USAGE;
+    }
+
+    int status = run_command(argc - 1, argv + 1);
+    if (status != EXIT_SUCCESS)
+        return status;
+
+    /* This one check stands for every write of every command. */
+    fflush(stdout);
+    if (ferror(stdout)) {
         words_say("cannot write to standard output: %s", g_strerror(errno));
         return EXIT_FAILURE;
     }
-    return status;
+    return EXIT_SUCCESS;
 }

@@ -4,7 +4,22 @@ subdir('undo')
 
 executable('askfirst', 'front.c', 'run.c', 'usage.c', dependencies: terminal, install: true)
 
-executable('askfirst-manage',
-  undo_command_sources, 'doctor.c', 'grants.c', 'listing.c', 'log.c', 'main.c', 'manager.c', 'question.c', 'requests.c', 'runs.c',
-  'settings.c', 'trust.c', 'usage.c', 'watch.c', 'why.c', duration_source,
+manage_sources = files(
+  'doctor.c',
+  'grants.c',
+  'listing.c',
+  'log.c',
+  'log_print.c',
+  'main.c',
+  'manager.c',
+  'question.c',
+  'requests.c',
+  'runs.c',
+  'settings.c',
+  'trust.c',
+  'usage.c',
+  'watch.c',
+  'why.c',
+)
+executable('askfirst-manage', manage_sources, undo_command_sources, duration_source,
   dependencies: [terminal, client, dependency('jansson')], install: true, install_dir: helper_dir)

@@ -1,5 +1,5 @@
 /* pending, allow and deny: the requests that wait for an answer. */
-#include "policy/rules/capability.h"
+#include "protocol/answer.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
@@ -23,9 +23,15 @@ static const Column columns[] = {
 
 int command_pending(int argc, char **argv) {
     gboolean json = FALSE;
-    const GOptionEntry options[] = {OPTION_JSON(&json), {0}};
-    const Usage usage = {NULL, "Lists the requests that wait for an answer. TARGET is what an allow would cover.",
-                         options};
+    const GOptionEntry options[] = {
+        OPTION_JSON(&json),
+        {0},
+    };
+    const Usage usage = {
+        .summary = "Lists the requests that wait for an answer. TARGET is what an allow would cover.",
+        .options = options,
+    };
+
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
     if (!operands)
@@ -34,29 +40,41 @@ int command_pending(int argc, char **argv) {
     g_autoptr(GVariant) requests = manager_list("ListPending", NULL, &error);
     if (!requests)
         return report_failure(error);
+
     listing_print(columns, json, requests);
     return EXIT_SUCCESS;
 }
 
-static int answer(int argc, char **argv, const char *verdict, const char *summary) {
-    g_autofree char *scope_text = NULL;
+static int answer_request(int argc, char **argv, Verdict verdict, const char *summary) {
+    g_autofree char *scope = NULL;
     const GOptionEntry options[] = {
-        OPTION_VALUE("scope", &scope_text, "SCOPE", "once (ten seconds), run (the default), project or always"), {0}};
+        OPTION_VALUE("scope", &scope, "SCOPE", "once (ten seconds), run (the default), project or always"),
+        {0},
+    };
+    const Usage usage = {.operands = "ID", .summary = summary, .options = options};
+
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) operands = usage_parse(&(Usage){"ID", summary, options}, argc, argv, &error);
-    Scope scope;
-    if (!operands || !scope_parse(scope_text ?: "run", &scope, &error))
+    g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
+    if (!operands)
         return report_usage(error);
 
-    g_autoptr(GVariant) reply = manager_call(
-        "Answer", g_variant_new("(@sssa{sv})", manager_text(operands[0]), verdict, scope_name(scope), NULL), &error);
-    return reply ? EXIT_SUCCESS : report_failure(error);
+    g_autofree char *id = g_utf8_make_valid(operands[0], -1); /* D-Bus carries no other strings. */
+    Answer answer = {.request = id, .verdict = verdict, .scope = SCOPE_RUN, .by = DECIDER_COMMAND};
+    if (scope && !scope_parse(scope, &answer.scope, &error))
+        return report_usage(error);
+
+    g_autoptr(GVariant) reply = manager_call("Answer", answer_to_variant(&answer), &error);
+    if (!reply)
+        return report_failure(error);
+    return EXIT_SUCCESS;
 }
 
 int command_allow(int argc, char **argv) {
-    return answer(argc, argv, "allow", "Allows a request from askfirst pending. The paused call goes on.");
+    const char *summary = "Allows a request from askfirst pending. The paused call goes on.";
+    return answer_request(argc, argv, VERDICT_ALLOW, summary);
 }
 
 int command_deny(int argc, char **argv) {
-    return answer(argc, argv, "deny", "Denies a request from askfirst pending. The paused call fails with EACCES.");
+    const char *summary = "Denies a request from askfirst pending. The paused call fails with EACCES.";
+    return answer_request(argc, argv, VERDICT_DENY, summary);
 }

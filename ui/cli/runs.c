@@ -17,8 +17,15 @@ static const Column columns[] = {
 
 int command_ps(int argc, char **argv) {
     gboolean json = FALSE;
-    const GOptionEntry options[] = {OPTION_JSON(&json), {0}};
-    const Usage usage = {NULL, "Lists the live runs. PID is that of askfirst run.", options};
+    const GOptionEntry options[] = {
+        OPTION_JSON(&json),
+        {0},
+    };
+    const Usage usage = {
+        .summary = "Lists the live runs. PID is that of askfirst run.",
+        .options = options,
+    };
+
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
     if (!operands)
@@ -27,17 +34,25 @@ int command_ps(int argc, char **argv) {
     g_autoptr(GVariant) runs = manager_list("ListRuns", NULL, &error);
     if (!runs)
         return report_failure(error);
+
     listing_print(columns, json, runs);
     return EXIT_SUCCESS;
 }
 
 int command_stop(int argc, char **argv) {
-    const Usage usage = {"RUN", "Ends a run from askfirst ps, with every process in it, and waits for that.", NULL};
+    const Usage usage = {
+        .operands = "RUN",
+        .summary = "Ends a run from askfirst ps, with every process in it, and waits for that.",
+    };
+
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
     if (!operands)
         return report_usage(error);
 
-    g_autoptr(GVariant) reply = manager_call("StopRun", g_variant_new("(@s)", manager_text(operands[0])), &error);
-    return reply ? EXIT_SUCCESS : report_failure(error);
+    GVariant *arguments = g_variant_new("(@s)", manager_text(operands[0]));
+    g_autoptr(GVariant) reply = manager_call("StopRun", arguments, &error);
+    if (!reply)
+        return report_failure(error);
+    return EXIT_SUCCESS;
 }

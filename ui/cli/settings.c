@@ -1,11 +1,13 @@
 /* settings: hands over to the program that has the windows, so that this one never loads GTK. */
 #include "base/places.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
 
 int command_settings(int argc, char **argv) {
-    const Usage usage = {NULL, "Opens a window with each agent's permissions, the requests, the runs and the log.",
-                         NULL};
+    const Usage usage = {
+        .summary = "Opens a window with each agent's permissions, the requests, the runs and the log.",
+    };
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
     if (!operands)
@@ -13,10 +15,11 @@ int command_settings(int argc, char **argv) {
 
     g_autofree char *program = places_helper("askfirst-gtk");
     execl(program, program, NULL);
+
     if (errno == ENOENT)
-        (void)fail(&error, "askfirst's windows are not installed; install the package askfirst-gtk, or build with "
-                           "-Dgtk=enabled, or use askfirst grants");
+        words_say("askfirst's windows are not installed; install the package askfirst-gtk, or build with "
+                  "-Dgtk=enabled, or use askfirst grants");
     else
-        (void)fail_errno(&error, "cannot start %s", program);
-    return report_failure(error);
+        words_say("cannot start %s: %s", program, g_strerror(errno));
+    return EXIT_FAILURE;
 }

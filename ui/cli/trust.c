@@ -11,66 +11,120 @@
 
 #include <stdio.h>
 
+/* The [allow] section, while it is being printed. */
 typedef struct {
     const char *project;
-    const Policy *policy;
-    guint shown;
-} Showing;
+    const Policy *policy; /* tells which targets deserve a warning */
+    guint lines;          /* printed so far */
+} AllowSection;
+
+static void print_line(AllowSection *section, const char *key, const char *value) {
+    if (section->lines == 0)
+        puts("This project allows every agent:");
+    section->lines++;
+
+    g_autofree char *visible = words_visible(value);
+    printf("  %s = %s\n", key, visible);
+}
 
 /* The target is shown as it resolves, since a symlink in the repository can make a path look harmless. */
-static bool show_allow(const RuleLine *line, void *data, GError **error) {
-    Showing *showing = data;
-    Kind kind = KIND_URL;
-    if (!g_str_equal(line->section, "allow"))
-        return true;
-    g_autofree char *target = g_str_equal(line->key, "env") ? g_strdup(line->value)
-                              : kind_parse(line->key, &kind, error)
-                                  ? target_parse(kind, line->value, showing->project, NULL, error)
-                                  : NULL;
+static bool print_capability(AllowSection *section, const RuleLine *line, GError **error) {
+    Kind kind;
+    if (!kind_parse(line->key, &kind, error))
+        return false;
+
+    g_autofree char *target = target_parse(kind, line->value, section->project, NULL, error);
     if (!target)
         return false;
-    g_autofree char *shown = words_visible(target);
-    printf("%s  %s = %s\n", showing->shown++ ? "" : "This project allows every agent:\n", line->key, shown);
-    const char *warning = words_warning(showing->policy, kind, target, NULL);
+    print_line(section, line->key, target);
+
+    const char *warning = words_warning(section->policy, kind, target, NULL);
     if (warning)
         printf("      %s\n", warning);
     return true;
 }
 
-static bool confirm(GError **error) {
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+static bool print_if_allow(const RuleLine *line, void *data, GError **error) {
+    AllowSection *section = data;
+    if (!g_str_equal(line->section, "allow"))
         return true;
-    char answer[16];
-    printf("Accept? [y/N] ");
-    fflush(stdout);
-    return (fgets(answer, sizeof answer, stdin) && g_ascii_tolower(answer[0]) == 'y') || fail(error, "not accepted");
+
+    if (g_str_equal(line->key, "env")) {
+        print_line(section, line->key, line->value);
+        return true;
+    }
+    return print_capability(section, line, error);
 }
 
-static bool trust(const char *directory, GError **error) {
-    g_autofree char *named = directory ? project_parse(directory, error) : NULL;
-    if (directory && !named)
+/* Without a terminal, the command itself is the confirmation. */
+static bool user_confirms(void) {
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return true;
+
+    printf("Accept? [y/N] ");
+    fflush(stdout);
+
+    char answer[16];
+    if (!fgets(answer, sizeof answer, stdin))
         return false;
-    g_autofree char *project = named ? g_strdup(named) : project_here();
-    if (!project)
-        return fail(error, "this folder is not a project; name one");
+    return g_ascii_tolower(answer[0]) == 'y';
+}
+
+/* The text that is shown is the text that is accepted, even if the file changes meanwhile. */
+static bool trust_project(const char *project, GError **error) {
     g_autofree char *path = trust_file(project);
     g_autofree char *text = rulefile_read(path, error);
-    g_autoptr(Setup) checked = text ? setup_new("trust", project, NULL, error) : NULL;
-    Showing showing = {project, checked ? checked->policy : NULL, 0};
-    if (!checked || !rulefile_parse(path, text, show_allow, &showing, error))
+    if (!text)
         return false;
-    if (showing.shown && (!confirm(error) || !trust_store(project, text, error)))
+
+    /* This reads the file as a run would, so a file with an error is never accepted. */
+    g_autoptr(Setup) setup = setup_new("trust", project, NULL, error);
+    if (!setup)
         return false;
-    puts(showing.shown ? "Accepted, until the file changes." : "It allows nothing, so there is nothing to accept.");
+
+    AllowSection section = {.project = project, .policy = setup->policy};
+    if (!rulefile_parse(path, text, print_if_allow, &section, error))
+        return false;
+    if (section.lines == 0) {
+        puts("It allows nothing, so there is nothing to accept.");
+        return true;
+    }
+
+    if (!user_confirms())
+        return fail(error, "not accepted");
+    if (!trust_store(project, text, error))
+        return false;
+
+    puts("Accepted, until the file changes.");
     return true;
 }
 
+/* The project in `directory`, or the current one if that is NULL. */
+static char *find_project(const char *directory, GError **error) {
+    if (directory)
+        return project_parse(directory, error);
+
+    char *project = project_here();
+    if (!project)
+        (void)fail(error, "this folder is not a project; name one");
+    return project;
+}
+
 int command_trust(int argc, char **argv) {
-    const Usage usage = {"[DIR]", "Shows the [allow] section of a project's .askfirst, and accepts it as it is now.",
-                         NULL};
+    const Usage usage = {
+        .operands = "[DIR]",
+        .summary = "Shows the [allow] section of a project's .askfirst, and accepts it as it is now.",
+    };
+
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
     if (!operands)
         return report_usage(error);
-    return trust(operands[0], &error) ? EXIT_SUCCESS : report_failure(error);
+
+    g_autofree char *project = find_project(operands[0], &error);
+    if (!project)
+        return report_failure(error);
+    if (!trust_project(project, &error))
+        return report_failure(error);
+    return EXIT_SUCCESS;
 }

@@ -16,20 +16,27 @@ void usage_prepare(const char *command) {
     g_set_print_handler(print_unconverted);
 }
 
-static bool count_check(const Usage *usage, char **operands, GError **error) {
-    g_auto(GStrv) names = g_strsplit(usage->operands ?: "", " ", -1);
-    guint given = g_strv_length(operands), most = g_strv_length(names);
-    if (given > most && !(most && strstr(names[most - 1], "…")))
-        return fail(error, "unexpected argument '%s'", operands[most]);
-    if (given < most && names[given][0] != '[')
+/* In a usage line, an operand in brackets may be left out, and one with an ellipsis may be repeated. */
+static bool check_operand_count(const Usage *usage, char **operands, GError **error) {
+    g_auto(GStrv) names = g_strsplit(usage->operands ? usage->operands : "", " ", -1);
+    guint named = g_strv_length(names);
+    guint given = g_strv_length(operands);
+
+    bool last_repeats = named > 0 && strstr(names[named - 1], "…");
+    if (given > named && !last_repeats)
+        return fail(error, "unexpected argument '%s'", operands[named]);
+    if (given < named && names[given][0] != '[')
         return fail(error, "%s is missing", names[given]);
     return true;
 }
 
 GStrv usage_parse(const Usage *usage, int argc, char **argv, GError **error) {
     g_auto(GStrv) operands = NULL;
-    const GOptionEntry remaining[] = {{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, NULL},
-                                      {0}};
+    const GOptionEntry remaining[] = {
+        OPTION_LIST(G_OPTION_REMAINING, &operands, NULL, NULL),
+        {0},
+    };
+
     g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
     g_option_context_set_summary(context, usage->summary);
     g_option_context_add_main_entries(context, remaining, NULL);
@@ -37,9 +44,12 @@ GStrv usage_parse(const Usage *usage, int argc, char **argv, GError **error) {
         g_option_context_add_main_entries(context, usage->options, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return NULL;
+
     if (!operands)
         operands = g_new0(char *, 1);
-    return count_check(usage, operands, error) ? g_steal_pointer(&operands) : NULL;
+    if (!check_operand_count(usage, operands, error))
+        return NULL;
+    return g_steal_pointer(&operands);
 }
 
 int report_usage(const GError *error) {

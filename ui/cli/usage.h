@@ -22,6 +22,7 @@ typedef struct {
     { name, 0, 0, G_OPTION_ARG_NONE, variable, help, NULL }
 #define OPTION_JSON(variable) OPTION_FLAG("json", variable, "Print one JSON object a line")
 
+/* Comes before the others, and names the command in their help and messages. */
 void usage_prepare(const char *command);
 
 /* Sets the options' variables and returns the operands, or NULL. On --help it prints the help and exits. */

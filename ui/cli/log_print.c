@@ -1,0 +1,138 @@
+#include "ui/cli/log_print.h"
+
+#include "ui/cli/listing.h"
+#include "ui/cli/manager.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+static const Column columns[] = {
+    {.key = "id"},
+    {.key = "time", .heading = "TIME", .is_time = true},
+    {.key = "agent", .heading = "AGENT"},
+    {.key = "run", .heading = "RUN"},
+    {.key = "event", .heading = "EVENT"},
+    {.key = "verdict", .heading = "VERDICT"},
+    {.key = "by", .heading = "BY"},
+    {.key = "count", .heading = "COUNT"},
+    {.key = "program", .heading = "PROGRAM"},
+    {.key = "kind", .heading = "KIND"},
+    {.key = "target", .heading = "TARGET", .fallback = "command"},
+    {.key = "path"},
+    {.key = "project"},
+    {.key = "command"},
+    {.key = "request"},
+    {.key = "grant"},
+    {.key = "scope"},
+    {.key = "expires", .is_time = true},
+    {.key = "hash"},
+    {0},
+};
+
+/* The daemon gives the log a page at a time. */
+typedef struct {
+    const LogFilter *filter;
+    Listing *listing;
+    char *after; /* the entry at which the last page ended; NULL before the first */
+} Reader;
+
+static void reader_clear(Reader *reader) {
+    listing_free(reader->listing);
+    g_free(reader->after);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
+
+/* The arguments of ListLog for the next page. */
+static GVariant *next_page_query(const Reader *reader) {
+    const LogFilter *filter = reader->filter;
+    GVariantBuilder query = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&query, "agent", filter->agent);
+    field_bytes(&query, "project", filter->project);
+    field_text(&query, "run", filter->run);
+    field_text(&query, "event", filter->event);
+    field_number(&query, "since", filter->since);
+    if (filter->has_kind)
+        field_text(&query, "kind", kind_name(filter->kind));
+    if (filter->has_verdict)
+        field_text(&query, "verdict", verdict_name(filter->verdict));
+
+    if (reader->after)
+        field_text(&query, "after", reader->after);
+    else
+        field_number(&query, "latest", filter->latest);
+    return g_variant_new("(a{sv})", &query);
+}
+
+static bool print_page(Reader *reader, gboolean *has_more, GError **error) {
+    g_autoptr(GVariant) reply = manager_call("ListLog", next_page_query(reader), error);
+    if (!reply)
+        return false;
+
+    g_autoptr(GVariant) entries = NULL;
+    g_free(reader->after);
+    g_variant_get(reply, "(@aa{sv}sb)", &entries, &reader->after, has_more);
+
+    /* Connecting made GLib ignore SIGPIPE, which would turn `askfirst log | head` into a failure. */
+    signal(SIGPIPE, SIG_DFL);
+    listing_add_all(reader->listing, entries);
+    listing_end(reader->listing);
+    if (fflush(stdout) != 0)
+        return fail_errno(error, "cannot write to standard output");
+    return true;
+}
+
+static bool print_to_end(Reader *reader, GError **error) {
+    gboolean has_more = TRUE;
+    while (has_more)
+        if (!print_page(reader, &has_more, error))
+            return false;
+    return true;
+}
+
+bool log_print(const LogFilter *filter, bool json, GError **error) {
+    g_auto(Reader) reader = {.filter = filter, .listing = listing_new(columns, json)};
+    return print_to_end(&reader, error);
+}
+
+/* A subscription to the daemon's changes cannot be ended, so this has to outlive every function. */
+static bool daemon_changed;
+
+static void on_change(void *unused G_GNUC_UNUSED) {
+    daemon_changed = true;
+}
+
+static void wait_for_change(GDBusConnection *connection) {
+    daemon_changed = false;
+    while (!daemon_changed && !g_dbus_connection_is_closed(connection))
+        g_main_context_iteration(NULL, TRUE);
+}
+
+/* Returns true once the daemon has gone away. A call that failed for that reason is no error. */
+static bool follow_until_closed(Reader *reader, GDBusConnection *connection, GError **error) {
+    client_on_change(connection, on_change, NULL);
+
+    while (!g_dbus_connection_is_closed(connection)) {
+        if (!print_to_end(reader, error))
+            break;
+        wait_for_change(connection);
+    }
+    if (!g_dbus_connection_is_closed(connection))
+        return false;
+
+    g_clear_error(error);
+    return true;
+}
+
+bool log_follow(const LogFilter *filter, bool json, GError **error) {
+    g_auto(Reader) reader = {.filter = filter, .listing = listing_new(columns, json)};
+    for (;;) {
+        GDBusConnection *current = manager_connection(error);
+        if (!current)
+            return false;
+
+        /* The manager drops its own reference when it finds the connection closed. */
+        g_autoptr(GDBusConnection) connection = g_object_ref(current);
+        if (!follow_until_closed(&reader, connection, error))
+            return false;
+    }
+}
