@@ -31,40 +31,58 @@ typedef struct {
 #define TEXT(i) (call->arguments[i].text)
 #define TIMES(i) ((struct timespec[]){{LONG(i), 0}, {LONG(i), 0}})
 
+/* Passes on the result of a read into the call's data. */
 static long with_data(Call *call, long size) {
     call->data_size = size;
     return size;
 }
 
-static long closing(int fd, long result) {
+static void close_keeping_errno(int fd) {
     int saved = errno;
     close(fd);
     errno = saved;
-    return result;
 }
 
 static long cat(Call *call) {
     int fd = open(TEXT(0), O_RDONLY);
-    return fd < 0 ? -1 : closing(fd, with_data(call, read(fd, call->data, sizeof call->data)));
+    if (fd < 0)
+        return -1;
+
+    long size = read(fd, call->data, sizeof call->data);
+    close_keeping_errno(fd);
+    return with_data(call, size);
 }
 
 static long append(Call *call) {
     int fd = open(TEXT(0), O_WRONLY | O_CREAT | O_APPEND, 0666);
-    return fd < 0 ? -1 : closing(fd, write(fd, TEXT(1), strlen(TEXT(1))));
+    if (fd < 0)
+        return -1;
+
+    long written = write(fd, TEXT(1), strlen(TEXT(1)));
+    close_keeping_errno(fd);
+    return written;
 }
 
 static long through_stdio(Call *call) {
     FILE *file = fopen(TEXT(0), TEXT(1));
-    return file ? fclose(file) : -1;
+    if (!file)
+        return -1;
+    return fclose(file);
 }
 
 /* Adds what a program can see of a new descriptor. The broker's lack O_NOFOLLOW, which is a known exception. */
 static long described(Call *call, int fd) {
+    if (fd < 0)
+        return fd;
+
     struct stat st;
-    if (fd >= 0 && fstat(fd, &st) == 0)
-        call->data_size = snprintf(call->data, sizeof call->data, "flags %o, cloexec %d, mode %o, links %lu, size %ld",
-                                   fcntl(fd, F_GETFL) & ~O_NOFOLLOW, fcntl(fd, F_GETFD), st.st_mode,
-                                   (unsigned long)st.st_nlink, S_ISDIR(st.st_mode) ? 0L : (long)st.st_size);
+    if (fstat(fd, &st) < 0)
+        return fd;
+
+    int flags = fcntl(fd, F_GETFL) & ~O_NOFOLLOW;
+    long size = S_ISDIR(st.st_mode) ? 0 : st.st_size;
+    call->data_size = snprintf(call->data, sizeof call->data, "flags %o, cloexec %d, mode %o, links %lu, size %ld",
+                               flags, fcntl(fd, F_GETFD), st.st_mode, (unsigned long)st.st_nlink, size);
     return fd;
 }
 
@@ -129,42 +147,60 @@ static const struct {
 static Argument argument_parse(char *word) {
     if (word[0] == 'n')
         return (Argument){.number = strtol(word + 1, NULL, 10)};
-    char *end = word;
-    for (const char *hex = word + 1; hex[0] && hex[1]; hex += 2)
-        *end++ = (char)strtol((char[]){hex[0], hex[1], '\0'}, NULL, 16);
-    *end = '\0';
+
+    const char *hex = word + 1;
+    size_t length = strlen(hex) / 2;
+    for (size_t i = 0; i < length; i++) {
+        char digits[] = {hex[2 * i], hex[2 * i + 1], '\0'};
+        word[i] = (char)strtol(digits, NULL, 16);
+    }
+    word[length] = '\0';
     return (Argument){.text = word};
 }
 
+/* Returns the result, or a negative errno. */
 static long perform(const char *name, Call *call) {
-    for (size_t i = 0; name && i < sizeof calls / sizeof *calls; i++) {
-        if (strcmp(calls[i].name, name) == 0) {
-            long result = calls[i].perform(call);
-            return result < 0 ? -errno : result;
-        }
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        if (strcmp(calls[i].name, name) != 0)
+            continue;
+
+        long result = calls[i].perform(call);
+        return result < 0 ? -errno : result;
     }
     abort();
 }
 
+static void answer_line(char *line) {
+    char *rest = NULL;
+    const char *name = strtok_r(line, " \n", &rest);
+    if (!name)
+        abort();
+
+    Call call = {0};
+    for (int i = 0; i < MAX_ARGUMENTS; i++) {
+        char *word = strtok_r(NULL, " \n", &rest);
+        if (word)
+            call.arguments[i] = argument_parse(word);
+    }
+
+    printf("%ld ", perform(name, &call));
+    for (long i = 0; i < call.data_size; i++)
+        printf("%02x", (unsigned char)call.data[i]);
+    putchar('\n');
+}
+
 int main(void) {
-    static char line[8 * PATH_MAX];
-    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || puts("ready") < 0)
+    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
+        return 1;
+    if (puts("ready") < 0)
         return 1;
 
-    while (fflush(stdout) == 0 && fgets(line, sizeof line, stdin)) {
-        Call call = {0};
-        char *rest = NULL;
-        const char *name = strtok_r(line, " \n", &rest);
-        for (int i = 0; i < MAX_ARGUMENTS; i++) {
-            char *word = strtok_r(NULL, " \n", &rest);
-            if (word)
-                call.arguments[i] = argument_parse(word);
-        }
-
-        printf("%ld ", perform(name, &call));
-        for (long i = 0; i < call.data_size; i++)
-            printf("%02x", (unsigned char)call.data[i]);
-        putchar('\n');
+    static char line[8 * PATH_MAX];
+    for (;;) {
+        if (fflush(stdout) != 0)
+            return 0;
+        if (!fgets(line, sizeof line, stdin))
+            return 0;
+        answer_line(line);
     }
-    return 0;
 }

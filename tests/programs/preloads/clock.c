@@ -14,19 +14,25 @@ static const volatile int64_t *shift;
 
 __attribute__((constructor)) static void map_shift(void) {
     const char *path = getenv("CLOCK_SHIFT");
-    if (!path || strncmp(program_invocation_short_name, "askfirst", strlen("askfirst")) != 0)
+    if (!path)
         return;
+    if (strncmp(program_invocation_short_name, "askfirst", strlen("askfirst")) != 0)
+        return;
+
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if ((shift = mmap(NULL, sizeof *shift, PROT_READ, MAP_SHARED, fd, 0)) == MAP_FAILED)
+    shift = mmap(NULL, sizeof *shift, PROT_READ, MAP_SHARED, fd, 0);
+    if (shift == MAP_FAILED)
         abort();
     close(fd);
 }
 
 int clock_gettime(clockid_t clock_id, struct timespec *tp) {
-    int r = (int)syscall(SYS_clock_gettime, clock_id, tp);
-    if (r == 0 && shift && clock_id == CLOCK_REALTIME)
+    if (syscall(SYS_clock_gettime, clock_id, tp) < 0)
+        return -1;
+
+    if (shift && clock_id == CLOCK_REALTIME)
         tp->tv_sec += *shift;
-    return r;
+    return 0;
 }
 
 int gettimeofday(struct timeval *tv, void *tz __attribute__((unused))) {

@@ -12,11 +12,13 @@ int ioctl(int fd, unsigned long request, ...) {
     struct seccomp_notif *notice = va_arg(arguments, void *);
     va_end(arguments);
 
-    long r;
-    while ((r = syscall(SYS_ioctl, fd, request, notice)) == 0 && request == SECCOMP_IOCTL_NOTIF_RECV) {
+    for (;;) {
+        long result = syscall(SYS_ioctl, fd, request, notice);
+        if (result != 0 || request != SECCOMP_IOCTL_NOTIF_RECV)
+            return (int)result;
+
         struct seccomp_notif_resp answer = {.id = notice->id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
         syscall(SYS_ioctl, fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
-        memset(notice, 0, sizeof *notice);
+        memset(notice, 0, sizeof *notice); /* The kernel receives only into zeros. */
     }
-    return (int)r;
 }
