@@ -11,6 +11,8 @@
 
 enum { START_ATTEMPTS = 3 };
 
+#define START_BACKOFF (100 * G_TIME_SPAN_MILLISECOND)
+
 void field_text(GVariantBuilder *fields, const char *key, const char *value) {
     if (value)
         g_variant_builder_add(fields, "{sv}", key, g_variant_new_take_string(g_utf8_make_valid(value, -1)));
@@ -56,14 +58,36 @@ struct sockaddr_un protocol_socket_address(int directory_fd, const char *name) {
     return address;
 }
 
+/* A directory of another user is passed over, since its socket would not be this user's daemon. */
 static int connect_in(const char *directory, const char *name) {
-    AUTO_FD int place = directory ? open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-    struct stat st;
-    if (place < 0 || fstat(place, &st) < 0 || st.st_uid != getuid())
+    if (!directory)
         return -1;
-    struct sockaddr_un address = protocol_socket_address(place, name);
+
+    AUTO_FD int place = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct stat st;
+    if (place < 0 || fstat(place, &st) < 0)
+        return -1;
+    if (st.st_uid != getuid())
+        return -1;
+
     AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -1 : fd_steal(&fd);
+    if (fd < 0)
+        return -1;
+
+    struct sockaddr_un address = protocol_socket_address(place, name);
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+        return -1;
+    return fd_steal(&fd);
+}
+
+static int connect_if_running(const char *name) {
+    g_autofree char *runtime_dir = places_runtime_dir();
+    int fd = connect_in(runtime_dir, name);
+    if (fd >= 0)
+        return fd;
+
+    g_autofree char *state_dir = places_state_dir();
+    return connect_in(state_dir, name);
 }
 
 /* The daemon closes standard error once it listens, or finds that another does. Anything before that is a failure. */
@@ -82,18 +106,22 @@ static bool start_daemon(GError **error) {
 }
 
 int protocol_connect(const char *name, GError **error) {
-    g_autofree char *runtime_dir = places_runtime_dir();
-    g_autofree char *state_dir = places_state_dir();
-    for (int attempt = 0;; attempt++) {
-        int fd = connect_in(runtime_dir, name);
-        if (fd >= 0 || (fd = connect_in(state_dir, name)) >= 0)
-            return fd;
-        if (attempt == START_ATTEMPTS)
-            break;
-        g_usleep((gulong)attempt * 100 * G_TIME_SPAN_MILLISECOND); /* An old daemon may be on its way out. */
+    int fd = connect_if_running(name);
+    if (fd >= 0)
+        return fd;
+
+    /* An old daemon may be on its way out and still hold the lock, so each attempt waits longer. */
+    for (int attempt = 0; attempt < START_ATTEMPTS; attempt++) {
+        g_usleep((gulong)attempt * START_BACKOFF);
         if (!start_daemon(error))
             return -1;
+
+        fd = connect_if_running(name);
+        if (fd >= 0)
+            return fd;
     }
+
+    g_autofree char *state_dir = places_state_dir();
     (void)fail(error, "askfirstd does not answer on %s/%s; end that process and try again", state_dir, name);
     return -1;
 }
@@ -104,14 +132,26 @@ gint64 protocol_uptime(void) {
     return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
 }
 
+/* Returns MAP_FAILED with errno set if it cannot. */
+static void *map_counter(const char *path) {
+    AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return MAP_FAILED;
+
+    /* Without its block, a write to the mapping on a full disk would raise SIGBUS. */
+    errno = posix_fallocate(fd, 0, sizeof(atomic_uint));
+    if (errno != 0)
+        return MAP_FAILED;
+
+    return mmap(NULL, sizeof(atomic_uint), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
 atomic_uint *protocol_map_generation(const char *state_dir, GError **error) {
     g_autofree char *path = g_build_filename(state_dir, "generation", NULL);
-    AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    void *counter = MAP_FAILED;
-    if (fd >= 0 && (errno = posix_fallocate(fd, 0, sizeof(atomic_uint))) == 0)
-        counter = mmap(NULL, sizeof(atomic_uint), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (counter != MAP_FAILED)
-        return counter;
-    (void)fail_errno(error, "cannot map %s", path);
-    return NULL;
+    void *counter = map_counter(path);
+    if (counter == MAP_FAILED) {
+        (void)fail_errno(error, "cannot map %s", path);
+        return NULL;
+    }
+    return counter;
 }

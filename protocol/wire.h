@@ -7,24 +7,20 @@
  * meet the daemon of another, so names and dictionary keys are only ever added.
  *
  *   Register (a{sv}) → (aay)
- *     id, agent, project, argv, started, timeout, withheld; prompt ("terminal"), or bus and display (aay, NAME=VALUE
- *     or an unset NAME); secrets (aay, values to leave out of the log). Returns the daemon's directories, the state
- *     directory first.
+ *     A RunInfo. Returns the daemon's directories, the state directory first. While another program has locked the
+ *     database it fails, unless its serial number is 0, as is that of a live run which comes back to a new daemon.
  *   SetFloor (aay)
  *     The trees that the kernel lets the run read with nobody asked.
  *   FetchGrants () → (ua(ssayxxxx))
  *     A generation, and the run's grants in it: ID, kind, target, whether it denies, whether it outlasts the run, and
  *     for a timed one its end by the wall clock and by protocol_uptime(), else 0 and 0.
  *   Ask (tua{sv}) → (s)
- *     A token, the generation, and kind, target, path, program, parents, guard, wider, warning. "changed" means to
- *     decide again; "timeout", "nobody", "busy", "unsaved" and "withdrawn" deny. A url request stores no grant, and
- *     ends as "approved" or "refused".
+ *     A token, the generation that the call was judged in, and a Request. Returns an AskResult.
  *   Withdraw (t)
  *   Answer (sssa{sv}) → ()
  *     As in the D-Bus interface.
  *   Record (aa{sv}) → ()
- *     For the log: event (denial or use), kind, target, verdict, by, grant, program, count. Each one's grant counts as
- *     used now. One without an event is not logged.
+ *     Reports, for the log. Each one's grant counts as used now.
  *   ClaimScratch (s), OwnsScratch (s) → (b)
  *     A name in /tmp or the like that the agent made in this project, by its identity.
  *
