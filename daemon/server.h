@@ -1,7 +1,7 @@
-/* Accepts the user's connections and routes their D-Bus calls. */
+/* Listens for the user's connections, and ends the daemon when there are none. */
 #pragma once
 
-#include "daemon/service.h"
+#include "daemon/methods/service.h"
 
 typedef struct Server Server;
 

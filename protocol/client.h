@@ -14,5 +14,12 @@ GVariant *client_call(GDBusConnection *connection, const char *method, GVariant 
 /* The same with no time limit. */
 GVariant *client_call_slow(GDBusConnection *connection, const char *method, GVariant *arguments, GError **error);
 
+/* Whether a call failed because the daemon, which outlives an upgrade, is of a release that lacks the method. */
+bool client_error_is_old_daemon(const GError *error);
+
+/* Calls PutGrant with an a{sv}, which is consumed if it is floating. An old daemon stores it too, but gives no notes.
+ */
+GVariant *client_put_grant(GDBusConnection *connection, GVariant *grant, GError **error);
+
 /* Calls `func` from the main loop whenever the daemon's state has changed. */
 void client_on_change(GDBusConnection *connection, void (*func)(void *data), void *data);

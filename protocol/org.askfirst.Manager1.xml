@@ -41,6 +41,9 @@
       Takes a grant as listed, less id, created and used, with a canonical target and the caller's own by. A label is
       the target as the log should have it, without secrets.
 
+      Of the grants for the same agent, project, run, kind and target, it revokes those that would not outlast it. One
+      that says the very same stays in its place, and that one's id is returned.
+
       Like Revoke, it holds in live runs once it returns, except in the runs that it names: the kernel was told at their
       launch to let them read the target.
     -->
@@ -48,6 +51,17 @@
       <arg name="grant" type="a{sv}" direction="in"/>
       <arg name="id" type="s" direction="out"/>
       <arg name="unaffected_runs" type="as" direction="out"/>
+    </method>
+
+    <!--
+      AddGrant, with notes for the user: one sentence for each grant that it has replaced, and one if it has no effect
+      because another already gives the same verdict. Release 0.1.0 lacks this method.
+    -->
+    <method name="PutGrant">
+      <arg name="grant" type="a{sv}" direction="in"/>
+      <arg name="id" type="s" direction="out"/>
+      <arg name="unaffected_runs" type="as" direction="out"/>
+      <arg name="notes" type="as" direction="out"/>
     </method>
 
     <!-- Takes by, and either id for one grant or agent for all of an agent's. -->
@@ -90,6 +104,12 @@
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="result" type="a{sv}" direction="out"/>
     </method>
+
+    <!--
+      Fails if another program has locked the database, if any of its pages is damaged, or if the log's hash chain is
+      broken. It takes longer than VerifyLog. Release 0.1.0 lacks this method.
+    -->
+    <method name="CheckDatabase"/>
 
     <!-- Says that a person is looking, for as long as the connection lasts: requests wait, and are not denied at once. -->
     <method name="Watch"/>

@@ -1,0 +1,58 @@
+#include "daemon/requests/answers.h"
+
+#include "policy/config/target.h"
+
+#define ONCE_HOLDS (10 * G_TIME_SPAN_SECOND)
+
+static bool check_chosen_target(const char *target, Verdict verdict, const Request *request, GError **error) {
+    if (!target_covers(request->kind, target, request->path))
+        return fail(error, "%s does not cover %s, which the request is for", target, request->path);
+
+    if (verdict == VERDICT_DENY || !request->guard)
+        return true;
+    if (!target_covers(request->kind, request->guard, target))
+        return fail(error, "%s is guarded, and only a grant that names it allows it", request->guard);
+    return true;
+}
+
+char *answer_choose_target(const Answer *answer, const Request *request, GError **error) {
+    if (!answer->target || g_str_equal(answer->target, request->target))
+        return g_strdup(request->target);
+
+    g_autofree char *target = NULL;
+    if (request->kind == KIND_URL)
+        target = g_strdup(answer->target);
+    else
+        target = target_parse(request->kind, answer->target, "/", NULL, error);
+    if (!target)
+        return NULL;
+
+    if (!check_chosen_target(target, answer->verdict, request, error))
+        return NULL;
+    return g_steal_pointer(&target);
+}
+
+bool answer_make_grant(const Answer *answer, const Request *request, const char *target, Grant *grant, GError **error) {
+    if (answer->scope == SCOPE_PROJECT && !request->project)
+        return fail(error, "run %s has no project; use --scope run or --scope always", request->run);
+
+    Grant made = {
+        .agent = request->agent,
+        .kind = request->kind,
+        .target = target,
+        .scope = answer->scope,
+        .verdict = answer->verdict,
+    };
+    if (answer->scope != SCOPE_ALWAYS)
+        made.project = request->project;
+    if (answer->scope == SCOPE_ONCE || answer->scope == SCOPE_RUN)
+        made.run = request->run;
+    if (answer->scope == SCOPE_ONCE)
+        made.expires = g_get_real_time() + ONCE_HOLDS;
+
+    if (!grant_target_is_valid(&made))
+        return fail(error, "the target '%s' is not in its canonical form", target);
+
+    *grant = made;
+    return true;
+}

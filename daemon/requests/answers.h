@@ -1,0 +1,12 @@
+/* Turns the user's answer to a request into a grant. */
+#pragma once
+
+#include "protocol/answer.h"
+#include "protocol/grant.h"
+#include "protocol/request.h"
+
+/* What the answer is for: the request's target, or another that the user chose and that decides the same call. */
+char *answer_choose_target(const Answer *answer, const Request *request, GError **error);
+
+/* Fills in a grant for that target, less its ID. Its strings belong to `request` and `target`. */
+bool answer_make_grant(const Answer *answer, const Request *request, const char *target, Grant *grant, GError **error);
