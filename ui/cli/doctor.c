@@ -17,10 +17,12 @@
 
 enum { DESKTOP_TIMEOUT_MS = 5000 };
 
+typedef enum { STATUS_OK, STATUS_WARNING, STATUS_FAILED } Status;
+
 typedef struct {
     Listing *listing;
-    GError *failure; /* the first thing found that keeps runs from starting */
-} Report;
+    GError *failure; /* of the first check that has failed */
+} Diagnosis;
 
 static const Column columns[] = {
     {.key = "check", .heading = "CHECK"},
@@ -29,56 +31,84 @@ static const Column columns[] = {
     {0},
 };
 
-static void report_add(Report *report, const char *check, const char *status, const char *detail) {
+static void add_row(Diagnosis *diagnosis, const char *check, Status status, const char *detail) {
+    static const char *const names[] = {[STATUS_OK] = "ok", [STATUS_WARNING] = "warning", [STATUS_FAILED] = "failed"};
+
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "check", check);
-    field_text(&fields, "status", status);
+    field_text(&fields, "status", names[status]);
     field_text(&fields, "detail", detail);
-    listing_add(report->listing, g_variant_builder_end(&fields));
+    listing_add(diagnosis->listing, g_variant_builder_end(&fields));
 }
 
-static void check_required(Report *report, const Requirement *requirement) {
+static void add_failure(Diagnosis *diagnosis, const char *check, const GError *error) {
+    add_row(diagnosis, check, STATUS_FAILED, error->message);
+    if (!diagnosis->failure)
+        diagnosis->failure = g_error_copy(error);
+}
+
+/* Returns whether the requirement is met. */
+static bool check_required(Diagnosis *diagnosis, const Requirement *requirement) {
     g_autoptr(GError) error = NULL;
-    bool met = requirement->probe(&error);
-    report_add(report, requirement->name, met ? "ok" : "failed", met ? NULL : error->message);
-    if (!report->failure)
-        report->failure = g_steal_pointer(&error);
+    if (!requirement->probe(&error)) {
+        add_failure(diagnosis, requirement->name, error);
+        return false;
+    }
+
+    add_row(diagnosis, requirement->name, STATUS_OK, NULL);
+    return true;
 }
 
-/* A launch finds this out by itself. Here it takes a child, since a filter stays. */
+/* A filter cannot be taken off again, so this is for a child process. */
+static bool second_listener_is_refused(void) {
+    struct sock_filter allow_all = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    struct sock_fprog program = {1, &allow_all};
+
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, LISTENER_FLAGS, &program) >= 0)
+        return false;
+    return errno == EBUSY;
+}
+
+/* This is not among the kernel's requirements, since a launch finds it out by itself. */
 static bool probe_sole_listener(GError **error) {
-    struct sock_fprog program = {1, &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
     pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-        _exit(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, LISTENER_FLAGS, &program) < 0 && errno == EBUSY);
-    }
+    if (child < 0)
+        return fail_errno(error, "cannot start a process");
+    if (child == 0)
+        _exit(second_listener_is_refused() ? EXIT_FAILURE : EXIT_SUCCESS);
+
     int status = 0;
-    if (child > 0)
-        waitpid(child, &status, 0);
-    return status != W_EXITCODE(1, 0) || fail(error, KERNEL_HAS_LISTENER);
+    waitpid(child, &status, 0);
+    if (status == W_EXITCODE(EXIT_FAILURE, 0))
+        return fail(error, KERNEL_HAS_LISTENER);
+    return true;
 }
 
 /* The boundary is the same on every kernel. What Landlock cannot check, the broker does, at a price. */
-static void check_landlock_abi(Report *report) {
+static void check_landlock_abi(Diagnosis *diagnosis) {
     static const struct {
         int abi;
-        const char *check, *detail;
+        const char *check;
+        const char *detail;
     } gaps[] = {
         {ABI_TRUNCATE, "truncation", "before Linux 6.2, askfirst checks every open with O_TRUNC, which is slower"},
         {ABI_SCOPES, "signals",
          "before Linux 6.12, askfirst checks each signal, and refuses pidfd_send_signal and F_SETOWN_EX"},
         {ABI_UDP, "datagrams", "before Linux 7.2, askfirst performs every sendmsg, which is slower"},
     };
+
     int abi = kernel_landlock_abi();
     if (abi < ABI_MINIMUM)
         return;
-    g_autofree char *detail =
-        g_strdup_printf("%d%s", abi, g_getenv("ASKFIRST_LANDLOCK_ABI") ? " (ASKFIRST_LANDLOCK_ABI is set)" : "");
-    report_add(report, "Landlock ABI", "ok", detail);
+
+    const char *remark = g_getenv("ASKFIRST_LANDLOCK_ABI") ? " (ASKFIRST_LANDLOCK_ABI is set)" : "";
+    g_autofree char *detail = g_strdup_printf("%d%s", abi, remark);
+    add_row(diagnosis, "Landlock ABI", STATUS_OK, detail);
+
     for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++)
         if (abi < gaps[i].abi)
-            report_add(report, gaps[i].check, "ok", gaps[i].detail);
+            add_row(diagnosis, gaps[i].check, STATUS_OK, gaps[i].detail);
 }
 
 static bool probe_profiles(GError **error) {
@@ -91,10 +121,58 @@ static bool probe_daemon(GError **error) {
     return grants != NULL;
 }
 
-static GVariant *notifications_call(GDBusConnection *bus, const char *method, const char *reply_type) {
-    return g_dbus_connection_call_sync(bus, NOTIFICATIONS, "/org/freedesktop/Notifications", NOTIFICATIONS, method,
-                                       NULL, G_VARIANT_TYPE(reply_type), G_DBUS_CALL_FLAGS_NONE, DESKTOP_TIMEOUT_MS,
-                                       NULL, NULL);
+static bool probe_database(GError **error) {
+    GDBusConnection *connection = manager_connection(error);
+    if (!connection)
+        return false;
+
+    g_autoptr(GVariant) reply = client_call_slow(connection, "CheckDatabase", NULL, error);
+    return reply != NULL;
+}
+
+/* Runs start as long as their grants can be read, so damage elsewhere would go unnoticed while the log loses entries.
+ */
+static void check_database(Diagnosis *diagnosis) {
+    g_autoptr(GError) error = NULL;
+    if (probe_database(&error))
+        add_row(diagnosis, "database", STATUS_OK, NULL);
+    else if (client_error_is_old_daemon(error))
+        add_row(diagnosis, "database", STATUS_WARNING, "askfirstd is of an older release; end it and try again");
+    else
+        add_failure(diagnosis, "database", error);
+}
+
+static GVariant *notifications_call(GDBusConnection *bus, const char *method, const char *reply_type, GError **error) {
+    GVariant *reply =
+        g_dbus_connection_call_sync(bus, NOTIFICATIONS, "/org/freedesktop/Notifications", NOTIFICATIONS, method, NULL,
+                                    G_VARIANT_TYPE(reply_type), G_DBUS_CALL_FLAGS_NONE, DESKTOP_TIMEOUT_MS, NULL, NULL);
+    if (!reply)
+        (void)fail(error, "no notification server answers; start one, such as dunst or mako, " ANSWER_BY_HAND);
+    return reply;
+}
+
+/* Gives the server's name and version in `server`. */
+static bool probe_notification_server(GDBusConnection *bus, char **server, GError **error) {
+    g_autoptr(GVariant) information = notifications_call(bus, "GetServerInformation", "(ssss)", error);
+    if (!information)
+        return false;
+
+    const char *name;
+    const char *version;
+    g_variant_get(information, "(&s&s&s&s)", &name, NULL, &version, NULL);
+
+    g_autoptr(GVariant) reply = notifications_call(bus, "GetCapabilities", "(as)", error);
+    if (!reply)
+        return false;
+
+    g_autofree const char **capabilities = NULL;
+    g_variant_get(reply, "(^a&s)", &capabilities);
+    if (!g_strv_contains(capabilities, "actions"))
+        return fail(
+            error, "%s shows no buttons, so prompts use the dialog if GTK is installed; else use askfirst watch", name);
+
+    *server = g_strconcat(name, " ", version, NULL);
+    return true;
 }
 
 static bool probe_notifications(char **server, GError **error) {
@@ -106,54 +184,60 @@ static bool probe_notifications(char **server, GError **error) {
     if (!address)
         return fail(error,
                     "no session bus, so a run asks in its terminal; without one, use askfirst watch, " ANSWER_BY_HAND);
-    g_autoptr(GDBusConnection) bus = g_dbus_connection_new_for_address_sync(
-        address, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION, NULL,
-        NULL, NULL);
+
+    GDBusConnectionFlags flags =
+        G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION;
+    g_autoptr(GDBusConnection) bus = g_dbus_connection_new_for_address_sync(address, flags, NULL, NULL, NULL);
     if (!bus)
         return fail(error, "no session bus answers at %s; mend DBUS_SESSION_BUS_ADDRESS, " ANSWER_BY_HAND, address);
 
-    g_autoptr(GVariant) information = notifications_call(bus, "GetServerInformation", "(ssss)");
-    g_autoptr(GVariant) reply = information ? notifications_call(bus, "GetCapabilities", "(as)") : NULL;
-    if (!reply)
-        return fail(error, "no notification server answers; start one, such as dunst or mako, " ANSWER_BY_HAND);
-
-    const char *name, *version;
-    g_autofree const char **capabilities = NULL;
-    g_variant_get(information, "(&s&s&s&s)", &name, NULL, &version, NULL);
-    g_variant_get(reply, "(^a&s)", &capabilities);
-    if (!g_strv_contains(capabilities, "actions"))
-        return fail(
-            error, "%s shows no buttons, so prompts use the dialog if GTK is installed; else use askfirst watch", name);
-    *server = g_strconcat(name, " ", version, NULL);
-    return true;
+    return probe_notification_server(bus, server, error);
 }
 
 /* Runs work without prompts on the desktop, so this is never a failure. */
-static void check_notifications(Report *report) {
+static void check_notifications(Diagnosis *diagnosis) {
     g_autoptr(GError) error = NULL;
     g_autofree char *server = NULL;
-    bool works = probe_notifications(&server, &error);
-    report_add(report, "desktop prompts", works ? "ok" : "warning", works ? server : error->message);
+    if (probe_notifications(&server, &error))
+        add_row(diagnosis, "desktop prompts", STATUS_OK, server);
+    else
+        add_row(diagnosis, "desktop prompts", STATUS_WARNING, error->message);
 }
 
-static void check_all(Report *report) {
+static void add_first_unmet_requirement(Diagnosis *diagnosis) {
     for (const Requirement *requirement = kernel_requirements; requirement->name; requirement++) {
-        check_required(report, requirement);
-        /* A run hides the rest, and the cures for that would mislead. */
-        if (report->failure && kernel_is_inside_run())
+        g_autoptr(GError) error = NULL;
+        if (!requirement->probe(&error)) {
+            add_failure(diagnosis, requirement->name, error);
             return;
+        }
     }
-    check_required(report, &(Requirement){"no other listener", probe_sole_listener});
-    check_landlock_abi(report);
-    check_required(report, &(Requirement){"profiles", probe_profiles});
-    check_required(report, &(Requirement){"daemon", probe_daemon});
-    check_notifications(report);
+}
+
+static void check_all(Diagnosis *diagnosis) {
+    /* A run hides the rest, and the cures for that would mislead. */
+    if (kernel_is_inside_run()) {
+        add_first_unmet_requirement(diagnosis);
+        return;
+    }
+
+    for (const Requirement *requirement = kernel_requirements; requirement->name; requirement++)
+        check_required(diagnosis, requirement);
+    check_required(diagnosis, &(Requirement){"no other listener", probe_sole_listener});
+    check_landlock_abi(diagnosis);
+    check_required(diagnosis, &(Requirement){"profiles", probe_profiles});
+
+    if (check_required(diagnosis, &(Requirement){"daemon", probe_daemon}))
+        check_database(diagnosis);
+    check_notifications(diagnosis);
 }
 
 int command_doctor(int argc, char **argv) {
     gboolean json = FALSE;
     const GOptionEntry options[] = {OPTION_JSON(&json), {0}};
-    const Usage usage = {NULL, "Checks the kernel, the installation and the desktop. Exits 1 if no run could start.",
+    const Usage usage = {NULL,
+                         "Checks the kernel, the installation, the database and the desktop.\n"
+                         "Exits 1 if no run could start, or the database is damaged.",
                          options};
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
@@ -161,10 +245,12 @@ int command_doctor(int argc, char **argv) {
         return report_usage(error);
 
     g_autoptr(Listing) listing = listing_new(columns, json);
-    Report report = {.listing = listing};
-    check_all(&report);
+    Diagnosis diagnosis = {.listing = listing};
+    check_all(&diagnosis);
     listing_end(listing);
 
-    error = report.failure;
-    return error ? report_failure(error) : EXIT_SUCCESS;
+    g_autoptr(GError) failure = diagnosis.failure;
+    if (failure)
+        return report_failure(failure);
+    return EXIT_SUCCESS;
 }
