@@ -1,49 +1,197 @@
 #include "protocol/wording/known.h"
 
+#include "base/path.h"
+#include "base/places.h"
+#include "policy/config/rulefile.h"
+
 #include <fnmatch.h>
+#include <string.h>
 
-#define FULL_CONTROL "This amounts to full control of your account: "
-#define CONTAINERS FULL_CONTROL "a container can mount any of your files."
-#define KEYS "It can sign and log in with your keys, though it cannot read them."
-#define MICROPHONE "It can record from your microphone."
-#define COMMANDS FULL_CONTROL "it can start programs that are not confined."
+/* A line of the file that says which targets its section is about. It has a pattern or a variable. */
+typedef struct {
+    Kind kind;
+    char *pattern;
+    char *variable; /* of the environment, which holds a socket's address */
+    const Known *known;
+} Selector;
 
-static const Known all[] = {
-    {KIND_SOCKET, "*/docker*.sock", "use Docker", CONTAINERS},
-    {KIND_SOCKET, "*/containerd*.sock", "use containerd", CONTAINERS},
-    {KIND_SOCKET, "*/podman*.sock", "use Podman", CONTAINERS},
-    {KIND_SOCKET, "*/libvirt/*", "use libvirt", FULL_CONTROL "a virtual machine can mount any of your files."},
-    {KIND_SOCKET, "*/ssh-*/agent.*", "use your ssh-agent", KEYS},
-    {KIND_SOCKET, "*ssh*agent*", "use your ssh-agent", KEYS},
-    {KIND_SOCKET, "*/keyring/ssh", "use your ssh-agent", KEYS},
-    {KIND_SOCKET, "*/gcr/ssh", "use your ssh-agent", KEYS},
-    {KIND_SOCKET, "*/S.gpg-agent*", "use your gpg-agent", KEYS},
-    {KIND_SOCKET, "*/.X11-unix/*", "use the X11 display", FULL_CONTROL "it can see and type into every window."},
-    {KIND_SOCKET, "*/wayland-*", "use the Wayland display", "It can open windows and read the clipboard."},
-    {KIND_SOCKET, "*/pipewire-*", "use PipeWire", MICROPHONE},
-    {KIND_SOCKET, "*/pulse/native", "use PulseAudio", MICROPHONE},
-    {KIND_SOCKET, "*/.s.PGSQL.*", "use PostgreSQL", "The database may accept it as you, with no password."},
-    {KIND_SOCKET, "*/tmux-*/*", "use your tmux server", COMMANDS},
-    {KIND_SOCKET, "*/sway-ipc.*", "control your window manager", COMMANDS},
-    {KIND_SOCKET, "*/vscode-ipc-*", "control your editor", COMMANDS},
-    {KIND_SOCKET, "*/at-spi/*", "use the accessibility bus", FULL_CONTROL "it can press any window's buttons."},
-    {KIND_DEVICE, "gpu", "use the GPU", NULL},
-    {KIND_DEVICE, "camera", "use the camera", NULL},
-    {KIND_DEVICE, "microphone", "use the microphone and speakers", NULL},
-    {KIND_DEVICE, "usb", "use USB devices", "This includes security keys."},
-    {KIND_DEVICE, "serial", "use serial ports", NULL},
-    {KIND_DEVICE, "kvm", "run virtual machines with KVM", NULL},
-    {KIND_DEVICE, "char:13:*", "use an input device", "It can see what you type."},
-    {KIND_DEVICE, "char:10:223", "type and click as you", COMMANDS},
-    {KIND_DEVICE, "block:*", "use a whole disk", FULL_CONTROL "it can change any file on that disk."},
-    {KIND_LISTEN, "0", "accept connections from the network, on ports that the system picks", NULL},
-    {KIND_LISTEN, "*", NULL, "Other machines will be able to reach it."},
-};
+typedef struct {
+    GPtrArray *sections;  /* of Known */
+    GPtrArray *selectors; /* in the file's order */
+} Table;
 
-const Known *known_find(Kind kind, const char *target) {
-    bool is_agent = kind == KIND_SOCKET && g_strcmp0(target, g_getenv("SSH_AUTH_SOCK")) == 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        if (all[i].kind == kind && fnmatch(all[i].pattern, is_agent ? "ssh-agent" : target, 0) == 0)
-            return &all[i];
+/* Set once, and never changed after that, so readers need no lock. */
+static Table *shared_table;
+
+static void known_free(gpointer data) {
+    Known *known = data;
+    g_free(known->name);
+    g_free(known->action);
+    g_free(known->warning);
+    g_free(known);
+}
+
+static void selector_free(gpointer data) {
+    Selector *selector = data;
+    g_free(selector->pattern);
+    g_free(selector->variable);
+    g_free(selector);
+}
+
+static void table_free(Table *table) {
+    g_ptr_array_unref(table->selectors);
+    g_ptr_array_unref(table->sections);
+    g_free(table);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+static bool table_covers(Kind kind) {
+    return kind == KIND_SOCKET || kind == KIND_DEVICE || kind == KIND_LISTEN;
+}
+
+static Known *ensure_section(Table *table, const char *name) {
+    for (guint i = 0; i < table->sections->len; i++) {
+        Known *known = table->sections->pdata[i];
+        if (g_str_equal(known->name, name))
+            return known;
+    }
+
+    Known *known = g_new0(Known, 1);
+    known->name = g_strdup(name);
+    g_ptr_array_add(table->sections, known);
+    return known;
+}
+
+static Selector *add_selector(Table *table, const Known *known, Kind kind) {
+    Selector *selector = g_new0(Selector, 1);
+    selector->kind = kind;
+    selector->known = known;
+    g_ptr_array_add(table->selectors, selector);
+    return selector;
+}
+
+static bool set_once(char **text, const RuleLine *line, GError **error) {
+    if (*text)
+        return fail(error, "[%s] already has the key '%s'", line->section, line->key);
+
+    *text = g_strdup(line->value);
+    return true;
+}
+
+/* An unknown key is an error, since it may be a warning that was misspelt. */
+static bool read_line(const RuleLine *line, void *data, GError **error) {
+    Table *table = data;
+    Known *known = ensure_section(table, line->section);
+
+    if (g_str_equal(line->key, "action"))
+        return set_once(&known->action, line, error);
+    if (g_str_equal(line->key, "warning"))
+        return set_once(&known->warning, line, error);
+
+    if (g_str_equal(line->key, "socket-variable")) {
+        Selector *selector = add_selector(table, known, KIND_SOCKET);
+        selector->variable = g_strdup(line->value);
+        return true;
+    }
+
+    Kind kind;
+    if (!kind_parse(line->key, &kind, NULL) || !table_covers(kind))
+        return fail(error, "unknown key '%s'", line->key);
+
+    Selector *selector = add_selector(table, known, kind);
+    selector->pattern = g_strdup(line->value);
+    return true;
+}
+
+static Table *table_read(GError **error) {
+    g_autofree char *path = places_data("known.ini");
+    g_autofree char *text = rulefile_read(path, error);
+    if (!text)
+        return NULL;
+
+    g_autoptr(Table) table = g_new(Table, 1);
+    table->sections = g_ptr_array_new_with_free_func(known_free);
+    table->selectors = g_ptr_array_new_with_free_func(selector_free);
+    if (!rulefile_parse(path, text, read_line, table, error))
+        return NULL;
+
+    if (table->selectors->len == 0) {
+        (void)fail(error, "%s lists nothing", path);
+        return NULL;
+    }
+    return g_steal_pointer(&table);
+}
+
+/* A failure is not remembered, since its cause may pass. Of two threads that read at once, the first to finish wins. */
+static const Table *table_get(GError **error) {
+    const Table *ready = g_atomic_pointer_get(&shared_table);
+    if (ready)
+        return ready;
+
+    Table *table = table_read(error);
+    if (!table)
+        return NULL;
+
+    if (!g_atomic_pointer_compare_and_exchange(&shared_table, NULL, table))
+        table_free(table);
+    return g_atomic_pointer_get(&shared_table);
+}
+
+/* Whether the pattern fits the target's last names. A `*` stays within a name, so no folder further up can mislead. */
+static bool pattern_matches(const char *pattern, const char *target) {
+    const char *names = target[0] == '@' ? target + 1 : target;
+
+    while (fnmatch(pattern, names, FNM_PATHNAME) != 0) {
+        const char *slash = strchr(names, '/');
+        if (!slash)
+            return false;
+        names = slash + 1;
+    }
+    return true;
+}
+
+/* The target that an address stands for. Programs write PATH, unix:PATH, unix://PATH or, like tmux, PATH,MORE. */
+static char *socket_of_address(const char *address) {
+    if (g_str_has_prefix(address, "unix:"))
+        address += strlen("unix:");
+
+    g_autofree char *name = g_strndup(address, strcspn(address, ","));
+    if (name[0] != '/')
+        return g_steal_pointer(&name);
+    return path_canonical(name, NULL);
+}
+
+static bool variable_names_socket(const char *variable, const char *target) {
+    const char *address = g_getenv(variable);
+    if (!address)
+        return false;
+    if (g_str_equal(address, target))
+        return true;
+
+    g_autofree char *socket = socket_of_address(address);
+    return g_strcmp0(socket, target) == 0;
+}
+
+static bool selector_matches(const Selector *selector, Kind kind, const char *target) {
+    if (selector->kind != kind)
+        return false;
+    if (selector->variable)
+        return variable_names_socket(selector->variable, target);
+    return pattern_matches(selector->pattern, target);
+}
+
+const Known *known_find(Kind kind, const char *target, GError **error) {
+    if (!table_covers(kind))
+        return NULL;
+
+    const Table *table = table_get(error);
+    if (!table)
+        return NULL;
+
+    for (guint i = 0; i < table->selectors->len; i++) {
+        const Selector *selector = table->selectors->pdata[i];
+        if (selector_matches(selector, kind, target))
+            return selector->known;
+    }
     return NULL;
 }

@@ -3,6 +3,8 @@
 
 #include "policy/rules/policy.h"
 
+/* Making text safe to show (visible.c) */
+
 /* Valid UTF-8 in which control characters, direction marks and stray bytes are spelled out, not obeyed. */
 char *words_visible(const char *text);
 
@@ -17,6 +19,8 @@ char *words_target(const char *target);
 
 /* `text` as one shell word. */
 char *words_shell(const char *text);
+
+/* Describing a request (describe.c) */
 
 /* The kind that a record from the daemon names. Unlike kind_parse(), this knows "url". */
 Kind words_kind(const char *name);
@@ -39,13 +43,17 @@ char *words_subject(Kind kind, const char *target);
 /* How much one of choices_list() covers: "Folder", "One port". */
 const char *words_extent(Kind kind, const char *target);
 
-/* What a person should know before allowing this, or NULL. `ask` is the rule that asks for it, if that is known. */
-const char *words_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask);
-
 /* The command that grants a capability. `project` may be NULL. */
 char *words_grant_command(const char *agent, const char *project, Kind kind, const char *target);
 
-/* Prints "askfirst: MESSAGE" as one visible line on standard error. */
-void words_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Warning about a request (warning.c) */
+
+/* What a person should know before allowing this, or NULL. `ask` is the rule that asks for it, if that is known. */
+const char *words_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask);
 
 #define WORDS_PROXY "This is your proxy: allowing it allows every host that the proxy reaches."
+
+/* Saying a line (say.c) */
+
+/* Prints "askfirst: MESSAGE" as one visible line on standard error. */
+void words_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -17,6 +17,7 @@ static void test_visible(void) {
 static const char *random_text(void) {
     const char *const pieces[] = {"a", "1",  " ",    "'", "\"",   "\\",   "$",          "~",
                                   "*", "\n", "\x1b", "é", "\xff", "\xe2", right_to_left};
+
     GString *text = g_string_new("");
     for (int left = g_test_rand_int_range(0, 8); left > 0; left--)
         g_string_append(text, PICK(pieces));
@@ -40,7 +41,9 @@ static void test_target(void) {
     g_autoptr(GString) path = g_string_new("/start/");
     for (int i = 0; i < 500; i++)
         g_string_append(path, "é");
-    const char *cut = kept(words_target(g_string_append(path, "/end")->str));
+    g_string_append(path, "/end");
+
+    const char *cut = kept(words_target(path->str));
     g_assert_true(g_utf8_validate(cut, -1, NULL));
     g_assert_true(g_pattern_match_simple("/start/é*…*é/end", cut));
     g_assert_cmpint(g_utf8_strlen(cut, -1), <, 130);
@@ -57,9 +60,11 @@ static void test_title(void) {
     g_assert_cmpstr(kept(words_title("claude", KIND_NET, "pypi.org", &is_complete)), ==,
                     "claude wants to connect to pypi.org");
     g_assert_true(is_complete);
+
     g_assert_cmpstr(kept(words_title("claude", KIND_NET, kept(g_strnfill(60, 'a')), &is_complete)), ==,
                     "claude wants to connect to a host");
     g_assert_false(is_complete);
+
     g_assert_cmpstr(kept(words_subject(KIND_URL, "https://example.org:8/a")), ==, "example.org");
 }
 
@@ -67,12 +72,16 @@ static void test_shell_reads_it_back(void) {
     g_autoptr(GString) script = g_string_new("printf '<%s>'");
     g_autoptr(GString) expected = g_string_new("");
     for (int round = 0; round < 1000; round++) {
-        const char *text = random_text(), *word = kept(words_shell(text));
+        const char *text = random_text();
+        const char *word = kept(words_shell(text));
         g_assert_cmpstr(kept(words_visible(word)), ==, word);
+
         g_string_append_printf(script, " %s", word);
         g_string_append_printf(expected, "<%s>", text);
     }
-    char *argv[] = {"bash", "-c", script->str, NULL}, *environment[] = {"LC_ALL=C.UTF-8", NULL};
+
+    char *argv[] = {"bash", "-c", script->str, NULL};
+    char *environment[] = {"LC_ALL=C.UTF-8", NULL};
     g_autofree char *output = NULL;
     g_assert_true(g_spawn_sync(NULL, argv, environment, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, NULL, NULL, NULL));
     g_assert_cmpstr(output, ==, expected->str);
@@ -91,6 +100,28 @@ static void test_sentences(void) {
                     "askfirst grant claude write /a --project '/my app'");
 }
 
+static void test_network_sentences(void) {
+    g_assert_cmpstr(kept(words_action(KIND_NET, "*")), ==, "connect to any host");
+    g_assert_cmpstr(kept(words_action(KIND_NET, "*.example.org")), ==, "connect to *.example.org");
+    g_assert_cmpstr(kept(words_action(KIND_LISTEN, "80")), ==, "accept connections from the network on port 80");
+    g_assert_cmpstr(kept(words_action(KIND_LISTEN, "*")), ==, "accept connections from the network on any port");
+    g_assert_cmpstr(kept(words_action(KIND_URL, "https://example.org/a")), ==,
+                    "open a page of example.org in your browser");
+}
+
+static const char *joined_choices(Kind kind, const char *path, const char *target, const char *wider) {
+    g_auto(GStrv) choices = choices_list(kind, path, target, wider);
+    return kept(g_strjoinv(" ", choices));
+}
+
+static void test_choices(void) {
+    g_assert_cmpstr(joined_choices(KIND_READ, "/a/b/c/d", "/a/b", "/a"), ==, "/a/b/c/d /a/b/c /a/b /a");
+    g_assert_cmpstr(joined_choices(KIND_READ, "/a/b/c", "/a/b", NULL), ==, "/a/b/c /a/b");
+    g_assert_cmpstr(joined_choices(KIND_READ, "/a/b", "/a/b", NULL), ==, "/a/b");
+    g_assert_cmpstr(joined_choices(KIND_WRITE, "/a/b.lock", "/a/b", NULL), ==, "/a/b");
+    g_assert_cmpstr(joined_choices(KIND_NET, "example.org:80", "example.org", NULL), ==, "example.org:80 example.org");
+}
+
 void add_tests(void) {
     fixture_add("/words/visible", test_visible);
     fixture_add("/words/any-text-is-safe", test_any_text_is_safe);
@@ -99,4 +130,6 @@ void add_tests(void) {
     fixture_add("/words/title", test_title);
     fixture_add("/words/shell-reads-it-back", test_shell_reads_it_back);
     fixture_add("/words/sentences", test_sentences);
+    fixture_add("/words/network-sentences", test_network_sentences);
+    fixture_add("/words/choices", test_choices);
 }

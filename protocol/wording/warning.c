@@ -1,0 +1,51 @@
+/* Says what allowing a capability amounts to, where that is more than its name suggests. */
+#include "protocol/wording/words.h"
+
+#include "base/path.h"
+#include "policy/config/danger.h"
+#include "protocol/wording/known.h"
+
+#define FOLDER_OF_SOCKETS                                                                                              \
+    "This covers every socket in the folder. Some sockets hand out passwords, or full control of your account."
+
+static const char *file_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask) {
+    switch (danger_of_file(policy, kind, target, ask)) {
+    case DANGER_NONE:
+        return NULL;
+    case DANGER_SECRET:
+        return "This may hold passwords or keys.";
+    case DANGER_FULL_CONTROL:
+        return "This amounts to full control of your account: what is written there will run unconfined.";
+    }
+    g_assert_not_reached();
+}
+
+/* Without the list, any target may be a dangerous one. The text is interned, since callers do not free a warning. */
+static const char *missing_list_warning(const GError *error) {
+    g_autofree char *cause = words_visible(error->message);
+    g_autofree char *warning = g_strdup_printf("This may amount to full control of your account. askfirst cannot tell, "
+                                               "and should be installed again: %s",
+                                               cause);
+    return g_intern_string(warning);
+}
+
+static bool is_folder_of_sockets(Kind kind, const char *target) {
+    if (kind != KIND_SOCKET || target[0] != '/')
+        return false;
+    return path_is_directory(target);
+}
+
+const char *words_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask) {
+    if (kind_is_file(kind))
+        return file_warning(policy, kind, target, ask);
+    if (is_folder_of_sockets(kind, target))
+        return FOLDER_OF_SOCKETS;
+
+    g_autoptr(GError) error = NULL;
+    const Known *known = known_find(kind, target, &error);
+    if (error)
+        return missing_list_warning(error);
+    if (!known)
+        return NULL;
+    return known->warning;
+}
