@@ -221,17 +221,6 @@ Popup *popup_show(const RunInfo *run, const Request *request, PopupFunc done, vo
     return popup;
 }
 
-bool popup_is_possible(GVariant *run) {
-    g_autoptr(RunInfo) info = run_info_from_variant(run, NULL);
-    return popup_can_show(info);
-}
-
-Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data) {
-    g_autoptr(RunInfo) info = run_info_from_variant(run, NULL);
-    g_autoptr(Request) typed = request_from_variant(request, NULL);
-    return popup_show(info, typed, done, data);
-}
-
 void popup_close(Popup *popup) {
     popup->done = NULL;
 
@@ -241,7 +230,7 @@ void popup_close(Popup *popup) {
         return;
     }
 
-    /* The same call is already due where a process could not be started. Only a popup that still waits has none. */
+    /* on_process_ended() is also due where a process could not be started, but not for a popup that still waits. */
     if (popup->is_dialog)
         return;
     if (g_queue_remove(&dialog_queue, popup))

@@ -22,9 +22,5 @@ bool popup_can_show(const RunInfo *run);
  */
 Popup *popup_show(const RunInfo *run, const Request *request, PopupFunc done, void *data);
 
-/* The same, for a run and a request that are still a{sv}. */
-bool popup_is_possible(GVariant *run);
-Popup *popup_open(GVariant *run, GVariant *request, PopupFunc done, void *data);
-
-/* Takes it off the screen. `done` is not called. */
+/* Takes the popup off the screen. `done` is not called. */
 void popup_close(Popup *popup);
