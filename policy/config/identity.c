@@ -1,10 +1,10 @@
 #include "policy/config/identity.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "policy/rules/git.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 
 enum { ID_LENGTH = 8, MAX_AGENT_NAME = 64, MAX_BASE_NAME = 48, DIGEST_LENGTH = 12 };
@@ -19,18 +19,24 @@ bool id_is_valid(const char *text) {
     return strlen(text) == ID_LENGTH && strspn(text, "0123456789abcdef") == ID_LENGTH;
 }
 
-static bool can_be_project(const char *directory, const char *home) {
-    return !path_within(home, directory) && g_strcmp0(places_scratch_root(directory), directory) != 0;
+bool directory_can_be_project(const char *directory, const char *home) {
+    if (path_within(home, directory))
+        return false;
+
+    return g_strcmp0(places_scratch_root(directory), directory) != 0;
 }
 
 char *project_find(const char *directory, const char *home) {
-    if (!can_be_project(directory, home))
+    if (!directory_can_be_project(directory, home))
         return NULL;
+
     g_autofree char *ancestor = g_strdup(directory);
-    for (; can_be_project(ancestor, home); path_go_up(ancestor)) {
-        g_autofree char *git = g_strconcat(ancestor, "/.git", NULL);
-        if (access(git, F_OK) == 0)
+    while (directory_can_be_project(ancestor, home)) {
+        g_autofree char *dot_git = git_dot_git_of(ancestor);
+        if (access(dot_git, F_OK) == 0)
             return g_steal_pointer(&ancestor);
+
+        path_go_up(ancestor);
     }
     return g_strdup(directory);
 }
@@ -44,11 +50,12 @@ char *project_here(void) {
 static bool project_check(const char *directory, GError **error) {
     if (!path_is_directory(directory))
         return fail(error, "--project %s: no such directory", directory);
-    if (!can_be_project(directory, places_home()))
+    if (!directory_can_be_project(directory, places_home()))
         return fail(error,
                     "--project %s: home, its ancestors and shared temporary folders cannot be a project; "
                     "name a folder inside",
                     directory);
+
     return true;
 }
 
@@ -56,79 +63,85 @@ char *project_parse(const char *text, GError **error) {
     g_autofree char *cwd = g_get_current_dir();
     g_autofree char *absolute = path_expand(text, places_home(), cwd);
     g_autofree char *directory = path_canonical(absolute, NULL);
-    return project_check(directory, error) ? g_steal_pointer(&directory) : NULL;
-}
-
-/* The path in one of git's one-line files. A run may have put anything there, a FIFO included. */
-static char *read_git_pointer(const char *directory, const char *name, const char *label) {
-    g_autofree char *file = g_build_filename(directory, name, NULL);
-    AUTO_FD int fd = open(file, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-    char line[PATH_MAX] = "";
-    if (fd < 0 || read(fd, line, sizeof line - 1) <= 0 || !g_str_has_prefix(line, label))
-        return NULL;
-    const char *path = g_strchomp(line + strlen(label));
-    g_autofree char *absolute = g_build_filename(path[0] == '/' ? "/" : directory, path, NULL);
-    return path_canonical(absolute, NULL);
-}
-
-char *project_common_git_dir(const char *project) {
-    g_autofree char *own = read_git_pointer(project, ".git", "gitdir: ");
-    if (!own)
-        return NULL;
-    g_autofree char *back = read_git_pointer(own, "gitdir", "");
-    g_autofree char *common = read_git_pointer(own, "commondir", "");
-    g_autofree char *git_file = g_strconcat(project, "/.git", NULL);
-    if (!common || g_strcmp0(back, git_file) != 0)
+    if (!project_check(directory, error))
         return NULL;
 
-    /* A run can forge these files inside its project, so the pointer must lie in the directory that it vouches for. */
-    g_autofree char *worktrees = g_strconcat(common, "/worktrees", NULL);
-    g_autofree char *head = g_strconcat(common, "/HEAD", NULL);
-    bool vouched = path_below(own, worktrees) && !path_within(own, project) && access(head, F_OK) == 0;
-    return vouched && can_be_project(common, places_home()) ? g_steal_pointer(&common) : NULL;
+    return g_steal_pointer(&directory);
 }
 
 bool agent_name_check(const char *name, GError **error) {
-    if (!name[0] || name[strspn(name, NAME_CHARACTERS "@")] || strlen(name) > MAX_AGENT_NAME)
+    size_t length = strlen(name);
+    if (length == 0 || length > MAX_AGENT_NAME || strspn(name, NAME_CHARACTERS "@") != length)
         return fail(error, "bad agent name '%s': use up to %d letters, digits and . _ + - @", name, MAX_AGENT_NAME);
+
     return true;
 }
 
-/* With arguments, these run somebody else's code, so their name says nothing about who is asking. */
+/*
+ * With arguments, these run somebody else's code, so their name says nothing about who is asking.
+ *
+ * The list is not in a profile, since the agent's name decides which profiles are read. Also, grants are stored under
+ * that name, and editing the list would move a command to other grants with no word.
+ */
 static bool is_interpreter(const char *name) {
     static const char *const interpreters[] = {"sh",   "bash", "dash",   "zsh",  "fish",   "ksh",  "busybox",
                                                "env",  "node", "nodejs", "npx",  "npm",    "pnpm", "pnpx",
                                                "yarn", "bun",  "bunx",   "deno", "python", "pipx", "uv",
                                                "uvx",  "ruby", "perl",   "php",  "lua",    "java", NULL};
+
     g_autofree char *unversioned = g_strndup(name, strcspn(name, G_CSET_DIGITS));
     return g_strv_contains(interpreters, unversioned);
 }
 
+static bool run_could_write(const char *path, const char *project) {
+    if (project && path_within(path, project))
+        return true;
+
+    return places_scratch_root(path) && !path_within(path, places_home());
+}
+
 bool program_could_be_planted(const char *program, const char *project) {
+    /* Each symlink on the way counts, as well as the file at its end. */
     g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(spellings, path_canonical(program, spellings));
-    for (guint i = 0; i < spellings->len; i++) {
-        const char *path = spellings->pdata[i];
-        if ((project && path_within(path, project)) || (places_scratch_root(path) && !path_within(path, places_home())))
+    char *canonical = path_canonical(program, spellings);
+    g_ptr_array_add(spellings, canonical);
+
+    for (guint i = 0; i < spellings->len; i++)
+        if (run_could_write(spellings->pdata[i], project))
             return true;
-    }
     return false;
+}
+
+/* Whether the command's last name, made fit for an agent as `name`, can be believed to say who is asking. */
+static bool name_is_genuine(const char *name, char *const *argv, const char *program, const char *project) {
+    g_autofree char *base = g_path_get_basename(argv[0]);
+    if (!g_str_equal(name, base))
+        return false;
+    if (argv[1] && is_interpreter(name))
+        return false;
+
+    return !program_could_be_planted(program, project);
 }
 
 char *agent_name_default(char *const *argv, const char *program, const char *project) {
     g_autofree char *base = g_path_get_basename(argv[0]);
-    g_autofree char *name = g_strcanon(g_strndup(base, MAX_BASE_NAME), NAME_CHARACTERS, '_');
-    bool is_genuine =
-        g_str_equal(name, base) && !program_could_be_planted(program, project) && !(argv[1] && is_interpreter(name));
-    if (is_genuine && g_str_equal(name, argv[0]))
+    g_autofree char *name = g_strndup(base, MAX_BASE_NAME);
+    g_strcanon(name, NAME_CHARACTERS, '_');
+
+    bool is_genuine = name_is_genuine(name, argv, program, project);
+    bool is_on_path = g_str_equal(name, argv[0]);
+    if (is_genuine && is_on_path)
         return g_steal_pointer(&name);
 
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project ?: program, -1);
-    return g_strdup_printf("%s%c%.*s", name, is_genuine && !path_within(program, places_home()) ? '+' : '@',
-                           DIGEST_LENGTH, digest);
+    bool keeps_profile = is_genuine && !path_within(program, places_home());
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project ? project : program, -1);
+    return g_strdup_printf("%s%c%.*s", name, keeps_profile ? '+' : '@', DIGEST_LENGTH, digest);
 }
 
 char *agent_profile(const char *agent) {
     const char *plus = strrchr(agent, '+');
-    return plus && strlen(plus + 1) == DIGEST_LENGTH ? g_strndup(agent, plus - agent) : g_strdup(agent);
+    if (!plus || strlen(plus + 1) != DIGEST_LENGTH)
+        return g_strdup(agent);
+
+    return g_strndup(agent, plus - agent);
 }

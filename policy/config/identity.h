@@ -7,17 +7,17 @@
 char *id_new(void);
 bool id_is_valid(const char *text);
 
-/* The project that the canonical `directory` belongs to. NULL for home, its ancestors and the shared /tmp. */
+/* False for home, its ancestors and the shared /tmp, which are too wide to be opened as one. */
+bool directory_can_be_project(const char *directory, const char *home);
+
+/* The project that the canonical `directory` belongs to, or NULL if it can be none. */
 char *project_find(const char *directory, const char *home);
 
-/* That of the working directory. */
+/* The project of the working directory, or NULL. */
 char *project_here(void);
 
 /* The canonical form of a --project argument. */
 char *project_parse(const char *text, GError **error);
-
-/* The common git directory of a linked worktree, if that directory names the worktree in return; else NULL. */
-char *project_common_git_dir(const char *project);
 
 bool agent_name_check(const char *name, GError **error);
 
@@ -30,4 +30,5 @@ bool program_could_be_planted(const char *program, const char *project);
  */
 char *agent_name_default(char *const *argv, const char *program, const char *project);
 
+/* The name of the profile that an agent gets. */
 char *agent_profile(const char *agent);

@@ -1,5 +1,6 @@
 #include "policy/config/setup.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/identity.h"
@@ -8,6 +9,8 @@
 #include "policy/config/rulefile.h"
 #include "policy/config/trust.h"
 #include "policy/rules/guard.h"
+#include "policy/scan/git_owner.h"
+#include "policy/scan/git_scan.h"
 #include "policy/scan/scan.h"
 
 #include <fcntl.h>
@@ -25,6 +28,7 @@ void setup_allow(Setup *setup, Kind kind, const char *target, const char *origin
         .is_git_dir = style == ALLOW_GIT_DIR,
     };
     policy_add(setup->policy, &rule);
+
     if (kind == KIND_READ || kind == KIND_WRITE) {
         rule.kind = KIND_EXEC;
         policy_add(setup->policy, &rule);
@@ -35,45 +39,80 @@ static bool load_project_file(Setup *setup, Profiles *profiles, GError **error) 
     g_autofree char *path = trust_file(setup->project);
     if (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
         return true;
-    /* Unlike other guarded names it may not be removed, which would lift its denials. */
-    policy_add(setup->policy,
-               &(Rule){.effect = EFFECT_ASK, .kind = KIND_WRITE, .target = path, .origin = "the project's own file"});
+
+    /* Unlike other guarded names, the project's file may not be removed, since that would lift its denials. */
+    Rule ask = {.effect = EFFECT_ASK, .kind = KIND_WRITE, .target = path, .origin = "the project's own file"};
+    policy_add(setup->policy, &ask);
+
     g_autofree char *text = rulefile_read(path, error);
-    return text && profiles_load_project(profiles, path, text, trust_holds(setup->project, text), error);
+    if (!text)
+        return false;
+
+    return profiles_load_project(profiles, path, text, trust_holds(setup->project, text), error);
 }
 
 static bool load_rules(Setup *setup, char *const *names, GError **error) {
-    Guards *guards = guards_new();
-    policy_set_guards(setup->policy, guards);
-    g_autoptr(Profiles) profiles = profiles_new(setup, guards);
-    g_autofree char *own = agent_profile(setup->agent);
+    g_autoptr(Profiles) profiles = profiles_new(setup, setup->guards);
     if (!profiles_load(profiles, "places", error))
         return false;
-    if (!profiles_load(profiles, "base", error) || (profiles_exists(own) && !profiles_load(profiles, own, error)))
+    if (!profiles_load(profiles, "base", error))
         return false;
-    for (; names && *names; names++)
-        if (!profiles_load(profiles, *names, error))
+
+    g_autofree char *own = agent_profile(setup->agent);
+    if (profiles_exists(own) && !profiles_load(profiles, own, error))
+        return false;
+
+    for (size_t i = 0; names && names[i]; i++)
+        if (!profiles_load(profiles, names[i], error))
             return false;
+
     if (setup->project && !load_project_file(setup, profiles, error))
         return false;
+
     profiles_apply(profiles);
     return true;
 }
 
-/* A worktree's repository is as writable as the worktree. */
+/* A git directory outside the project is as writable as the project. */
 static void allow_git_dir(Setup *setup) {
-    setup->git_dir = project_common_git_dir(setup->project);
     Decision project = policy_decide(setup->policy, &(Query){.kind = KIND_WRITE, .target = setup->project});
-    if (setup->git_dir)
-        setup_allow(setup, project.verdict == VERDICT_ALLOW ? KIND_WRITE : KIND_READ, setup->git_dir,
-                    "the worktree's git directory", ALLOW_GIT_DIR);
-    if (setup->git_dir && project.verdict == VERDICT_DENY)
-        policy_add(setup->policy, &(Rule){.effect = EFFECT_DENY,
-                                          .kind = KIND_WRITE,
-                                          .target = setup->git_dir,
-                                          .origin = project.rule->origin});
-    if (!setup->git_dir)
-        setup->git_dir = g_build_filename(setup->project, ".git", NULL);
+    Kind kind = project.verdict == VERDICT_ALLOW ? KIND_WRITE : KIND_READ;
+    setup_allow(setup, kind, setup->git_dir, "the project's git directory", ALLOW_GIT_DIR);
+
+    if (project.verdict == VERDICT_DENY) {
+        Rule deny = {
+            .effect = EFFECT_DENY, .kind = KIND_WRITE, .target = setup->git_dir, .origin = project.rule->origin};
+        policy_add(setup->policy, &deny);
+    }
+}
+
+static void note_unproven_git_dir(Setup *setup, const GitRepository *repository) {
+    bool is_linked = !g_str_equal(repository->git_dir, repository->common_dir);
+    const char *cure =
+        is_linked ? "git worktree repair" : "git config core.worktree \"$(git rev-parse --show-toplevel)\"";
+
+    g_ptr_array_add(setup->notes, g_strdup_printf("the git directory %s is not opened with the project, since nothing "
+                                                  "in it shows that it is this project's; if it is, run: %s",
+                                                  repository->common_dir, cure));
+}
+
+static void find_git_dir(Setup *setup) {
+    g_autoptr(GitRepository) repository = git_repository_find(setup->project);
+
+    if (repository && path_below(repository->common_dir, setup->project)) {
+        setup->git_dir = g_strdup(repository->common_dir);
+        return;
+    }
+    if (repository && directory_can_be_project(repository->common_dir, places_home()) &&
+        git_owner_is_proven(repository)) {
+        setup->git_dir = g_strdup(repository->common_dir);
+        allow_git_dir(setup);
+        return;
+    }
+
+    setup->git_dir = git_dot_git_of(setup->project);
+    if (repository && git_dir_has(repository->common_dir, GIT_HEAD))
+        note_unproven_git_dir(setup, repository);
 }
 
 Setup *setup_new(const char *agent, const char *project, char *const *profiles, GError **error) {
@@ -81,6 +120,8 @@ Setup *setup_new(const char *agent, const char *project, char *const *profiles, 
     setup->agent = g_strdup(agent);
     setup->project = g_strdup(project);
     setup->policy = policy_new(NULL);
+    setup->guards = guards_new();
+    policy_set_guards(setup->policy, setup->guards);
     setup->variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     setup->cache = places_cache(agent);
     setup->caches = g_ptr_array_new_with_free_func(g_free);
@@ -90,32 +131,66 @@ Setup *setup_new(const char *agent, const char *project, char *const *profiles, 
     setup_allow(setup, KIND_WRITE, setup->cache, "the agent's package caches", ALLOW_UNGUARDED);
     if (project)
         setup_allow(setup, KIND_WRITE, project, "the project", ALLOW_PLAIN);
+
     if (!load_rules(setup, profiles, error))
         return NULL;
+
     if (project)
-        allow_git_dir(setup);
+        find_git_dir(setup);
     return g_steal_pointer(&setup);
+}
+
+static bool opens_tree_to_scan(const Rule *rule) {
+    if (rule->effect != EFFECT_ALLOW || (rule->kind != KIND_READ && rule->kind != KIND_EXEC))
+        return false;
+    if (rule->unguarded || rule->is_git_dir)
+        return false;
+
+    /* A tree that holds home is never in the floor, and far too large. */
+    return !path_within(places_home(), rule->target);
+}
+
+/* Whether the hooks of the repositories in a tree need guarding. A later grant may make the project writable. */
+static bool may_be_written(const Setup *setup, const char *tree) {
+    if (g_strcmp0(tree, setup->project) == 0)
+        return true;
+
+    return policy_decide(setup->policy, &(Query){.kind = KIND_WRITE, .target = tree}).verdict == VERDICT_ALLOW;
 }
 
 void setup_scan(Setup *setup) {
     g_autoptr(GPtrArray) rules = policy_rules(setup->policy);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) scanned = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) repositories = g_ptr_array_new_with_free_func(g_free);
+
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        bool is_readable = rule->effect == EFFECT_ALLOW && (rule->kind == KIND_READ || rule->kind == KIND_EXEC);
-        /* A tree that holds home is never in the floor, and far too large. */
-        if (is_readable && !rule->unguarded && !rule->is_git_dir && !path_within(places_home(), rule->target) &&
-            g_hash_table_add(seen, rule->target) && !scan_tree(setup->policy, rule->target))
+        if (!opens_tree_to_scan(rule))
+            continue;
+        if (!g_hash_table_add(scanned, rule->target))
+            continue;
+
+        if (!scan_tree(setup->policy, rule->target, may_be_written(setup, rule->target) ? repositories : NULL))
             setup->has_secrets = true;
     }
-    if (setup->project)
-        scan_git(setup->policy, setup->project, setup->git_dir);
+
+    git_scan(&(GitScanOptions){
+        .policy = setup->policy,
+        .guards = setup->guards,
+        .notes = setup->notes,
+        .project = setup->project,
+        .own_git_dir = setup->git_dir,
+        .folders = repositories,
+    });
 }
 
 const char *setup_keeps_variable(const Setup *setup, const char *name) {
     GHashTableIter each;
+    gpointer pattern;
+    gpointer origin;
+
     g_hash_table_iter_init(&each, setup->variables);
-    for (gpointer pattern, origin; g_hash_table_iter_next(&each, &pattern, &origin);)
+    while (g_hash_table_iter_next(&each, &pattern, &origin))
         if (fnmatch(pattern, name, 0) == 0)
             return origin;
     return NULL;

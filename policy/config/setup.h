@@ -6,14 +6,15 @@
 typedef struct {
     char *agent;
     char *project;         /* NULL: none */
-    char *git_dir;         /* the project's, or the common one of a linked worktree; NULL without a project */
+    char *git_dir;         /* the project's, wherever it lies; for a linked worktree the common one. Or NULL */
     Policy *policy;        /* everything but the grants */
+    Guards *guards;        /* owned by the policy */
     GHashTable *variables; /* patterns of the secret variables that are passed on → their origin */
     char *cache;           /* the agent's own folder for package caches */
     GPtrArray *caches;     /* NAME, or NAME=PREFIX, of the variables that point a tool there */
     GStrv defaults;        /* NAME=VALUE, of the variables that a run gets unless the user has set them */
     char *sandbox_flag;    /* what switches the agent's own sandbox off, or NULL */
-    GPtrArray *notes;      /* for the user: rules that do not apply, and why */
+    GPtrArray *notes;      /* for the user: what does not apply as usual, and why. setup_scan() may add more */
     bool has_secrets;      /* set by setup_scan() */
 } Setup;
 
@@ -22,13 +23,18 @@ Setup *setup_new(const char *agent, const char *project, char *const *profiles, 
 void setup_free(Setup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
 
-typedef enum { ALLOW_PLAIN, ALLOW_DELIBERATE, ALLOW_UNGUARDED, ALLOW_GIT_DIR } AllowStyle;
+typedef enum {
+    ALLOW_PLAIN,
+    ALLOW_DELIBERATE, /* the user named the target */
+    ALLOW_UNGUARDED,  /* no guard applies in it */
+    ALLOW_GIT_DIR,    /* all in it but git's data is guarded */
+} AllowStyle;
 
 /* Allows a target, given in its stored form. What may be read this way may be executed too. */
 void setup_allow(Setup *setup, Kind kind, const char *target, const char *origin, AllowStyle style);
 
-/* Looks through the guarded trees that can be read, once all of them are allowed. See survey.h. */
+/* Looks through the guarded trees that can be read, once all of them are allowed. See scan.h and git_scan.h. */
 void setup_scan(Setup *setup);
 
-/* What passes a variable on, whatever it looks like; or NULL. */
+/* The origin of the rule that passes a variable on, even if it looks like a secret; or NULL. */
 const char *setup_keeps_variable(const Setup *setup, const char *name);

@@ -145,6 +145,19 @@ char *git_dot_git_of(const char *worktree) {
     return g_build_filename(worktree, DOT_GIT, NULL);
 }
 
+const char *git_entry_name(GitEntry entry) {
+    static const char *const names[] = {
+        [GIT_HEAD] = "HEAD",           [GIT_CONFIG] = "config",         [GIT_WORKTREE_CONFIG] = "config.worktree",
+        [GIT_HOOKS] = "hooks",         [GIT_OBJECTS] = "objects",       [GIT_SUBMODULES] = "modules",
+        [GIT_WORKTREES] = "worktrees", [GIT_COMMON_LINK] = "commondir", [GIT_BACK_LINK] = "gitdir",
+    };
+    return names[entry];
+}
+
+char *git_entry_path(const char *git_dir, GitEntry entry) {
+    return g_build_filename(git_dir, git_entry_name(entry), NULL);
+}
+
 bool git_starts_with_bare_name(const char *relative) {
     size_t length = strcspn(relative, "/");
     return length > strlen(DOT_GIT) && starts_with_name_in_any_case(relative + length - strlen(DOT_GIT), DOT_GIT);

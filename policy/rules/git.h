@@ -32,6 +32,22 @@ bool git_is_program(const char *path);
 /* The .git of a working tree. */
 char *git_dot_git_of(const char *worktree);
 
+/* What a git directory holds. */
+typedef enum {
+    GIT_HEAD,
+    GIT_CONFIG,
+    GIT_WORKTREE_CONFIG,
+    GIT_HOOKS,
+    GIT_OBJECTS,
+    GIT_SUBMODULES,
+    GIT_WORKTREES,
+    GIT_COMMON_LINK, /* in a linked worktree's git directory: names the one that all worktrees share */
+    GIT_BACK_LINK,   /* in the same place: names the worktree's .git file */
+} GitEntry;
+
+const char *git_entry_name(GitEntry entry);
+char *git_entry_path(const char *git_dir, GitEntry entry);
+
 /*
  * The rest take `relative`, a path without a leading slash. Those that find something to guard ignore case, as some
  * file systems do.

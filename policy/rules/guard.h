@@ -11,6 +11,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guards, guards_free)
 bool guards_add(Guards *guards, const char *key, const char *pattern, const char *origin, GError **error);
 
 /*
+ * These two tell what names cannot, from a look at the disk before a run starts. Each takes a canonical path.
+ *
+ * In a git directory all but the data is guarded, whatever it is called, and even under a grant for the whole of it.
+ * A working tree is no bare repository, though its name may end as theirs do.
+ */
+void guards_add_git_dir(Guards *guards, const char *path);
+void guards_add_worktree(Guards *guards, const char *path);
+
+/*
  * The read or write guard that `path` falls under inside the tree that `allow` opens, or NULL. Of the query, only
  * `subtree` and `is_directory` count.
  */
@@ -19,7 +28,7 @@ const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, con
 /* A quick test on one name. Nothing is guarded unless a name on its path passes. */
 bool guards_may_match(const Guards *guards, const char *name);
 
-/* It changes when a list does. */
+/* A number that changes when a list of patterns does. */
 guint guards_fingerprint(const Guards *guards);
 
 bool guards_is_dependency_dir(const Guards *guards, const char *name);

@@ -1,37 +1,72 @@
 #include "policy/scan/gitlink.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "policy/rules/git.h"
+#include "policy/scan/git_repository.h"
 
-#define LABEL "gitdir: "
+#include <string.h>
+
+/* What git writes into a worktree's commondir: the way from worktrees/NAME up to the git directory. */
+#define USUAL_COMMON_LINK "../.."
 
 static bool is_guarded(const Policy *policy, const char *path) {
-    Decision decision =
-        policy_decide(policy, &(Query){.kind = KIND_WRITE, .target = path, .subtree = true, .now = g_get_real_time()});
+    Query query = {.kind = KIND_WRITE, .target = path, .subtree = true, .now = g_get_real_time()};
+    Decision decision = policy_decide(policy, &query);
     return decision.verdict == VERDICT_ASK && decision.rule && decision.rule->effect == EFFECT_GUARD;
 }
 
-/* It must name a guarded git directory, by a way that the run cannot redirect: up, then straight into a .git. */
-static bool leads_to_git_dir(const Policy *policy, const char *own, const char *file, const char *text) {
-    g_autofree char *directory = g_path_get_dirname(file);
-    g_autofree char *target = g_canonicalize_filename(text, directory);
-    g_autofree char *real = path_canonical(target, NULL);
-    g_autofree char *config = g_strconcat(target, "/config", NULL);
-    const char *down = text;
-    while (g_str_has_prefix(down, "../"))
-        down += strlen("../");
-    if (strstr(down, "..") || strpbrk(text, "\n\r") || !g_str_equal(real, target))
+static const char *skip_steps_up(const char *text) {
+    while (g_str_has_prefix(text, "../"))
+        text += strlen("../");
+    return text;
+}
+
+/*
+ * Whether the way from `directory` to `target` passes only folders that the run cannot swap for a symlink later.
+ * `way_down` is the part of it that follows the steps up.
+ */
+static bool is_anchored(const char *own_git_dir, const char *directory, const char *way_down, const char *target) {
+    if (own_git_dir && path_below(target, own_git_dir))
+        return true;
+
+    g_autofree char *first_name = g_strndup(way_down, strcspn(way_down, "/"));
+    if (git_is_dot_git(first_name) && path_below(way_down, first_name))
+        return true;
+
+    const char *dot_git = git_find_dot_git(target);
+    if (!dot_git || !strchr(dot_git + 1, '/'))
         return false;
 
-    const char *git = strstr(target, "/.git/");
-    g_autofree char *top = git ? g_strndup(target, git - target) : NULL;
-    bool is_anchored =
-        (own && path_below(target, own)) || g_str_has_prefix(down, ".git/") || (top && path_within(directory, top));
-    return is_anchored && is_guarded(policy, target) && is_guarded(policy, config);
+    g_autofree char *top = g_strndup(target, dot_git - target);
+    return path_within(directory, top);
+}
+
+/* A link must name a guarded git directory, by a way that the run cannot redirect: up, then straight into it. */
+static bool leads_to_git_dir(const Policy *policy, const char *own_git_dir, const char *file, const char *text) {
+    const char *way_down = skip_steps_up(text);
+    if (strstr(way_down, "..") || strpbrk(text, "\n\r"))
+        return false;
+
+    g_autofree char *directory = g_path_get_dirname(file);
+    g_autofree char *target = g_canonicalize_filename(text, directory);
+    g_autofree char *resolved = path_canonical(target, NULL);
+    if (!g_str_equal(resolved, target))
+        return false;
+    if (!is_anchored(own_git_dir, directory, way_down, target))
+        return false;
+    if (!is_guarded(policy, target))
+        return false;
+
+    g_autofree char *config = git_entry_path(target, GIT_CONFIG);
+    return is_guarded(policy, config);
 }
 
 bool gitlink_is_safe(const Policy *policy, const char *own_git_dir, const char *path, const char *line) {
     if (!git_is_dot_git(path))
-        return g_str_equal(line, "../..");
-    return g_str_has_prefix(line, LABEL) && leads_to_git_dir(policy, own_git_dir, path, line + strlen(LABEL));
+        return g_str_equal(line, USUAL_COMMON_LINK);
+    if (!g_str_has_prefix(line, GIT_LINK_LABEL))
+        return false;
+
+    return leads_to_git_dir(policy, own_git_dir, path, line + strlen(GIT_LINK_LABEL));
 }

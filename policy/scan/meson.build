@@ -1,5 +1,10 @@
 scan_sources = files(
+  'git_includes.c',
+  'git_owner.c',
+  'git_repository.c',
+  'git_scan.c',
   'gitconfig.c',
+  'gitconfig_parser.c',
   'gitlink.c',
   'scan.c',
   'scan_cache.c',

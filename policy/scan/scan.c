@@ -1,108 +1,128 @@
 #include "policy/scan/scan.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
-#include "base/tree.h"
+#include "policy/rules/git.h"
 #include "policy/rules/guard.h"
-#include "policy/scan/gitconfig.h"
 #include "policy/scan/scan_cache.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <fnmatch.h>
-#include <string.h>
-
-enum { MAX_CONFIG_FILES = 32 };
 
 typedef struct {
     const Policy *policy;
-    Policy *extended; /* the same, or NULL if no rule is to be added */
+    Policy *extended;        /* the same, or NULL if no rule is to be added */
+    GPtrArray *repositories; /* or NULL */
     const Guards *guards;
     const char *tree;
     bool is_clean;
-} Survey;
+} Scan;
 
-static void add_ask(Policy *policy, Kind kind, const char *path, const char *origin) {
+void scan_add_ask(Policy *policy, Kind kind, const char *path, const char *origin) {
     g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *canonical = path_canonical(path, spellings);
+
+    /* A rule for all of home, or for /dev/null, would put everything that a run does behind a prompt. */
+    if (path_within(places_home(), canonical) || path_within(canonical, "/dev"))
+        return;
+
     Rule rule = {.effect = EFFECT_ASK, .kind = kind, .target = canonical, .origin = (char *)origin, .warns = true};
-    if (!path_within(places_home(), canonical) && !path_within(canonical, "/dev"))
-        policy_add_restriction(policy, &rule, spellings);
+    policy_add_restriction(policy, &rule, spellings);
 }
 
-static const Rule *guard_at(const Survey *survey, Kind kind, const char *path) {
-    Decision decision =
-        policy_decide(survey->policy, &(Query){.kind = kind, .target = path, .subtree = kind == KIND_WRITE});
-    return decision.verdict == VERDICT_ASK && decision.rule && decision.rule->effect == EFFECT_GUARD ? decision.rule
-                                                                                                     : NULL;
+/* The guard that makes `path` ask, or NULL. */
+static const Rule *guard_at(const Scan *scan, Kind kind, const char *path) {
+    Query query = {.kind = kind, .target = path, .subtree = kind == KIND_WRITE};
+    Decision decision = policy_decide(scan->policy, &query);
+    if (decision.verdict != VERDICT_ASK || !decision.rule)
+        return NULL;
+
+    return decision.rule->effect == EFFECT_GUARD ? decision.rule : NULL;
 }
 
-static void guard_link_target(const Survey *survey, const char *link) {
-    bool is_folder = path_is_directory(link);
-    const Rule *guard = (is_folder ? NULL : guard_at(survey, KIND_READ, link)) ?: guard_at(survey, KIND_WRITE, link);
-    g_autofree char *target = guard ? path_canonical(link, NULL) : NULL;
-    /* A link to a git directory or to the tree's top would otherwise put all ordinary work behind a prompt. */
-    if (guard && !(is_folder &&
-                   (guard->kind == KIND_READ || g_str_has_suffix(link, "/.git") || path_within(survey->tree, target))))
-        add_ask(survey->extended, guard->kind, link, guard->origin);
+static const Rule *guard_of_link_to_file(const Scan *scan, const char *link) {
+    const Rule *guard = guard_at(scan, KIND_READ, link);
+    if (guard)
+        return guard;
+
+    return guard_at(scan, KIND_WRITE, link);
+}
+
+static const Rule *guard_of_link_to_folder(const Scan *scan, const char *link) {
+    /* Only a file can be a secret. */
+    const Rule *guard = guard_at(scan, KIND_WRITE, link);
+    if (!guard || guard->kind == KIND_READ)
+        return NULL;
+
+    /* A link to a git directory or to the tree's top would put all ordinary work behind a prompt. */
+    g_autofree char *target = path_canonical(link, NULL);
+    if (git_is_dot_git(link) || path_within(scan->tree, target))
+        return NULL;
+
+    return guard;
+}
+
+static void guard_link_target(const Scan *scan, const char *link) {
+    const Rule *guard =
+        path_is_directory(link) ? guard_of_link_to_folder(scan, link) : guard_of_link_to_file(scan, link);
+    if (guard)
+        scan_add_ask(scan->extended, guard->kind, link, guard->origin);
+}
+
+static void note_repository(const Scan *scan, const char *path, const char *name, unsigned type) {
+    if (git_is_dot_git(name))
+        g_ptr_array_add(scan->repositories, g_path_get_dirname(path));
+    else if (type == DT_DIR && git_starts_with_bare_name(name))
+        g_ptr_array_add(scan->repositories, g_strdup(path));
+}
+
+static bool is_device(unsigned type) {
+    return type == DT_CHR || type == DT_BLK;
 }
 
 static bool matters(const char *folder, const char *name, unsigned type, const Guards *guards) {
     if (type != DT_DIR)
-        return type == DT_LNK || type == DT_CHR || type == DT_BLK || guards_may_match(guards, name);
-    bool is_git_data = strstr(folder, "/.git/") || (g_str_has_suffix(folder, "/.git") && !g_str_equal(name, "hooks"));
-    return !is_git_data && !guards_is_dependency_dir(guards, name);
+        return type == DT_LNK || is_device(type) || guards_may_match(guards, name);
+
+    /* Of the folders in a git directory, only the hooks can hold anything but data. */
+    if (git_find_dot_git(folder))
+        return git_is_dot_git(folder) && g_str_equal(name, git_entry_name(GIT_HOOKS));
+
+    return !guards_is_dependency_dir(guards, name);
 }
 
 static void visit(const char *path, const char *name, unsigned type, void *data) {
-    Survey *survey = data;
-    if (type == DT_CHR || type == DT_BLK ||
-        (guards_may_match(survey->guards, name) && guard_at(survey, KIND_READ, path)))
-        survey->is_clean = false;
-    if (type == DT_LNK && survey->extended)
-        guard_link_target(survey, path);
+    Scan *scan = data;
+
+    if (scan->repositories)
+        note_repository(scan, path, name, type);
+    if (type == DT_DIR)
+        return;
+
+    if (is_device(type))
+        scan->is_clean = false;
+    if (guards_may_match(scan->guards, name) && guard_at(scan, KIND_READ, path))
+        scan->is_clean = false;
+    if (type == DT_LNK && scan->extended)
+        guard_link_target(scan, path);
 }
 
-static bool survey(const Policy *policy, Policy *extended, const char *tree) {
-    Survey state = {policy, extended, policy_guards(policy), tree, true};
-    return !path_is_directory(tree) || (scan_cache_walk(tree, state.guards, matters, visit, &state) && state.is_clean);
+static bool run_scan(Scan *scan) {
+    if (!path_is_directory(scan->tree))
+        return true;
+
+    scan->guards = policy_guards(scan->policy);
+    scan->is_clean = true;
+    bool is_complete = scan_cache_walk(scan->tree, scan->guards, matters, visit, scan);
+    return is_complete && scan->is_clean;
 }
 
-bool scan_tree(Policy *policy, const char *tree) {
-    return survey(policy, policy, tree);
+bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories) {
+    Scan scan = {.policy = policy, .extended = policy, .repositories = repositories, .tree = tree};
+    return run_scan(&scan);
 }
 
 bool scan_is_clean(const Policy *policy, const char *tree) {
-    return survey(policy, NULL, tree);
-}
-
-static void survey_config(Policy *policy, const char *worktree, const char *file, GPtrArray *files) {
-    g_autoptr(GBytes) text = tree_read_file(AT_FDCWD, file, 0, GITCONFIG_MAX_SIZE);
-    if (!text)
-        return;
-    g_autoptr(GArray) settings =
-        gitconfig_parse(g_bytes_get_data(text, NULL) ?: "", g_bytes_get_size(text), &(bool){0});
-    g_autofree char *directory = g_path_get_dirname(file);
-    for (guint i = 0; i < settings->len; i++) {
-        const GitSetting *setting = &g_array_index(settings, GitSetting, i);
-        bool is_include =
-            g_str_equal(setting->key, "include.path") || fnmatch("includeif.*.path", setting->key, 0) == 0;
-        if (!setting->value[0] || (!is_include && !g_str_equal(setting->key, "core.hookspath")))
-            continue;
-        g_autofree char *path = path_expand(setting->value, places_home(), is_include ? directory : worktree);
-        g_autofree char *origin = g_strdup_printf("%s in %s", setting->key, file);
-        add_ask(policy, KIND_WRITE, path, origin);
-        if (is_include)
-            g_ptr_array_add(files, g_steal_pointer(&path));
-    }
-}
-
-void scan_git(Policy *policy, const char *worktree, const char *git_dir) {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(files, g_build_filename(git_dir, "config", NULL));
-    g_ptr_array_add(files, g_build_filename(git_dir, "config.worktree", NULL));
-    g_ptr_array_add(files, g_build_filename(places_home(), ".gitconfig", NULL));
-    g_ptr_array_add(files, g_build_filename(g_get_user_config_dir(), "git/config", NULL));
-    for (guint i = 0; i < files->len && i < MAX_CONFIG_FILES; i++)
-        survey_config(policy, worktree, files->pdata[i], files);
+    Scan scan = {.policy = policy, .tree = tree};
+    return run_scan(&scan);
 }

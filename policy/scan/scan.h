@@ -6,11 +6,13 @@
 /*
  * Adds an ask rule for what each guarded symlink below `tree` points to. Returns whether the tree is clean: it was read
  * to its end within the limit, and holds no secret and no device.
+ *
+ * `repositories`, if not NULL, gets the path of each folder that has a .git, or is named like a bare repository.
  */
-bool scan_tree(Policy *policy, const char *tree);
+bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories);
 
-/* The same look, with no rule added. */
+/* The same look, with nothing added. */
 bool scan_is_clean(const Policy *policy, const char *tree);
 
-/* Adds ask rules for the hooks folder and the included files that git's configuration names for a repository. */
-void scan_git(Policy *policy, const char *worktree, const char *git_dir);
+/* Adds an ask rule that warns, for what an absolute path leads to and for each symlink on the way. */
+void scan_add_ask(Policy *policy, Kind kind, const char *path, const char *origin);

@@ -10,98 +10,188 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* What one launch does not get through, the next goes on with. */
-enum { MAX_FOLDERS = 20000, MAX_READ = 100000, WORTH_CACHING = 500, MAX_CACHE_SIZE = 16 << 20, SETTLED_SECONDS = 2 };
+enum {
+    MAX_FOLDERS = 20000,
+    MAX_ENTRIES_READ = 100000, /* What one launch does not get through, the next goes on with. */
+    MIN_ENTRIES_TO_CACHE = 500,
+    MAX_CACHE_SIZE = 16 << 20,
+    SETTLED_SECONDS = 2,
+    STAMP_SIZE = 64,
+};
 
 /*
  * The cache is strings that end in NUL: a header, then for each folder its path, its stamp, and one string of entries,
  * each a letter for the type, the name, and a slash.
  */
-#define FORMAT "askfirst skim 2"
+#define FORMAT "askfirst scan 3"
+#define CACHE_FOLDER "surveys"
+#define FIRST_TYPE_LETTER 'a'
 
 typedef struct {
     const Guards *guards;
-    SkimFilter matters;
-    SkimFunc visit;
+    ScanFilter matters;
+    ScanFunc visit;
     void *data;
+
     int top;
     size_t top_length;
-    GString *path;
-    GHashTable *known; /* folder → its stamp, which its entries follow */
-    GString *cache;    /* the new one */
-    GString *entries;  /* of the folder that is being read */
-    guint folders, read;
-    time_t now;
-} Skim;
+    GString *path;    /* of the folder or entry at hand */
+    GString *entries; /* of the folder that is being read */
 
-static TreeStep note(const char *relative G_GNUC_UNUSED, const char *name, unsigned type, void *data) {
-    Skim *skim = data;
-    if (skim->matters(skim->path->str + skim->top_length, name, type, skim->guards))
-        g_string_append_printf(skim->entries, "%c%s/", 'a' + type, name);
-    return ++skim->read > MAX_READ ? TREE_STOP : TREE_SKIP;
+    GHashTable *cached; /* folder → its stamp in the old cache, which its entries follow */
+    GString *new_cache;
+    time_t now;
+
+    guint folders;
+    guint entries_read;
+    bool is_complete;
+} Walk;
+
+static const char *next_string(const char *string) {
+    return string + strlen(string) + 1;
 }
 
-static char *list_folder(Skim *skim) {
-    const char *folder = skim->path->str + skim->top_length, *relative = folder[0] ? folder + 1 : ".";
-    struct stat st;
-    if (++skim->folders > MAX_FOLDERS || fstatat(skim->top, relative, &st, AT_SYMLINK_NOFOLLOW) < 0)
+static void append_string(GString *cache, const char *string) {
+    g_string_append_len(cache, string, (gssize)strlen(string) + 1);
+}
+
+/* The table points into `cache`, which may be NULL. It is empty if that is of another tree or other guards. */
+static GHashTable *index_cache(GBytes *cache, const char *header) {
+    GHashTable *cached = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!cache || g_bytes_get_size(cache) == 0)
+        return cached;
+
+    const char *start = g_bytes_get_data(cache, NULL);
+    const char *end = start + g_bytes_get_size(cache);
+    if (end[-1] != '\0' || !g_str_equal(start, header))
+        return cached;
+
+    const char *folder = next_string(start);
+    while (folder < end) {
+        const char *stamp = next_string(folder);
+        if (stamp == end)
+            break;
+
+        const char *entries = next_string(stamp);
+        if (entries == end)
+            break;
+
+        g_hash_table_insert(cached, (char *)folder, (char *)stamp);
+        folder = next_string(entries);
+    }
+    return cached;
+}
+
+static bool is_over_limit(const Walk *walk) {
+    return walk->folders > MAX_FOLDERS || walk->entries_read > MAX_ENTRIES_READ;
+}
+
+static TreeStep note_entry(const char *relative G_GNUC_UNUSED, const char *name, unsigned type, void *data) {
+    Walk *walk = data;
+
+    if (walk->matters(walk->path->str + walk->top_length, name, type, walk->guards))
+        g_string_append_printf(walk->entries, "%c%s/", FIRST_TYPE_LETTER + type, name);
+
+    walk->entries_read++;
+    return is_over_limit(walk) ? TREE_STOP : TREE_SKIP;
+}
+
+/* The entries that matter in the folder at hand, in the cache's form; or NULL. */
+static char *list_folder(Walk *walk) {
+    const char *folder = walk->path->str + walk->top_length;
+    const char *relative = folder[0] ? folder + 1 : ".";
+
+    walk->folders++;
+    if (is_over_limit(walk))
         return NULL;
-    char stamp[64];
+
+    struct stat st;
+    if (fstatat(walk->top, relative, &st, AT_SYMLINK_NOFOLLOW) < 0)
+        return NULL;
+
+    char stamp[STAMP_SIZE];
     snprintf(stamp, sizeof stamp, "%lx.%lx.%lx", st.st_ino, st.st_ctim.tv_sec, st.st_ctim.tv_nsec);
-    const char *known = g_hash_table_lookup(skim->known, folder);
-    g_string_truncate(skim->entries, 0);
-    if (known && g_str_equal(known, stamp))
-        g_string_append(skim->entries, known + strlen(known) + 1);
-    else if (!tree_walk(skim->top, relative, false, note, skim))
+    const char *cached_stamp = g_hash_table_lookup(walk->cached, folder);
+
+    g_string_truncate(walk->entries, 0);
+    if (g_strcmp0(cached_stamp, stamp) == 0)
+        g_string_append(walk->entries, next_string(cached_stamp));
+    else if (!tree_walk(walk->top, relative, false, note_entry, walk))
         return NULL;
 
     /* Within one tick of the file system's clock, a folder can change again and keep its ctime. */
-    const char *parts[] = {folder, stamp, skim->entries->str};
-    for (size_t i = 0; st.st_ctim.tv_sec + SETTLED_SECONDS <= skim->now && i < G_N_ELEMENTS(parts); i++)
-        g_string_append_len(skim->cache, parts[i], (gssize)strlen(parts[i]) + 1);
-    return g_strdup(skim->entries->str);
-}
-
-static bool skim_folder(Skim *skim) {
-    g_autofree char *entries = list_folder(skim);
-    size_t length = skim->path->len;
-    bool whole = entries != NULL;
-    for (char *rest = entries, *entry; whole && (entry = strsep(&rest, "/")) && entry[0];) {
-        g_string_append(g_string_append_c(g_string_truncate(skim->path, length), '/'), entry + 1);
-        if (entry[0] - 'a' == DT_DIR)
-            whole = skim_folder(skim);
-        else
-            skim->visit(skim->path->str, entry + 1, entry[0] - 'a', skim->data);
+    if (st.st_ctim.tv_sec + SETTLED_SECONDS <= walk->now) {
+        append_string(walk->new_cache, folder);
+        append_string(walk->new_cache, stamp);
+        append_string(walk->new_cache, walk->entries->str);
     }
-    return whole;
+    return g_strdup(walk->entries->str);
 }
 
-static void index_cache(GHashTable *known, GBytes *cache, const char *header) {
-    size_t size = 0;
-    char *at = cache ? (char *)g_bytes_get_data(cache, &size) : NULL, *end = at + size;
-    if (!size || end[-1] || !g_str_equal(at, header))
+/* A folder that cannot be read does not end the walk, or closing one would hide all that comes after it. */
+static void walk_folder(Walk *walk) {
+    g_autofree char *entries = list_folder(walk);
+    if (!entries) {
+        walk->is_complete = false;
         return;
-    for (char *stamp, *entries; (at += strlen(at) + 1) < end && (stamp = at + strlen(at) + 1) < end &&
-                                (entries = stamp + strlen(stamp) + 1) < end;
-         at = entries)
-        g_hash_table_insert(known, at, stamp);
+    }
+
+    size_t folder_length = walk->path->len;
+    char *rest = entries;
+    while (rest && rest[0] && !is_over_limit(walk)) {
+        const char *entry = strsep(&rest, "/");
+        if (!entry[0])
+            break;
+
+        unsigned type = entry[0] - FIRST_TYPE_LETTER;
+        const char *name = entry + 1;
+        g_string_truncate(walk->path, folder_length);
+        g_string_append_c(walk->path, '/');
+        g_string_append(walk->path, name);
+
+        walk->visit(walk->path->str, name, type, walk->data);
+        if (type == DT_DIR)
+            walk_folder(walk);
+    }
 }
 
-bool scan_cache_walk(const char *tree, const Guards *guards, SkimFilter matters, SkimFunc visit, void *data) {
+/* A cache that cannot be written costs the next launch time, and nothing else. */
+static void save_cache(const char *file, const GString *cache) {
+    g_autofree char *folder = g_path_get_dirname(file);
+    if (g_mkdir_with_parents(folder, 0700) == 0)
+        g_file_set_contents_full(file, cache->str, (gssize)cache->len, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+}
+
+bool scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matters, ScanFunc visit, void *data) {
     g_autofree char *state = places_state_dir();
-    g_autofree char *directory = g_build_filename(state, "surveys", NULL);
-    g_autofree char *file = g_strdup_printf("%s/%08x", directory, g_str_hash(tree));
+    g_autofree char *file = g_strdup_printf("%s/" CACHE_FOLDER "/%08x", state, g_str_hash(tree));
     g_autofree char *header = g_strdup_printf(FORMAT " %08x %s", guards_fingerprint(guards), tree);
-    g_autoptr(GBytes) old = tree_read_file(AT_FDCWD, file, 0, MAX_CACHE_SIZE);
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    index_cache(known, old, header);
+
+    g_autoptr(GBytes) old_cache = tree_read_file(AT_FDCWD, file, 0, MAX_CACHE_SIZE);
+    g_autoptr(GHashTable) cached = index_cache(old_cache, header);
+    g_autoptr(GString) new_cache = g_string_new("");
+    append_string(new_cache, header);
 
     AUTO_FD int top = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    g_autoptr(GString) path = g_string_new(tree), cache = g_string_new_len(header, (gssize)strlen(header) + 1),
-                       entries = g_string_new("");
-    Skim skim = {guards, matters, visit, data, top, path->len, path, known, cache, entries, 0, 0, time(NULL)};
-    bool whole = skim_folder(&skim);
-    if (skim.read >= WORTH_CACHING && g_mkdir_with_parents(directory, 0700) == 0)
-        g_file_set_contents_full(file, cache->str, (gssize)cache->len, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
-    return whole;
+    g_autoptr(GString) path = g_string_new(tree);
+    g_autoptr(GString) entries = g_string_new("");
+    Walk walk = {
+        .guards = guards,
+        .matters = matters,
+        .visit = visit,
+        .data = data,
+        .top = top,
+        .top_length = path->len,
+        .path = path,
+        .entries = entries,
+        .cached = cached,
+        .new_cache = new_cache,
+        .now = time(NULL),
+        .is_complete = true,
+    };
+    walk_folder(&walk);
+
+    if (walk.entries_read >= MIN_ENTRIES_TO_CACHE)
+        save_cache(file, new_cache);
+    return walk.is_complete;
 }

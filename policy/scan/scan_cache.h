@@ -1,15 +1,19 @@
 /*
- * Lists a tree for the survey, at one stat for each folder that has not changed since the last time. What was found is
+ * Lists a tree for the scan, at one stat for each folder that has not changed since the last time. What was found is
  * cached in the state directory, by each folder's inode and ctime, which a run cannot set.
  */
 #pragma once
 
 #include "policy/rules/policy.h"
 
-/* Whether an entry matters. A directory that does is entered. The answer may depend only on the guards. */
-typedef bool (*SkimFilter)(const char *folder, const char *name, unsigned type, const Guards *guards);
+/*
+ * Whether an entry matters. A directory that does is entered. `folder` is empty, or leads from the tree's top and
+ * starts with a slash. The answer is cached, so it may depend only on the arguments.
+ */
+typedef bool (*ScanFilter)(const char *folder, const char *name, unsigned type, const Guards *guards);
 
-typedef void (*SkimFunc)(const char *path, const char *name, unsigned type, void *data);
+/* `type` is a DT_* value. */
+typedef void (*ScanFunc)(const char *path, const char *name, unsigned type, void *data);
 
-/* Calls `visit` for what matters, directories aside. False if a limit was met or a folder could not be read. */
-bool scan_cache_walk(const char *tree, const Guards *guards, SkimFilter matters, SkimFunc visit, void *data);
+/* Calls `visit` for each entry that matters. False if a limit was met or a folder could not be read. */
+bool scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matters, ScanFunc visit, void *data);

@@ -38,6 +38,31 @@ static void test_secrets(void) {
     assert_cases(KIND_READ, &project, (Query){.is_directory = true}, CASES({".env", NULL}));
 }
 
+static void test_copies_of_secrets(void) {
+    static const char *const copies[] = {
+        "%s~",       "#%s#",    ".%s.swp", "%s.swo",       "%s copy",    "%s copy 2",      "%s (1)",
+        "%s - Copy", "%s.bak",  "%s_old",  "%s.orig",      "Copy of %s", "._%s",           "%s.2025-01-31",
+        "%s.~1~",    "%s.bak~", "%s.save", ".%s.kate-swp", ".%s.un~",    "%s___jb_tmp___", "%s.BAK",
+    };
+    static const char *const secrets[][2] = {{".env", ".env"}, {"*.pem", "a.pem"}, {"id_?", "id_a"}, {"k", "k"}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
+        g_autoptr(Guards) guards = guards_new();
+        g_assert_true(guards_add(guards, "read", secrets[i][0], "f:1", NULL));
+
+        for (size_t j = 0; j < G_N_ELEMENTS(copies); j++) {
+            g_autoptr(GString) name = g_string_new(copies[j]);
+            g_string_replace(name, "%s", secrets[i][1], 1);
+            const char *path = kept(g_build_filename(TOP, name->str, NULL));
+            if (!guards_match(guards, KIND_READ, &project, path, &(Query){0}) || !guards_may_match(guards, name->str))
+                g_test_fail_printf("%s is not guarded", path);
+        }
+
+        const char *source = kept(g_strconcat(TOP "/", secrets[i][1], ".c", NULL));
+        g_assert_null(guards_match(guards, KIND_READ, &project, source, &(Query){0}));
+    }
+}
+
 static void test_code(void) {
     assert_cases(KIND_WRITE, &project, (Query){0},
                  CASES({".envrc", ".envrc"}, {"a/b/.envrc", ".envrc"}, {".envrc2", NULL}, {".husky/_/x", ".husky"},
@@ -57,6 +82,35 @@ static void test_git(void) {
                        {"bare.git/HEAD", NULL}, {".gitignore", NULL}, {"hooks/pre-push", NULL}));
     assert_cases(KIND_WRITE, &(Rule){.target = "/code/store", .is_git_dir = true}, (Query){0},
                  CASES({"config", ".git"}, {"hooks/pre-push", ".git"}, {"refs/heads/main", NULL}));
+}
+
+static bool write_is_guarded(const Guards *guards, const Rule *allow, const char *path, bool subtree) {
+    return guards_match(guards, KIND_WRITE, allow, path, &(Query){.subtree = subtree}) != NULL;
+}
+
+static void test_known_git_dirs(void) {
+    g_autoptr(Guards) guards = some_guards();
+    g_assert_false(write_is_guarded(guards, &project, TOP "/a/store/config", false));
+    g_assert_false(write_is_guarded(guards, &project, TOP "/.git/modules/lib/hooks/HEAD", false));
+
+    guards_add_git_dir(guards, TOP "/a/store");
+    guards_add_git_dir(guards, TOP "/.git/modules/lib");
+    g_assert_true(write_is_guarded(guards, &project, TOP "/a/store/config", false));
+    g_assert_true(write_is_guarded(guards, &project, TOP "/.git/modules/lib/hooks/HEAD", false));
+    g_assert_true(write_is_guarded(guards, &project, TOP "/a", true));
+    g_assert_true(guards_may_match(guards, "store"));
+    g_assert_false(write_is_guarded(guards, &project, TOP "/a/store/HEAD", false));
+    g_assert_false(write_is_guarded(guards, &project, TOP "/a/store2/config", false));
+    g_assert_false(write_is_guarded(guards, &(Rule){.target = TOP "/a/store/main"}, TOP "/a/store/main/x", false));
+}
+
+static void test_known_worktrees(void) {
+    g_autoptr(Guards) guards = some_guards();
+    guards_add_worktree(guards, TOP "/x.git");
+    g_assert_false(write_is_guarded(guards, &project, TOP "/x.git/hooks/use.js", false));
+    g_assert_true(write_is_guarded(guards, &project, TOP "/x.git/HEAD", false));
+    g_assert_true(write_is_guarded(guards, &project, TOP "/x.git/.git/config", false));
+    g_assert_true(write_is_guarded(guards, &project, TOP "/y.git/hooks/use.js", false));
 }
 
 static void test_where_the_tree_lies(void) {
@@ -109,8 +163,11 @@ static void test_bad_lines(void) {
 
 void add_tests(void) {
     fixture_add("/guard/secrets", test_secrets);
+    fixture_add("/guard/copies-of-secrets", test_copies_of_secrets);
     fixture_add("/guard/code", test_code);
     fixture_add("/guard/git", test_git);
+    fixture_add("/guard/known-git-dirs", test_known_git_dirs);
+    fixture_add("/guard/known-worktrees", test_known_worktrees);
     fixture_add("/guard/where-the-tree-lies", test_where_the_tree_lies);
     fixture_add("/guard/quick-test-misses-nothing", test_quick_test_misses_nothing);
     fixture_add("/guard/lists", test_lists);

@@ -1,4 +1,5 @@
 #include "policy/config/identity.h"
+#include "policy/scan/git_owner.h"
 #include "tests/unit/fixture.h"
 
 #include <sys/stat.h>
@@ -38,6 +39,14 @@ static void test_project_parse(void) {
     }
 }
 
+static const char *proven_git_dir(const char *project) {
+    g_autoptr(GitRepository) repository = git_repository_find(at(project));
+    if (!repository || !git_owner_is_proven(repository))
+        return NULL;
+
+    return kept(g_strdup(repository->common_dir));
+}
+
 static void make_worktree(const char *top, const char *own, const char *common) {
     make_file(kept(g_strconcat(top, "/.git", NULL)), kept(g_strconcat("gitdir: ", at(own), "\n", NULL)));
     make_file(kept(g_strconcat(own, "/gitdir", NULL)), kept(g_strconcat(at(top), "/.git\n", NULL)));
@@ -47,18 +56,21 @@ static void make_worktree(const char *top, const char *own, const char *common) 
 static void test_worktree(void) {
     make_file("~/main/.git/HEAD", "ref: refs/heads/main\n");
     make_worktree("~/linked", "~/main/.git/worktrees/linked", "../..\n");
-    g_assert_cmpstr(kept(project_common_git_dir(at("~/linked"))), ==, at("~/main/.git"));
-    g_assert_null(project_common_git_dir(at("~/main")));
+    g_assert_cmpstr(proven_git_dir("~/linked"), ==, at("~/main/.git"));
+    g_assert_null(proven_git_dir("~/main"));
 
     make_file("~/borrower/.git", "gitdir: ../main/.git/worktrees/linked\n");
-    g_assert_null(project_common_git_dir(at("~/borrower")));
+    g_assert_null(proven_git_dir("~/borrower"));
+
+    make_link("~/symlinker/.git", "../linked/.git");
+    g_assert_null(proven_git_dir("~/symlinker"));
 
     make_worktree("~/forger", "~/forger/own", at("~/main/.git"));
-    g_assert_null(project_common_git_dir(at("~/forger")));
+    g_assert_null(proven_git_dir("~/forger"));
 
     make_folder("~/fifo");
     g_assert_no_errno(mkfifo(at("~/fifo/.git"), 0600));
-    g_assert_null(project_common_git_dir(at("~/fifo")));
+    g_assert_null(proven_git_dir("~/fifo"));
 }
 
 static void test_name_check(void) {

@@ -1,0 +1,12 @@
+/*
+ * Whether a git directory outside a project is that project's own, and so is opened with it.
+ *
+ * A run may have written the project's .git file, so what that file says proves nothing. The proof has to come from
+ * the git directory, which the run could not write.
+ */
+#pragma once
+
+#include "policy/scan/git_repository.h"
+
+/* Whether the repository's common directory belongs to its working tree. */
+bool git_owner_is_proven(const GitRepository *repository);
