@@ -98,20 +98,24 @@ static void note_unproven_git_dir(Setup *setup, const GitRepository *repository)
 
 static void find_git_dir(Setup *setup) {
     g_autoptr(GitRepository) repository = git_repository_find(setup->project);
-
-    if (repository && path_below(repository->common_dir, setup->project)) {
-        setup->git_dir = g_strdup(repository->common_dir);
+    if (!repository) {
+        setup->git_dir = git_dot_git_of(setup->project);
         return;
     }
-    if (repository && directory_can_be_project(repository->common_dir, places_home()) &&
-        git_owner_is_proven(repository)) {
-        setup->git_dir = g_strdup(repository->common_dir);
+
+    const char *git_dir = repository->common_dir;
+    if (path_below(git_dir, setup->project)) {
+        setup->git_dir = g_strdup(git_dir);
+        return;
+    }
+    if (directory_can_be_project(git_dir, places_home()) && git_owner_is_proven(repository)) {
+        setup->git_dir = g_strdup(git_dir);
         allow_git_dir(setup);
         return;
     }
 
     setup->git_dir = git_dot_git_of(setup->project);
-    if (repository && git_dir_has(repository->common_dir, GIT_HEAD))
+    if (git_dir_has(git_dir, GIT_HEAD))
         note_unproven_git_dir(setup, repository);
 }
 

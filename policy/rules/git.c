@@ -71,21 +71,27 @@ static bool is_object_inside(const char *relative) {
     return false;
 }
 
+/* Whether the first name of `rest`, a tail of `path` with more than one name, is that of a git directory. */
+static bool starts_with_git_dir(const char *path, const char *rest, const char *own_git_dir) {
+    if (path_within(rest, DOT_GIT))
+        return true;
+    if (!git_starts_with_bare_name(rest))
+        return false;
+
+    /* A folder that holds the project's git directory is where the project lies, whatever it is called. */
+    size_t length = after_name(rest) - path;
+    return !own_git_dir || strncmp(own_git_dir, path, length) != 0;
+}
+
 /* Every git directory on the path is tried, since the folders above a project may be called anything. */
 static bool holds_in_a_git_dir(const char *path, const char *own_git_dir, bool (*holds_inside)(const char *)) {
-    if (own_git_dir && path_below(path, own_git_dir) && holds_inside(path + strlen(own_git_dir) + 1))
+    bool is_in_own = own_git_dir && path_below(path, own_git_dir);
+    if (is_in_own && holds_inside(path + strlen(own_git_dir) + 1))
         return true;
 
-    for (const char *rest = path; after_name(rest); rest = after_name(rest)) {
-        bool is_git_dir = path_within(rest, DOT_GIT) || git_starts_with_bare_name(rest);
-
-        /* A folder that holds the project's git directory is where the project lies, whatever it is called. */
-        size_t length = after_name(rest) - path;
-        bool holds_project = own_git_dir && !path_within(rest, DOT_GIT) && strncmp(own_git_dir, path, length) == 0;
-
-        if (is_git_dir && !holds_project && holds_inside(after_name(rest)))
+    for (const char *rest = path; after_name(rest); rest = after_name(rest))
+        if (starts_with_git_dir(path, rest, own_git_dir) && holds_inside(after_name(rest)))
             return true;
-    }
     return false;
 }
 
@@ -107,13 +113,16 @@ static bool has_object_form(const char *relative) {
 }
 
 bool git_is_object(const char *path, const char *own_git_dir) {
+    if (holds_in_a_git_dir(path, own_git_dir, is_object_inside))
+        return true;
+
     /* Another project's git directory may have any name, so its objects are known by their form. */
     for (const char *rest = path; rest; rest = after_name(rest)) {
         const char *object = below_name(rest, "objects");
         if (object && has_object_form(object))
             return true;
     }
-    return holds_in_a_git_dir(path, own_git_dir, is_object_inside);
+    return false;
 }
 
 bool git_is_dot_git(const char *path) {

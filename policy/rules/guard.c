@@ -97,13 +97,23 @@ static guint8 first_letter(const char *text) {
     return g_ascii_isupper(letter) ? letter - 'A' + 'a' : letter;
 }
 
-static gboolean fragments_equal(gconstpointer one, gconstpointer other) {
-    return g_ascii_strncasecmp(one, other, FRAGMENT_LENGTH) == 0;
+static bool starts_with_secret_fragment(const Guards *guards, const char *text) {
+    for (guint i = 0; i < guards->secret_fragments->len; i++) {
+        const char *fragment = guards->secret_fragments->pdata[i];
+
+        /* This runs for nearly every file that is read, and a call of strncasecmp() would double what that costs. */
+        size_t same = 0;
+        while (same < FRAGMENT_LENGTH && first_letter(text + same) == first_letter(fragment + same))
+            same++;
+        if (same == FRAGMENT_LENGTH)
+            return true;
+    }
+    return false;
 }
 
 /* `fragment` points into a pattern. */
 static void add_secret_fragment(Guards *guards, const char *fragment) {
-    if (g_ptr_array_find_with_equal_func(guards->secret_fragments, fragment, fragments_equal, NULL))
+    if (starts_with_secret_fragment(guards, fragment))
         return;
     g_ptr_array_add(guards->secret_fragments, (char *)fragment);
 
@@ -241,7 +251,7 @@ static bool may_be_secret(const Guards *guards, const char *name) {
     const char *letters = guards->fragment_letters->str;
 
     for (const char *at = strpbrk(name, letters); at; at = strpbrk(at + 1, letters))
-        if (g_ptr_array_find_with_equal_func(guards->secret_fragments, at, fragments_equal, NULL))
+        if (starts_with_secret_fragment(guards, at))
             return true;
 
     return guards->has_secret_without_fragment;

@@ -2,8 +2,6 @@
 #include "policy/rules/git.h"
 #include "tests/unit/fixture.h"
 
-#define LOOSE_OBJECT "objects/0a/0123456789abcdef0123456789abcdef012345"
-
 /* Every case must come out the same in each of these projects. */
 static const char *const projects[] = {
     "/code/app",        "/code/hooks",      "/code/objects",       "/code/modules",         "/code/worktrees",
@@ -43,10 +41,10 @@ static void test_config(void) {
 }
 
 static void test_object(void) {
-    assert_in_every_project(git_is_object, true,
-                            NAMES(".git/objects/info/commit-graph", ".git/modules/a/b/objects/info/packs",
-                                  "bare.git/objects/info/packs", "store/" LOOSE_OBJECT,
-                                  "store/objects/pack/pack-1.idx"));
+    assert_in_every_project(
+        git_is_object, true,
+        NAMES(".git/objects/info/commit-graph", ".git/modules/a/b/objects/info/packs", "bare.git/objects/info/packs",
+              "store/objects/0a/0123456789abcdef0123456789abcdef012345", "store/objects/pack/pack-1.idx"));
     assert_in_every_project(git_is_object, false,
                             NAMES("main.c", "objects/main.o", "objects/pack/main.o", "objects/0a/1b", ".git/config",
                                   ".git/modules/objects/config", ".git/worktrees/objects/HEAD"));
