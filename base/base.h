@@ -23,12 +23,6 @@ static inline int fd_steal(int *fd) {
 
 #define AUTO_FD __attribute__((cleanup(fd_clear)))
 
-/* Each holds a lock until the end of the scope. */
-#define SCOPED_LOCK(mutex) SCOPED(GMutexLocker, g_mutex_locker_new(mutex))
-#define SCOPED_READ_LOCK(lock) SCOPED(GRWLockReaderLocker, g_rw_lock_reader_locker_new(lock))
-#define SCOPED_WRITE_LOCK(lock) SCOPED(GRWLockWriterLocker, g_rw_lock_writer_locker_new(lock))
-#define SCOPED(Type, value) G_GNUC_UNUSED g_autoptr(Type) G_PASTE(scoped_, __LINE__) = (value)
-
 /* A libc result in the kernel's convention. */
 static inline int negative_errno(long result) {
     if (result >= 0)

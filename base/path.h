@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/base.h"
-#include "base/disk.h"
 
 /* Whether `path` is `tree` or lies below it. */
 bool path_within(const char *path, const char *tree);

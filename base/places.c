@@ -1,7 +1,6 @@
 #include "base/places.h"
 
 #include "base/disk.h"
-#include "base/path.h"
 #include "config.h"
 
 #include <string.h>
@@ -107,18 +106,4 @@ char *places_helper(const char *name) {
 
 char *places_data(const char *name) {
     return g_build_filename("/", prefix(), DATA_DIR, name, NULL);
-}
-
-const char *places_scratch_root(const char *path) {
-    static const char *const roots[] = {"/tmp", "/var/tmp", "/dev/shm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(roots); i++) {
-        if (path_within(path, roots[i]))
-            return roots[i];
-    }
-    return NULL;
-}
-
-bool places_is_container(const char *path, const char *home) {
-    static const char *const containers[] = {"/.config", "/.cache", "/.local", "/.local/share", "/.local/state", NULL};
-    return path_below(path, home) && g_strv_contains(containers, path + strlen(home));
 }

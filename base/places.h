@@ -22,9 +22,3 @@ char *places_session_bus(void);
 char *places_program(void);
 char *places_helper(const char *name);
 char *places_data(const char *name);
-
-/* The directory that everybody shares (/tmp, /var/tmp, /dev/shm) at or above `path`, or NULL. */
-const char *places_scratch_root(const char *path);
-
-/* Whether `path` is one of the folders in home that hold many programs' folders, such as ~/.config. */
-bool places_is_container(const char *path, const char *home);

@@ -4,7 +4,7 @@
 #include <poll.h>
 
 void queue_init(Queue *queue, int fd, void (*on_progress)(void *data), void *data) {
-    *queue = (Queue){fd, g_byte_array_new(), 0, on_progress, data};
+    *queue = (Queue){.fd = fd, .bytes = g_byte_array_new(), .on_progress = on_progress, .data = data};
 }
 
 void queue_clear(Queue *queue) {
@@ -12,10 +12,17 @@ void queue_clear(Queue *queue) {
     g_byte_array_unref(queue->bytes);
 }
 
-static void write_some(Queue *queue) {
-    ssize_t written = queue->bytes->len ? write(queue->fd, queue->bytes->data, queue->bytes->len) : 0;
-    g_byte_array_remove_range(queue->bytes, 0, written >= 0 ? (guint)written : errno == EAGAIN ? 0 : queue->bytes->len);
-    if (!queue->bytes->len)
+void queue_write_some(Queue *queue) {
+    GByteArray *bytes = queue->bytes;
+    if (bytes->len > 0) {
+        ssize_t written = write(queue->fd, bytes->data, bytes->len);
+        if (written >= 0)
+            g_byte_array_remove_range(bytes, 0, written);
+        else if (errno != EAGAIN)
+            g_byte_array_set_size(bytes, 0);
+    }
+
+    if (bytes->len == 0)
         g_clear_handle_id(&queue->watch, g_source_remove);
 }
 
@@ -23,20 +30,31 @@ static gboolean on_writable(int fd G_GNUC_UNUSED, GIOCondition condition, gpoint
     Queue *queue = data;
     if (condition & G_IO_HUP)
         g_byte_array_set_size(queue->bytes, 0);
-    write_some(queue);
+    queue_write_some(queue);
+
     if (queue->on_progress)
         queue->on_progress(queue->data);
     return G_SOURCE_CONTINUE;
 }
 
-void queue_add(Queue *queue, const void *bytes, size_t size) {
+void queue_add_unwatched(Queue *queue, const void *bytes, size_t size) {
     g_byte_array_append(queue->bytes, bytes, size);
-    write_some(queue);
-    if (queue->bytes->len && !queue->watch)
+    queue_write_some(queue);
+}
+
+void queue_add(Queue *queue, const void *bytes, size_t size) {
+    queue_add_unwatched(queue, bytes, size);
+
+    if (queue->bytes->len > 0 && !queue->watch)
         queue->watch = g_unix_fd_add(queue->fd, G_IO_OUT | G_IO_HUP, on_writable, queue);
 }
 
 void queue_flush(Queue *queue) {
-    while (queue->bytes->len && poll(&(struct pollfd){queue->fd, POLLOUT, 0}, 1, -1) > 0)
-        write_some(queue);
+    while (queue->bytes->len > 0) {
+        struct pollfd room = {.fd = queue->fd, .events = POLLOUT};
+        if (poll(&room, 1, -1) <= 0)
+            return;
+
+        queue_write_some(queue);
+    }
 }

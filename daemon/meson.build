@@ -44,12 +44,14 @@ daemon_sources = files(
   'methods/manager_methods.c',
   'methods/service.c',
   'server.c',
-  'main.c',
 )
 
 sqlite = dependency('sqlite3', version: '>= 3.35')
 psl = dependency('libpsl')
 
-executable('askfirstd', daemon_sources, desktop_sources, interface,
-  dependencies: [client, undo, wording, sqlite, psl],
-  install: true, install_dir: helper_dir)
+daemon_needs = [client, undo, wording, sqlite, psl]
+daemon = declare_dependency(
+  dependencies: daemon_needs,
+  link_with: static_library('daemon', daemon_sources, desktop_sources, interface, dependencies: daemon_needs))
+
+executable('askfirstd', 'main.c', dependencies: daemon, install: true, install_dir: helper_dir)

@@ -1,6 +1,6 @@
 #include "protocol/grant.h"
 
-#include "base/path.h"
+#include "base/disk.h"
 #include "policy/config/identity.h"
 #include "protocol/protocol.h"
 
@@ -88,6 +88,7 @@ void grant_add_to_policy(const Grant *grant, Policy *policy) {
         .origin = origin,
         .grant = (char *)grant->id,
         .expires = grant->expires,
+        .is_lasting = grant->scope >= SCOPE_PROJECT,
         .deliberate = true,
         .is_file = kind_is_file(grant->kind) && !path_is_directory(grant->target),
     };

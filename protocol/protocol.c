@@ -1,6 +1,6 @@
 #include "protocol/protocol.h"
 
-#include "base/path.h"
+#include "base/disk.h"
 #include "base/places.h"
 
 #include <fcntl.h>

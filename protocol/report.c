@@ -47,9 +47,8 @@ bool report_from_variant(GVariant *fields, Report *report, GError **error) {
         return false;
     if (!type_parse(field_get(fields, "event"), &read.type, error))
         return false;
-    if (read.type == REPORT_DENIAL && !(by && decider_parse(by, &read.by)))
-        return fail(error, "a denial must say who gave it");
 
+    read.names_decider = by && decider_parse(by, &read.by);
     *report = read;
     return true;
 }

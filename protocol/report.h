@@ -18,6 +18,7 @@ typedef struct {
     const char *grant;   /* the ID of the one that decided, or NULL */
     const char *program; /* or NULL */
     Decider by;          /* of a denial */
+    bool names_decider;  /* A broker of another release may name one that this one does not know, or none. */
     gint64 count;        /* of the calls that a denial stands for */
 } Report;
 

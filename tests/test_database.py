@@ -55,7 +55,10 @@ def test_doctor_fails_on_a_zeroed_page(world, name):
 
 def test_doctor_fails_on_damage_inside_an_entry(world):
     fill_log(world)
+    with connect(world) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     path = world.state / "askfirst.db"
+    assert b"folder42" in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b"folder42", bytes(8)))
     assert "of the log was changed" in database_check(world, status=1)["detail"]
 

@@ -120,6 +120,16 @@ def test_notes_say_what_was_replaced_and_what_has_no_effect(world):
         "3", [], ["grant 3 has no effect while grant 2 allows the same for longer"])
 
 
+def test_command_prints_the_notes(world):
+    def said(*flags):
+        return world.askfirst("grant", AGENT, "read", world.documents, *flags).err
+
+    assert said(*DENY) == ""
+    assert "replaces grant 1" in said()
+    assert "no effect" in said()
+    assert "no effect" in said(*HOUR)
+
+
 def test_grant_with_a_damaged_verdict_denies_and_can_be_revoked(world):
     grant = world.grant("read", world.documents)
     with contextlib.closing(sqlite3.connect(world.state / "askfirst.db")) as database, database:

@@ -61,6 +61,7 @@ def test_orphans_and_folder_go(world, history):
     assert not is_alive(orphan) and not temporary.exists()
     assert (entry["run"], entry["agent"], entry["target"]) == (listed["id"], AGENT, str(temporary))
     assert entry["count"] >= 1
+    assert world.listing("log", "--event", "cleanup") == [entry]
     assert world.taxes.exists()
 
     assert is_alive(other_orphan) and other_temporary.exists()

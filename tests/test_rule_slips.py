@@ -72,8 +72,6 @@ def test_doubtful_rule_gets_a_note(world, rules, section):
         ("exec = git", "/bin/git?"),
         ("socket = docker", "does not exist"),
         ("socket = hello.txt", "use read or write"),
-        ("read = /dev/zero", "use device ="),
-        ("read = /dev/snd", "use device ="),
         ("net = http://a.example", "a.example:80"),
         ("net = all", "* for every host"),
         ("net = 0.0.0.0", "* for every host"),
@@ -81,6 +79,12 @@ def test_doubtful_rule_gets_a_note(world, rules, section):
     ]:
         [message] = start_with(world, rules, line, section).splitlines()
         assert f"{rules}:2: " in message and hint in message, line
+
+
+def test_path_asks_for_no_device(world, rules):
+    for line in "read = /dev/zero", "read = /dev/snd":
+        assert "use device =" in start_with(world, rules, line, "ask")
+    assert start_with(world, rules, "read = /dev/zero", "deny") == ""
 
 
 def test_leading_slash_for_the_projects_top(world, rules):

@@ -1,7 +1,7 @@
 #include "undo/file_content.h"
 
+#include "base/disk.h"
 #include "base/lock.h"
-#include "base/path.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>

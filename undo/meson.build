@@ -3,7 +3,6 @@ undo_sources = files(
   'change_kind.c',
   'changes.c',
   'file_content.c',
-  'git_dir.c',
   'limit.c',
   'opener.c',
   'path_set.c',

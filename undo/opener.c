@@ -1,7 +1,8 @@
 #include "undo/opener.h"
 
-#include "base/path.h"
 #include "undo/file_content.h"
+
+#include "base/disk.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 #include "undo/plan.h"
 
 #include "base/path.h"
-#include "undo/git_dir.h"
+#include "policy/rules/git.h"
 
 static void step_free(gpointer data) {
     Step *step = data;

@@ -1,6 +1,6 @@
 #include "undo/state.h"
 
-#include "base/path.h"
+#include "base/disk.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 #include "broker/call/call.h"
 
-#include "broker/client/daemon_link.h"
 #include "broker/kernel/kernel.h"
+#include "broker/kernel/locks.h"
 #include "broker/kernel/process.h"
 
 #include <fcntl.h>
@@ -14,11 +14,19 @@
 
 enum { SMALLEST_PAGE = 4096, USUAL_STRING = 256 };
 
-void need_clear(Need *need) {
-    g_free(need->target);
-    g_free(need->path);
-    g_free(need->guard);
-    *need = (Need){0};
+void refusal_clear(Refusal *refusal) {
+    g_free(refusal->target);
+    g_free(refusal->host);
+    *refusal = (Refusal){0};
+}
+
+void pass_clear(Pass *pass) {
+    refusal_clear(&pass->refusal);
+    g_clear_pointer(&pass->policy, policy_unref);
+    g_clear_pointer(&pass->checked_content, g_bytes_unref);
+    g_free(pass->unknown_scratch);
+    g_free(pass->contested_path);
+    *pass = (Pass){0};
 }
 
 void caller_clear(Caller *caller) {
@@ -26,91 +34,120 @@ void caller_clear(Caller *caller) {
     fd_clear(&caller->directory);
 }
 
-const Policy *call_policy(Call *call) {
-    if (!call->policy)
-        call->policy = daemon_link_policy(call->broker->link, &call->generation);
-    return call->policy;
-}
-
 bool call_is_live(const Call *call) {
-    return ioctl(call->broker->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
+    return ioctl(call->listener->fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
 }
 
-static struct iovec remote(guint64 address, size_t size) {
-    return (struct iovec){(void *)(guintptr)address, size};
-}
-
-static int whole(ssize_t moved, size_t size) {
+/* Takes the result of moving `size` bytes from or to the caller. */
+static int check_transfer(ssize_t moved, size_t size) {
+    /* The caller is gone, or runs a program that it may not read. */
     if (moved < 0 && errno != EFAULT)
-        return -EACCES; /* The caller is gone, or runs a program that it may not read. */
+        return -EACCES;
+
     return (size_t)moved == size ? 0 : -EFAULT;
 }
 
 int call_read(const Call *call, guint64 address, void *buffer, size_t size) {
-    struct iovec here = {buffer, size}, there = remote(address, size);
-    return size ? whole(process_vm_readv(call->tid, &here, 1, &there, 1, 0), size) : 0;
+    if (size == 0)
+        return 0;
+
+    struct iovec here = {buffer, size};
+    struct iovec there = {(void *)(guintptr)address, size};
+    return check_transfer(process_vm_readv(call->tid, &here, 1, &there, 1, 0), size);
 }
 
 int call_write(const Call *call, guint64 address, const void *buffer, size_t size) {
-    struct iovec here = {(void *)buffer, size}, there = remote(address, size);
     if (!call_is_live(call))
         return -ESRCH;
-    return size ? whole(process_vm_writev(call->tid, &here, 1, &there, 1, 0), size) : 0;
+    if (size == 0)
+        return 0;
+
+    struct iovec here = {(void *)buffer, size};
+    struct iovec there = {(void *)(guintptr)address, size};
+    return check_transfer(process_vm_writev(call->tid, &here, 1, &there, 1, 0), size);
 }
 
+/* No read crosses the end of a page, since the next one may not be mapped. The first is short, as most strings are. */
 int call_read_string(const Call *call, guint64 address, char *buffer, size_t size) {
-    for (size_t done = 0; done < size;) {
-        size_t step = MIN(SMALLEST_PAGE - (address + done) % SMALLEST_PAGE, done ? size - done : USUAL_STRING);
-        step = MIN(step, size - done);
+    size_t done = 0;
+    while (done < size) {
+        size_t rest_of_page = SMALLEST_PAGE - (address + done) % SMALLEST_PAGE;
+        size_t step = MIN(rest_of_page, size - done);
+        if (done == 0)
+            step = MIN(step, USUAL_STRING);
+
         int r = call_read(call, address + done, buffer + done, step);
-        if (r < 0 || memchr(buffer + done, '\0', step))
+        if (r < 0)
             return r;
+        if (memchr(buffer + done, '\0', step))
+            return 0;
         done += step;
     }
     return -ENAMETOOLONG;
 }
 
-static int take_directory(Caller *caller) {
+static int take_working_directory(Caller *caller) {
     if (caller->directory < 0) {
         char path[32];
         snprintf(path, sizeof path, "/proc/%d", caller->tid);
         caller->directory = open(path, O_PATH | O_CLOEXEC);
     }
-    return negative_errno(caller->directory < 0 ? -1 : openat(caller->directory, "cwd", O_PATH | O_CLOEXEC));
+    if (caller->directory < 0)
+        return -errno;
+
+    return negative_errno(openat(caller->directory, "cwd", O_PATH | O_CLOEXEC));
 }
 
-static int take_descriptor(Caller *caller, int fd) {
-    if (caller->pidfd < 0 && (caller->pidfd = pidfd_open(caller->tid, PIDFD_THREAD)) < 0)
-        caller->pidfd = pidfd_open(caller->tid, 0);
-    if (caller->pidfd >= 0)
-        return negative_errno(pidfd_getfd(caller->pidfd, fd, 0));
-
-    /* Before Linux 6.9 only a whole process has a pidfd. That outlives the thread, so it is not kept. */
+/* Before Linux 6.9 only a whole process has a pidfd. That outlives the thread, so it is not kept. */
+static int take_from_process(pid_t tid, int fd) {
     ProcessStatus status;
-    int r = process_status(caller->tid, &status);
-    AUTO_FD int process = r < 0 ? r : negative_errno(pidfd_open(status.tgid, 0));
-    return process < 0 ? process : negative_errno(pidfd_getfd(process, fd, 0));
+    int r = process_status(tid, &status);
+    if (r < 0)
+        return r;
+
+    AUTO_FD int process = pidfd_open(status.tgid, 0);
+    if (process < 0)
+        return -errno;
+    return negative_errno(pidfd_getfd(process, fd, 0));
+}
+
+static int take_from_caller(Caller *caller, int fd) {
+    if (fd == AT_FDCWD)
+        return take_working_directory(caller);
+
+    if (caller->pidfd < 0)
+        caller->pidfd = pidfd_open(caller->tid, PIDFD_THREAD);
+    if (caller->pidfd < 0)
+        caller->pidfd = pidfd_open(caller->tid, 0);
+    if (caller->pidfd < 0)
+        return take_from_process(caller->tid, fd);
+
+    return negative_errno(pidfd_getfd(caller->pidfd, fd, 0));
 }
 
 int call_take_fd(Call *call, int fd) {
     Caller *caller = call->caller;
-    for (bool stale = caller->tid != call->tid;; stale = true) {
-        if (stale) {
-            caller_clear(caller);
-            caller->tid = call->tid;
-        }
-        int taken = fd == AT_FDCWD ? take_directory(caller) : take_descriptor(caller, fd);
-        if (stale || (taken != -ESRCH && taken != -ENOENT))
+
+    /* The kept handles may be those of an earlier thread with the same ID. They then find nothing. */
+    if (caller->tid == call->tid) {
+        int taken = take_from_caller(caller, fd);
+        if (taken != -ESRCH && taken != -ENOENT)
             return taken;
     }
+
+    caller_clear(caller);
+    caller->tid = call->tid;
+    return take_from_caller(caller, fd);
 }
 
 int call_adopt_umask(const Call *call) {
     ProcessStatus status;
     int r = process_status(call->tid, &status);
-    if (r == 0)
-        umask(status.umask);
-    return r;
+    if (r < 0)
+        return r;
+
+    umask(status.umask);
+    return 0;
 }
 
 char *call_program(const Call *call) {
@@ -118,33 +155,50 @@ char *call_program(const Call *call) {
     return g_file_read_link(link, NULL);
 }
 
-void call_answer(const Call *call, long result) {
-    struct seccomp_notif_resp answer = {.id = call->id};
-    if (result == CALL_CONTINUE)
-        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    else if (result < 0)
-        answer.error = (int)result;
+/* Sending fails only if the caller is gone, and then nobody is left to tell. */
+static void send_response(const Call *call, struct seccomp_notif_resp response) {
+    response.id = call->id;
+    ioctl(call->listener->fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+void call_answer(const Call *call, long value) {
+    if (value < 0)
+        send_response(call, (struct seccomp_notif_resp){.error = (int)value});
     else
-        answer.val = result;
-    ioctl(call->broker->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer); /* It fails only if the caller is gone. */
+        send_response(call, (struct seccomp_notif_resp){.val = value});
 }
 
-static int add_fd(const Call *call, int fd, unsigned flags, bool close_on_exec) {
-    struct seccomp_notif_addfd addition = {
-        .id = call->id, .flags = flags, .srcfd = fd, .newfd_flags = close_on_exec ? O_CLOEXEC : 0};
-    return negative_errno(ioctl(call->broker->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition));
+void call_continue(const Call *call) {
+    send_response(call, (struct seccomp_notif_resp){.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
 }
 
-long call_answer_fd(const Call *call, int *fd, int flags) {
+static int add_fd(const Call *call, int fd, unsigned how, unsigned fd_flags) {
+    struct seccomp_notif_addfd addition = {.id = call->id, .flags = how, .srcfd = fd, .newfd_flags = fd_flags};
+    return negative_errno(ioctl(call->listener->fd, SECCOMP_IOCTL_NOTIF_ADDFD, &addition));
+}
+
+Result call_return_fd(const Call *call, int fd, int flags) {
+    if (fd < 0)
+        return result_of(fd);
+
     /* A writer must not go on while the broker's copy is open: its exec would get ETXTBSY, and its pipe no end. */
-    bool at_once = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
-    g_rw_lock_reader_lock(&call->broker->handover);
-    int r = add_fd(call, *fd, at_once ? SECCOMP_ADDFD_FLAG_SEND : 0, flags & O_CLOEXEC);
-    fd_clear(fd);
-    g_rw_lock_reader_unlock(&call->broker->handover);
-    return r >= 0 && at_once ? CALL_ANSWERED : r;
+    bool answers_at_once = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
+
+    shared_lock_join(&handover_lock);
+    int number = add_fd(call, fd, answers_at_once ? SECCOMP_ADDFD_FLAG_SEND : 0, flags & O_CLOEXEC);
+    close(fd);
+    shared_lock_leave(&handover_lock);
+
+    if (number >= 0 && answers_at_once)
+        return result_answered();
+    return result_of(number);
 }
 
 int call_add_fd(const Call *call, int fd) {
-    return add_fd(call, fd, 0, true);
+    return add_fd(call, fd, 0, O_CLOEXEC);
+}
+
+void call_await_handovers(void) {
+    shared_lock_acquire(&handover_lock);
+    shared_lock_release(&handover_lock);
 }

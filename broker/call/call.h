@@ -1,63 +1,65 @@
 /* One paused system call: reading its arguments, borrowing its descriptors, and answering it. */
 #pragma once
 
-#include "broker/broker.h"
-#include "broker/trap/filter.h"
+#include "broker/call/result.h"
+#include "policy/rules/judge.h"
 
 #include <limits.h>
 
-/* The kernel's own codes for a call that a signal interrupted. They are valid only while that signal is pending. */
-enum { ERESTARTSYS = 512, ERESTARTNOINTR = 513 };
-
-/* What a handler returns besides a result. They lie below every errno, so `if (r < 0) return r` passes them on. */
-enum {
-    CALL_CONTINUE = -5000, /* the kernel carries it out, under the floor */
-    CALL_ANSWERED,
-    CALL_DENIED,   /* the call's need says what, for the log */
-    CALL_QUESTION, /* the call's need is put to the user, and the handler runs again */
-    CALL_AGAIN,    /* the file system changed under the handler */
-};
-
-/* The capability that a call lacks. */
+/* The descriptors through which the broker serves all calls of a run. */
 typedef struct {
-    Kind kind;
-    char *target;        /* what an allow would cover */
-    char *path;          /* what the call itself needs */
-    char *guard;         /* the ask rule's target, which a wider grant does not lift; or NULL */
-    const char *warning; /* or NULL */
-    const char *by;      /* who denied it */
-    const Rule *rule;    /* that denied it, owned by the call's policy; or NULL */
-} Need;
+    int fd;      /* the seccomp listener */
+    int root;    /* a pin of "/" */
+    int own_fds; /* the broker's /proc/self/fd, through which a pinned object is named and opened */
+} Listener;
 
 /* Handles to the last caller, which a worker keeps from call to call. They die with that thread. */
 typedef struct {
     pid_t tid;
-    int pidfd, directory;
+    int pidfd;
+    int directory; /* its folder in /proc */
 } Caller;
 
-struct Call {
-    Broker *broker;
+/* Why the judge did not allow a call. */
+typedef struct {
+    char *target;    /* what the call needs; NULL if nothing was refused */
+    char *host;      /* for a connection by name, that name without the port; else NULL */
+    Outcome outcome; /* Its rule belongs to the call's policy. */
+    bool is_routine; /* Programs meet it all the time and do without, so it is not logged. */
+} Refusal;
+
+/* What one pass of a handler found. A call that starts over starts with none of it. */
+typedef struct {
+    Policy *policy; /* as it was when the pass began */
+    guint generation;
+    Refusal refusal;
+    GBytes *checked_content; /* the bytes that the judge was told are harmless, or NULL */
+    char *unknown_scratch;   /* the identity of a name in /tmp that only the daemon can know the owner of, or NULL */
+
+    /* See claims.h. */
+    guint64 releases_seen;
+    guint claims;
+    char *contested_path; /* one that could not be claimed, or NULL */
+} Pass;
+
+typedef struct {
+    const Listener *listener;
     Caller *caller;
     guint64 id;
     pid_t tid;
+    int number;
     guint64 args[6];
-    Policy *policy; /* as of `generation`; see call_policy() */
-    guint generation;
-    Need need;
-    char *stranger; /* see scratch_allows() */
-};
+    Pass pass;
+} Call;
 
-#define CALL_IS_REFUSED(r) ((r) == CALL_DENIED || (r) == CALL_QUESTION)
-
-void need_clear(Need *need);
+void refusal_clear(Refusal *refusal);
+void pass_clear(Pass *pass);
 void caller_clear(Caller *caller);
-
-/* The rules with the current grants. They stay the same until the handler returns. */
-const Policy *call_policy(Call *call);
 
 /* Whether the caller still waits. If so, all that was read by its thread ID was its own. */
 bool call_is_live(const Call *call);
 
+/* These and the other functions that return an int give a negative errno on failure. */
 int call_read(const Call *call, guint64 address, void *buffer, size_t size);
 int call_write(const Call *call, guint64 address, const void *buffer, size_t size);
 int call_read_string(const Call *call, guint64 address, char *buffer, size_t size);
@@ -68,12 +70,20 @@ int call_take_fd(Call *call, int fd);
 /* Gives this thread the caller's umask. */
 int call_adopt_umask(const Call *call);
 
+/* The caller's program, or NULL. */
 char *call_program(const Call *call);
 
-void call_answer(const Call *call, long result);
+/* `value` may be a negative errno. */
+void call_answer(const Call *call, long value);
 
-/* Answers with `*fd`, which was opened with `flags`, and closes it. */
-long call_answer_fd(const Call *call, int *fd, int flags);
+/* Lets the kernel carry the call out. Only dispatch.c does this, once it has checked that it may. */
+void call_continue(const Call *call);
+
+/* Hands the caller `fd`, which was opened with `flags`, and closes it. A negative `fd` is the call's errno. */
+Result call_return_fd(const Call *call, int fd, int flags);
 
 /* Adds a close-on-exec copy of `fd` to the caller, which goes on waiting. Returns its number there. */
 int call_add_fd(const Call *call, int fd);
+
+/* Waits until the broker has closed its own copy of every descriptor that it has handed over. */
+void call_await_handovers(void);

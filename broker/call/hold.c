@@ -1,106 +1,170 @@
 #include "broker/call/hold.h"
 
-#include "broker/client/daemon_link.h"
+#include "broker/kernel/locks.h"
 #include "broker/kernel/process.h"
 
 #include <signal.h>
 
-enum { WATCH_INTERVAL_MS = 50 };
+enum { WATCH_INTERVAL_MS = 50, REMEMBERED_INTERRUPTIONS = 64 };
 
 #define SIGNAL_BIT(signal) (G_GUINT64_CONSTANT(1) << ((signal)-1))
 #define ENDING_SIGNALS (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP))
 
 #define RETRY_WINDOW (300 * G_TIME_SPAN_MILLISECOND)
 
+/* It ends a worker's blocking system call. */
+#define WORKER_SIGNAL SIGRTMIN
+
 typedef struct {
     pid_t tid;
     gint64 until;
 } Interruption;
 
-static Interruption interrupted[64];
-static unsigned interruptions;
-static GMutex lock;
-static GQueue holds = G_QUEUE_INIT;
-static bool watching;
+/* There is one table for the process, as there is one handler of WORKER_SIGNAL. tables_lock guards it. */
+static struct {
+    GQueue holds;
+    bool is_watching;
+    Interruption recent[REMEMBERED_INTERRUPTIONS];
+    guint interruptions;
+} held;
 
-static int interruption(const Hold *hold) {
+/* What the watcher needs of a hold. It works on copies, so that it does not read /proc under the lock. */
+typedef struct {
+    Call call;
+    bool is_prompt;
+    int interruption;
+} Watched;
+
+static int find_interruption(const Watched *watched) {
     ProcessStatus status;
-    int r = process_status(hold->call->tid, &status);
-    if (!call_is_live(hold->call))
+    int r = process_status(watched->call.tid, &status);
+    if (!call_is_live(&watched->call))
         return -ESRCH;
-    if (r < 0 || status.state != 'D') /* The kernel's wait turns from S to D when a signal picks the thread. */
+
+    /* The kernel's wait turns from S to D when a signal picks the thread. */
+    if (r < 0 || status.state != 'D')
         return 0;
-    if (!hold->is_prompt)
+    if (!watched->is_prompt)
         return -ERESTARTSYS;
-    if (!(status.pending & ENDING_SIGNALS))
-        return -ERESTARTNOINTR; /* The call would not have waited unconfined, so a mere signal must not fail it. */
-    interrupted[interruptions++ % G_N_ELEMENTS(interrupted)] =
-        (Interruption){hold->call->tid, g_get_monotonic_time() + RETRY_WINDOW};
-    return -EINTR;
+
+    /* The call would not have waited unconfined, so only a signal that is meant to end it may fail it. */
+    return status.pending & ENDING_SIGNALS ? -EINTR : -ERESTARTNOINTR;
 }
 
-static gboolean watch(gpointer unused G_GNUC_UNUSED) {
-    SCOPED_LOCK(&lock);
-    DaemonLink *link = NULL;
-    for (const GList *node = holds.head; node; node = node->next) {
+static GArray *copy_holds(void) {
+    GArray *copies = g_array_new(FALSE, FALSE, sizeof(Watched));
+    HOLD_LOCK(&tables_lock);
+    for (const GList *node = held.holds.head; node; node = node->next) {
+        const Hold *hold = node->data;
+        Watched watched = {
+            .call = {.listener = hold->call->listener, .id = hold->call->id, .tid = hold->call->tid},
+            .is_prompt = hold->prompting != NULL,
+            .interruption = hold->interruption,
+        };
+        g_array_append_val(copies, watched);
+    }
+
+    held.is_watching = copies->len > 0;
+    return copies;
+}
+
+static Hold *find_hold(const Watched *watched) {
+    for (const GList *node = held.holds.head; node; node = node->next) {
         Hold *hold = node->data;
-        if (hold->result == 0)
-            hold->result = interruption(hold);
-        if (hold->result == 0)
+        if (hold->call->id == watched->call.id && (hold->prompting != NULL) == watched->is_prompt)
+            return hold;
+    }
+    return NULL;
+}
+
+/* Returns the link whose waits have to be woken for it, or NULL. */
+static DaemonLink *interrupt(const Watched *watched) {
+    HOLD_LOCK(&tables_lock);
+    Hold *hold = find_hold(watched);
+    if (!hold)
+        return NULL;
+
+    if (watched->interruption == -EINTR) {
+        Interruption *slot = &held.recent[held.interruptions++ % REMEMBERED_INTERRUPTIONS];
+        *slot = (Interruption){watched->call.tid, g_get_monotonic_time() + RETRY_WINDOW};
+    }
+    hold->interruption = watched->interruption;
+
+    /* The signal is sent again at each turn, since the first may come before the worker's system call. */
+    if (!hold->prompting)
+        pthread_kill(hold->worker, WORKER_SIGNAL);
+    return hold->prompting;
+}
+
+static gboolean watch_holds(gpointer unused G_GNUC_UNUSED) {
+    g_autoptr(GArray) copies = copy_holds();
+    DaemonLink *to_wake = NULL;
+    for (guint i = 0; i < copies->len; i++) {
+        Watched *watched = &g_array_index(copies, Watched, i);
+        if (watched->interruption == 0)
+            watched->interruption = find_interruption(watched);
+        if (watched->interruption == 0)
             continue;
-        if (hold->is_prompt)
-            link = hold->call->broker->link;
-        else
-            pthread_kill(hold->worker, SIGRTMIN); /* Again at each turn: the first may come before the system call. */
+
+        DaemonLink *link = interrupt(watched);
+        if (link)
+            to_wake = link;
     }
-    if (link)
-        daemon_link_wake(link);
-    return watching = holds.length > 0;
+
+    if (to_wake)
+        daemon_link_wake(to_wake);
+    return copies->len > 0 ? G_SOURCE_CONTINUE : G_SOURCE_REMOVE;
 }
 
-static void on_interrupt(int signal G_GNUC_UNUSED) {
+static void on_worker_signal(int signal G_GNUC_UNUSED) {
 }
 
-bool hold_begin(Hold *hold, const Call *call, bool is_prompt) {
-    *hold = (Hold){.call = call, .is_prompt = is_prompt, .worker = pthread_self()};
-    SCOPED_LOCK(&lock);
-    if (holds.length >= MAX_HELD)
+bool hold_begin(Hold *hold, const Call *call, DaemonLink *prompting) {
+    *hold = (Hold){.call = call, .prompting = prompting, .worker = pthread_self()};
+    HOLD_LOCK(&tables_lock);
+    if (held.holds.length >= MAX_HELD)
         return false;
-    g_queue_push_head(&holds, hold);
-    if (!watching) {
-        sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
-        g_timeout_add(WATCH_INTERVAL_MS, watch, NULL);
+    g_queue_push_head(&held.holds, hold);
+
+    if (!held.is_watching) {
+        sigaction(WORKER_SIGNAL, &(struct sigaction){.sa_handler = on_worker_signal}, NULL);
+        g_timeout_add(WATCH_INTERVAL_MS, watch_holds, NULL);
+        held.is_watching = true;
     }
-    return watching = true;
+    return true;
+}
+
+int hold_end(Hold *hold) {
+    HOLD_LOCK(&tables_lock);
+    g_queue_remove(&held.holds, hold);
+    return hold->interruption;
 }
 
 bool hold_was_interrupted(const Call *call) {
-    SCOPED_LOCK(&lock);
-    for (size_t i = 0; i < G_N_ELEMENTS(interrupted); i++)
-        if (interrupted[i].tid == call->tid && interrupted[i].until > g_get_monotonic_time())
+    gint64 now = g_get_monotonic_time();
+    HOLD_LOCK(&tables_lock);
+    for (size_t i = 0; i < REMEMBERED_INTERRUPTIONS; i++)
+        if (held.recent[i].tid == call->tid && held.recent[i].until > now)
             return true;
     return false;
 }
 
-int hold_end(Hold *hold) {
-    SCOPED_LOCK(&lock);
-    g_queue_remove(&holds, hold);
-    return hold->result;
-}
-
 long hold_blocking(const Call *call, long (*operation)(void *data), void *data) {
     Hold hold;
-    if (!hold_begin(&hold, call, false))
+    if (!hold_begin(&hold, call, NULL))
         return -EAGAIN;
-    sigset_t interrupt;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGRTMIN);
 
-    long r;
-    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
-    while ((r = operation(data)) == -EINTR && hold.result == 0)
-        continue;
-    pthread_sigmask(SIG_BLOCK, &interrupt, NULL);
-    int answer = hold_end(&hold);
-    return r == -EINTR ? answer : r;
+    sigset_t worker_signal;
+    sigemptyset(&worker_signal);
+    sigaddset(&worker_signal, WORKER_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &worker_signal, NULL);
+
+    /* A signal that was meant for an earlier hold of this worker must not end this one. */
+    long r = operation(data);
+    while (r == -EINTR && hold.interruption == 0)
+        r = operation(data);
+
+    pthread_sigmask(SIG_BLOCK, &worker_signal, NULL);
+    int interruption = hold_end(&hold);
+    return r == -EINTR ? interruption : r;
 }

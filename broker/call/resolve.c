@@ -1,202 +1,297 @@
 #include "broker/call/resolve.h"
 
+#include "base/disk.h"
 #include "base/path.h"
-#include "broker/call/walk.h"
-#include "broker/kernel/floor.h"
 #include "broker/kernel/kernel.h"
-#include "broker/kernel/process.h"
 
-#include <fcntl.h>
+#include <linux/openat2.h>
 #include <string.h>
 #include <sys/syscall.h>
 
 #define DELETED " (deleted)"
 
-void target_clear(Target *target) {
-    fd_clear(&target->fd);
-    fd_clear(&target->directory);
-    g_free(target->name);
-    g_free(target->path);
-    g_free(target->spelled);
-    *target = (Target)TARGET_INIT;
-}
-
-/* Nearly every call needs one or two, and snprintf would take as long as the policy's decision. */
-FdName fd_name(int fd) {
-    FdName name = {0};
-    int length = 1;
-    for (int rest = fd; rest >= 10; rest /= 10)
-        length++;
-    for (; fd >= 0 && length > 0; fd /= 10)
-        name.text[--length] = (char)('0' + fd % 10);
-    return name;
-}
-
-int resolve_name(const Call *call, int fd, char path[static PATH_MAX]) {
-    return path_read_link(call->broker->own_fds, fd_name(fd).text, path);
-}
-
-/* For a directory, getcwd() takes half the time of /proc. Each worker has a working directory of its own. */
-static int name_directory(const Call *call, int fd, char path[static PATH_MAX]) {
-    if (fchdir(fd) < 0)
-        return resolve_name(call, fd, path);
-    bool is_named = syscall(SYS_getcwd, path, PATH_MAX) > 0 && path[0] == '/';
-    return negative_errno(fchdir(call->broker->root)) ?: is_named ? 0 : resolve_name(call, fd, path);
-}
-
 int resolve_flags(int at_flags) {
     if (at_flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    return (at_flags & AT_SYMLINK_NOFOLLOW ? 0 : RESOLVE_LAST_LINK) | (at_flags & AT_EMPTY_PATH ? RESOLVE_EMPTY : 0);
+
+    int flags = 0;
+    if (!(at_flags & AT_SYMLINK_NOFOLLOW))
+        flags |= LOOKUP_FOLLOW;
+    if (at_flags & AT_EMPTY_PATH)
+        flags |= LOOKUP_EMPTY;
+    return flags;
+}
+
+/* For a directory, getcwd() takes half the time of /proc. Each worker has a working directory of its own. */
+static int read_directory_path(const Listener *listener, int fd, char path[static PATH_MAX]) {
+    if (fchdir(fd) < 0)
+        return fd_read_path(listener, fd, path);
+
+    bool has_path = syscall(SYS_getcwd, path, PATH_MAX) > 0 && path[0] == '/';
+    if (fchdir(listener->root) < 0)
+        return -errno;
+
+    return has_path ? 0 : fd_read_path(listener, fd, path);
 }
 
 /* A file that has lost its name is judged by where it was. A name may also really end that way. */
 static void drop_deleted_mark(char *path, const struct stat *st) {
+    if (!g_str_has_suffix(path, DELETED))
+        return;
+
     struct stat named;
-    if (g_str_has_suffix(path, DELETED) &&
-        (lstat(path, &named) < 0 || named.st_dev != st->st_dev || named.st_ino != st->st_ino))
-        path[strlen(path) - strlen(DELETED)] = '\0';
+    if (lstat(path, &named) == 0 && named.st_dev == st->st_dev && named.st_ino == st->st_ino)
+        return;
+    path[strlen(path) - strlen(DELETED)] = '\0';
 }
 
-/* Takes `known`, the object's canonical path; with NULL, the kernel is asked for that. */
-static int describe(const Call *call, char *known, Target *target) {
-    target->path = known;
-    if (fstat(target->fd, &target->st) < 0)
+static int read_status(Target *target) {
+    if (fstat(target->unjudged.fd, &target->st) < 0)
         return -errno;
-    target->in_proc = walk_is_in_proc(target->fd, &target->st);
-    if (known)
+
+    target->in_proc = walk_is_in_proc(target->unjudged.fd, &target->st);
+    return 0;
+}
+
+/* Fills in a target whose object is pinned. Unless its path is known already, the kernel is asked for that. */
+static int describe(const Call *call, Target *target) {
+    int r = read_status(target);
+    if (r < 0)
+        return r;
+    if (target->path)
         return 0;
 
     char path[PATH_MAX];
-    int r = (S_ISDIR(target->st.st_mode) ? name_directory : resolve_name)(call, target->fd, path);
+    if (S_ISDIR(target->st.st_mode))
+        r = read_directory_path(call->listener, target->unjudged.fd, path);
+    else
+        r = fd_read_path(call->listener, target->unjudged.fd, path);
     if (r < 0)
         return r;
+
     drop_deleted_mark(path, &target->st);
-    target->anonymous = path[0] != '/' || (target->st.st_nlink == 0 && g_str_has_prefix(path, "/memfd:"));
+    bool is_memfd = target->st.st_nlink == 0 && g_str_has_prefix(path, "/memfd:");
+    target->has_no_path = path[0] != '/' || is_memfd;
     target->path = g_strdup(path);
     return 0;
 }
 
+/* `restriction` is one of openat2's RESOLVE_* flags. */
+static int pin_object(int base, const char *path, int flags, guint64 restriction) {
+    int open_flags = 0;
+    if (!(flags & LOOKUP_FOLLOW))
+        open_flags |= O_NOFOLLOW;
+    if (flags & LOOKUP_DIRECTORY)
+        open_flags |= O_DIRECTORY;
+    return negative_errno(path_pin(base, path, open_flags, restriction));
+}
+
+static char *path_as_spelled(const Call *call, int base, const char *path) {
+    if (path[0] == '/')
+        return g_canonicalize_filename(path, "/");
+
+    char start[PATH_MAX];
+    if (fd_read_path(call->listener, base, start) < 0 || start[0] != '/')
+        return NULL;
+    return g_canonicalize_filename(path, start);
+}
+
+/*
+ * The kernel follows symlinks for the broker as it would for the caller, until it meets /proc/self or a link into a
+ * process. So its result stands only if it is found without those and lies outside /proc. The rest is walked by hand.
+ */
+static int resolve_through_links(Call *call, int base, const char *path, int flags, Target *target) {
+    target->unjudged.fd = pin_object(base, path, flags, RESOLVE_NO_MAGICLINKS);
+    if (target->unjudged.fd >= 0 && describe(call, target) == 0 && !target->in_proc)
+        return 0;
+
+    target_clear(target);
+    int fd = walk_path(call, base, path, flags, &target->held_flags);
+    if (fd < 0)
+        return fd;
+
+    target->unjudged.fd = fd;
+    return describe(call, target);
+}
+
+static int resolve_from(Call *call, int base, const char *path, int flags, Target *target) {
+    int fd = pin_object(base, path, flags, RESOLVE_NO_SYMLINKS);
+    if (fd == -ELOOP) {
+        int r = resolve_through_links(call, base, path, flags, target);
+        if (r < 0)
+            return r;
+
+        target->spelled = path_as_spelled(call, base, path);
+        return 0;
+    }
+    if (fd < 0)
+        return fd;
+
+    /* An absolute path with no symlink in it is its own canonical form. */
+    target->unjudged.fd = fd;
+    if (path[0] == '/')
+        target->path = path_join_plainly("/", path);
+    return describe(call, target);
+}
+
+/* Sets `*base` to where a relative path starts. An absolute one needs none. */
+static int take_base(Call *call, int dirfd, const char *path, int *base) {
+    if (path[0] == '/')
+        return 0;
+
+    int fd = call_take_fd(call, dirfd);
+    if (fd < 0)
+        return fd;
+
+    *base = fd;
+    return 0;
+}
+
+int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *target) {
+    if (!path[0] && !(flags & LOOKUP_EMPTY))
+        return -ENOENT;
+
+    AUTO_FD int base = -1;
+    int r = take_base(call, dirfd, path, &base);
+    if (r < 0)
+        return r;
+
+    if (path[0])
+        return resolve_from(call, base, path, flags, target);
+
+    target->unjudged.fd = fd_steal(&base);
+    return describe(call, target);
+}
+
+int resolve_open_file(Call *call, int fd, Target *target) {
+    if (fd < 0)
+        return -EBADF;
+
+    int r = resolve_object(call, fd, "", LOOKUP_EMPTY, target);
+    if (r < 0)
+        return r;
+    return fcntl(target->unjudged.fd, F_GETFL) & O_PATH ? -EBADF : 0;
+}
+
 /* Where `path` leads if it meets no symlink; NULL if that takes a lookup to tell. */
-static char *plain_name(const Call *call, int base, const char *path) {
+static char *path_without_lookup(const Call *call, int base, const char *path) {
     if (path[0] == '/')
         return path_join_plainly("/", path);
+
     char start[PATH_MAX];
-    if (name_directory(call, base, start) < 0 || start[0] != '/' || g_str_has_suffix(start, DELETED))
+    if (read_directory_path(call->listener, base, start) < 0)
+        return NULL;
+    if (start[0] != '/' || g_str_has_suffix(start, DELETED))
         return NULL;
     return path_join_plainly(start, path);
 }
 
-static int pin(int base, const char *path, int flags, guint64 restriction) {
-    int how = (flags & RESOLVE_LAST_LINK ? 0 : O_NOFOLLOW) | (flags & RESOLVE_DIRECTORY ? O_DIRECTORY : 0);
-    return negative_errno(path_pin(base, path, how, restriction));
-}
+bool resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *path, int open_flags, Target *target) {
+    AUTO_FD int base = -1;
+    if (take_base(call, dirfd, path, &base) < 0)
+        return false;
 
-/*
- * The kernel resolves a path for the broker as it would for the caller, until it meets /proc/self or a link into a
- * process. Only paths that may have done so are walked by hand.
- */
-static int resolve_from(Call *call, int base, const char *path, int flags, Target *target) {
-    int r = target->fd = pin(base, path, flags, RESOLVE_NO_SYMLINKS);
-    if (r != -ELOOP)
-        return r < 0 ? r : describe(call, path[0] == '/' ? path_join_plainly("/", path) : NULL, target);
+    g_autofree char *canonical = path_without_lookup(call, base, path);
+    if (!canonical || !floor_reads(floor, canonical))
+        return false;
 
-    target->fd = pin(base, path, flags, RESOLVE_NO_MAGICLINKS);
-    if (target->fd < 0 || describe(call, NULL, target) < 0 || target->in_proc) {
+    struct open_how how = {.flags = (unsigned)open_flags | O_NOCTTY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    if (!(open_flags & O_DIRECTORY))
+        how.flags |= OPENAT2_REGULAR;
+    target->unjudged.fd = (int)syscall(SYS_openat2, base, path, &how, sizeof how);
+    if (target->unjudged.fd < 0 || read_status(target) < 0) {
         target_clear(target);
-        target->fd = walk(call, base, path, flags, &target->held);
-        if ((r = target->fd < 0 ? target->fd : describe(call, NULL, target)) < 0)
-            return r;
+        return false;
     }
-    char start[PATH_MAX] = "/";
-    if (path[0] == '/' || (resolve_name(call, base, start) == 0 && start[0] == '/'))
-        target->spelled = g_canonicalize_filename(path, start);
-    return 0;
+
+    target->path = g_steal_pointer(&canonical);
+    target->is_open = true;
+    return true;
 }
 
-static int take_base(Call *call, int dirfd, const char *path, int *base) {
-    if (path[0] == '/')
-        return 0;
-    *base = call_take_fd(call, dirfd);
-    return MIN(*base, 0);
-}
+/* Where the last name of a path lies in it, trailing slashes aside. For "/" the name is empty. */
+typedef struct {
+    size_t start;
+    size_t end;
+} LastName;
 
-int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *target) {
-    if (!path[0] && !(flags & RESOLVE_EMPTY))
-        return -ENOENT;
-    AUTO_FD int base = -1;
-    int r = take_base(call, dirfd, path, &base);
-    if (r < 0 || path[0])
-        return r ?: resolve_from(call, base, path, flags, target);
-    target->fd = fd_steal(&base);
-    return describe(call, NULL, target);
-}
-
-bool resolve_opened(Call *call, int dirfd, const char *path, int flags, Target *target) {
-    guint64 only = flags & O_DIRECTORY ? 0 : OPENAT2_REGULAR;
-    AUTO_FD int base = -1;
-    if ((only && !call->broker->opens_regular) || take_base(call, dirfd, path, &base) < 0)
-        return false;
-    g_autofree char *name = plain_name(call, base, path);
-    if (!name || !floor_reads(call->broker->floor, name))
-        return false;
-    struct open_how how = {.flags = (unsigned)flags | only | O_NOCTTY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    target->fd = (int)syscall(SYS_openat2, base, path, &how, sizeof how);
-    target->is_open = target->fd >= 0 && describe(call, g_steal_pointer(&name), target) == 0;
-    if (!target->is_open)
-        target_clear(target);
-    return target->is_open;
-}
-
-int resolve_fd(Call *call, int fd, Target *target) {
-    return fd < 0 ? -EBADF : resolve_object(call, fd, "", RESOLVE_EMPTY, target);
-}
-
-/* It may take `*base`. */
-static int entry_from(Call *call, int *base, const char *path, Target *target) {
+static LastName find_last_name(const char *path) {
     size_t end = strlen(path);
     while (end > 0 && path[end - 1] == '/')
         end--;
+
     size_t start = end;
     while (start > 0 && path[start - 1] != '/')
         start--;
-    g_autofree char *parent_path = end == 0 ? g_strdup("/") : g_strndup(path, start);
-    g_autofree char *bare = g_strndup(path + start, end - start);
+    return (LastName){start, end};
+}
 
+/* Where the path is a bare name, this takes `*base` for the parent. */
+static int resolve_parent(Call *call, int *base, const char *path, LastName last, Target *parent) {
+    int flags = LOOKUP_FOLLOW | LOOKUP_DIRECTORY;
+    if (last.end == 0)
+        return resolve_from(call, *base, "/", flags, parent);
+
+    if (last.start > 0) {
+        g_autofree char *parent_path = g_strndup(path, last.start);
+        return resolve_from(call, *base, parent_path, flags, parent);
+    }
+
+    parent->unjudged.fd = fd_steal(base);
+    return describe(call, parent);
+}
+
+static int resolve_entry_from(Call *call, int *base, const char *path, Target *target) {
+    LastName last = find_last_name(path);
     g_auto(Target) parent = TARGET_INIT;
-    if (!parent_path[0])
-        parent.fd = fd_steal(base);
-    int r = parent_path[0] ? resolve_from(call, *base, parent_path, RESOLVE_LAST_LINK | RESOLVE_DIRECTORY, &parent)
-                           : describe(call, NULL, &parent);
-    if (r < 0 || !S_ISDIR(parent.st.st_mode))
-        return r ?: -ENOTDIR;
+    int r = resolve_parent(call, base, path, last, &parent);
+    if (r < 0)
+        return r;
+    if (!S_ISDIR(parent.st.st_mode))
+        return -ENOTDIR;
 
-    target->directory = fd_steal(&parent.fd);
-    target->name = g_strdup(path + start);
-    target->path = g_strconcat(parent.path[1] ? parent.path : "", "/", bare, NULL);
-    target->spelled = parent.spelled ? g_build_filename(parent.spelled, bare, NULL) : NULL;
+    g_autofree char *name = g_strndup(path + last.start, last.end - last.start);
+    target->unjudged.directory = fd_steal(&parent.unjudged.fd);
+    target->unjudged.name = g_strdup(path + last.start);
+    target->path = g_strconcat(g_str_equal(parent.path, "/") ? "" : parent.path, "/", name, NULL);
+    if (parent.spelled)
+        target->spelled = g_build_filename(parent.spelled, name, NULL);
     target->in_proc = parent.in_proc;
-    target->is_dots = !bare[0] || g_str_equal(bare, ".") || g_str_equal(bare, "..");
-    target->missing =
-        negative_errno(fstatat(target->directory, bare, &target->st, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH));
-    return target->missing == -EACCES ? -EACCES : 0; /* The directory cannot be searched. */
+    target->is_dots = !name[0] || g_str_equal(name, ".") || g_str_equal(name, "..");
+    target->ends_in_slash = path[last.end] == '/';
+
+    int at_flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH;
+    target->missing = negative_errno(fstatat(target->unjudged.directory, name, &target->st, at_flags));
+
+    /* A directory that cannot be searched fails every call on its entries, before anything else is looked at. */
+    return target->missing == -EACCES ? -EACCES : 0;
 }
 
 int resolve_entry(Call *call, int dirfd, const char *path, Target *target) {
+    if (!path[0])
+        return -ENOENT;
+
     AUTO_FD int base = -1;
-    return !path[0] ? -ENOENT : take_base(call, dirfd, path, &base) ?: entry_from(call, &base, path, target);
+    int r = take_base(call, dirfd, path, &base);
+    if (r < 0)
+        return r;
+    return resolve_entry_from(call, &base, path, target);
 }
 
 int resolve_entry_link(Call *call, Target *target) {
     char text[PATH_MAX];
-    if (path_read_link(target->directory, target->name, text) < 0)
-        return CALL_AGAIN;
-    if (target->in_proc || !walk_may_follow(target->directory, &target->st))
-        return target->in_proc ? -ENOENT : -EACCES;
-    AUTO_FD int base = fd_steal(&target->directory);
-    g_autofree char *spelled = g_strdup(target->spelled ?: target->path);
+    if (path_read_link(target->unjudged.directory, target->unjudged.name, text) < 0)
+        return -ESTALE;
+    if (target->in_proc)
+        return -ENOENT;
+    if (!walk_may_follow(target->unjudged.directory, &target->st))
+        return -EACCES;
+
+    AUTO_FD int base = fd_steal(&target->unjudged.directory);
+    g_autofree char *spelled = g_strdup(target->spelled ? target->spelled : target->path);
     target_clear(target);
-    int r = entry_from(call, &base, text, target);
+
+    int r = resolve_entry_from(call, &base, text, target);
     g_free(target->spelled);
     target->spelled = g_steal_pointer(&spelled);
     return r;
@@ -204,14 +299,28 @@ int resolve_entry_link(Call *call, Target *target) {
 
 int resolve_object_at(Call *call, int dirfd, guint64 address, int flags, Target *target) {
     char path[PATH_MAX];
-    return call_read_string(call, address, path, sizeof path) ?: resolve_object(call, dirfd, path, flags, target);
+    int r = call_read_string(call, address, path, sizeof path);
+    if (r < 0)
+        return r;
+    return resolve_object(call, dirfd, path, flags, target);
 }
 
 int resolve_entry_at(Call *call, int dirfd, guint64 address, Target *target) {
     char path[PATH_MAX];
-    return call_read_string(call, address, path, sizeof path) ?: resolve_entry(call, dirfd, path, target);
+    int r = call_read_string(call, address, path, sizeof path);
+    if (r < 0)
+        return r;
+    return resolve_entry(call, dirfd, path, target);
 }
 
-int target_open(const Call *call, const Target *target, int flags) {
-    return negative_errno(openat(call->broker->own_fds, fd_name(target->fd).text, flags | O_NOCTTY | O_CLOEXEC, 0));
+void resolve_canonical(const char *path, Target *target) {
+    target->path = g_strdup(path);
+    target->unjudged.fd = open(path, O_PATH | O_CLOEXEC);
+    if (target->unjudged.fd >= 0) {
+        target->missing = read_status(target);
+        return;
+    }
+
+    target->missing = -errno;
+    target->in_proc = path_within(path, "/proc");
 }

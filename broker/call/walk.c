@@ -1,6 +1,7 @@
 #include "broker/call/walk.h"
 
-#include "base/path.h"
+#include "base/disk.h"
+#include "broker/call/target.h"
 #include "broker/kernel/process.h"
 
 #include <fcntl.h>
@@ -12,101 +13,164 @@
 
 typedef struct {
     Call *call;
-    int at;     /* where the walk stands */
-    char *rest; /* what is left of the path */
-    int held;
+    int at;        /* where the walk stands */
+    GString *rest; /* what is left of the path */
+    int held_flags;
     int links;
 } Walk;
 
+static void walk_clear(Walk *walk) {
+    fd_clear(&walk->at);
+    g_string_free(walk->rest, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+
 bool walk_is_in_proc(int fd, const struct stat *st) {
+    /* Files in /proc have no device and no blocks, which spares nearly all others the system call. */
+    if (major(st->st_dev) != 0 || st->st_blocks != 0)
+        return false;
+
     struct statfs fs;
-    return major(st->st_dev) == 0 && st->st_blocks == 0 && (fstatfs(fd, &fs) < 0 || fs.f_type == PROC_SUPER_MAGIC);
+    return fstatfs(fd, &fs) < 0 || fs.f_type == PROC_SUPER_MAGIC;
 }
 
 bool walk_may_follow(int directory, const struct stat *link) {
-    struct stat st;
     if (link->st_uid == geteuid())
         return true;
-    return fstat(directory, &st) == 0 &&
-           ((st.st_mode & (S_ISVTX | S_IWOTH)) != (S_ISVTX | S_IWOTH) || st.st_uid == link->st_uid);
+
+    struct stat st;
+    if (fstat(directory, &st) < 0)
+        return false;
+
+    bool is_shared = (st.st_mode & S_ISVTX) && (st.st_mode & S_IWOTH);
+    return !is_shared || st.st_uid == link->st_uid;
 }
 
-static int move_to(Walk *state, int fd) {
+/* Takes a descriptor, or passes a negative errno on. */
+static int move_to(Walk *walk, int fd) {
     if (fd < 0)
         return fd;
-    fd_clear(&state->at);
-    state->at = fd;
+
+    fd_clear(&walk->at);
+    walk->at = fd;
     return 0;
 }
 
-static int prepend(Walk *state, const char *text) {
-    char *rest = g_strconcat(text, state->rest, NULL);
-    g_free(state->rest);
-    state->rest = rest;
-    return text[0] == '/' ? move_to(state, negative_errno(open("/", O_PATH | O_CLOEXEC))) : 0;
+/* Puts a path, or a symlink's text, in front of what is left. */
+static int prepend(Walk *walk, const char *text) {
+    g_string_prepend(walk->rest, text);
+    if (text[0] != '/')
+        return 0;
+    return move_to(walk, negative_errno(open("/", O_PATH | O_CLOEXEC)));
 }
 
-static int follow_text(Walk *state, int link) {
+static int follow_text(Walk *walk, int link) {
     char text[PATH_MAX];
-    return path_read_link(link, "", text) ?: prepend(state, text);
+    int r = path_read_link(link, "", text);
+    if (r < 0)
+        return r;
+    return prepend(walk, text);
 }
 
-static int follow_in_proc(Walk *state, int link, const char *name) {
-    Call *call = state->call;
+static int follow_to_own_fd(Walk *walk, const char *name) {
+    int r = move_to(walk, call_take_fd(walk->call, (int)strtol(name, NULL, 10)));
+    if (r < 0)
+        return r == -EBADF ? -ENOENT : r;
+
+    walk->held_flags = fcntl(walk->at, F_GETFL);
+    return 0;
+}
+
+/* The kernel would follow these as the broker: to the broker's own folder, and into any process of the user. */
+static int follow_in_proc(Walk *walk, int link, const char *name) {
+    const Call *call = walk->call;
     char directory[PATH_MAX];
-    ProcessStatus caller;
-    if (resolve_name(call, state->at, directory) < 0 || process_status(call->tid, &caller) < 0)
+    if (fd_read_path(call->listener, walk->at, directory) < 0)
         return -EACCES;
 
-    if (g_str_equal(directory, "/proc") && (g_str_equal(name, "self") || g_str_equal(name, "thread-self"))) {
-        g_autofree char *own = g_str_equal(name, "self") ? g_strdup_printf("%d", caller.tgid)
-                                                         : g_strdup_printf("%d/task/%d", caller.tgid, call->tid);
-        return prepend(state, own);
+    ProcessStatus caller;
+    if (process_status(call->tid, &caller) < 0)
+        return -EACCES;
+
+    if (g_str_equal(directory, "/proc") && g_str_equal(name, "self")) {
+        g_autofree char *own = g_strdup_printf("%d", caller.tgid);
+        return prepend(walk, own);
     }
+    if (g_str_equal(directory, "/proc") && g_str_equal(name, "thread-self")) {
+        g_autofree char *own = g_strdup_printf("%d/task/%d", caller.tgid, call->tid);
+        return prepend(walk, own);
+    }
+
     pid_t owner = process_of_path(directory);
     if (!owner)
-        return follow_text(state, link);
-    if (owner == caller.tgid && g_str_has_suffix(directory, "/fd")) {
-        int r = move_to(state, call_take_fd(call, (int)strtol(name, NULL, 10)));
-        state->held = fcntl(state->at, F_GETFL);
-        return r == -EBADF ? -ENOENT : r;
-    }
+        return follow_text(walk, link);
+    if (owner == caller.tgid && g_str_has_suffix(directory, "/fd"))
+        return follow_to_own_fd(walk, name);
+
     if (process_is_member(owner) <= 0)
         return -EACCES;
-    return move_to(state, negative_errno(openat(state->at, name, O_PATH | O_CLOEXEC)));
+    return move_to(walk, negative_errno(openat(walk->at, name, O_PATH | O_CLOEXEC)));
 }
 
-static int step(Walk *state, int flags) {
-    const char *start = state->rest + strspn(state->rest, "/");
-    g_autofree char *name = g_strndup(start, strcspn(start, "/"));
-    memmove(state->rest, start + strlen(name), strlen(start + strlen(name)) + 1);
-    state->held = O_PATH;
+static bool has_more_names(const Walk *walk) {
+    return strspn(walk->rest->str, "/") < walk->rest->len;
+}
 
-    AUTO_FD int next = openat(state->at, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+static char *take_name(Walk *walk) {
+    size_t slashes = strspn(walk->rest->str, "/");
+    size_t length = strcspn(walk->rest->str + slashes, "/");
+    char *name = g_strndup(walk->rest->str + slashes, length);
+    g_string_erase(walk->rest, 0, (gssize)(slashes + length));
+    return name;
+}
+
+static int step(Walk *walk, int flags) {
+    g_autofree char *name = take_name(walk);
+    walk->held_flags = O_PATH;
+
+    AUTO_FD int next = openat(walk->at, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat st;
     if (next < 0 || fstat(next, &st) < 0)
         return -errno;
-    if (!S_ISLNK(st.st_mode) || (!state->rest[0] && !(flags & RESOLVE_LAST_LINK)))
-        return move_to(state, fd_steal(&next));
-    if (++state->links > PATH_MAX_LINKS)
+
+    bool follows = walk->rest->len > 0 || (flags & LOOKUP_FOLLOW);
+    if (!S_ISLNK(st.st_mode) || !follows)
+        return move_to(walk, fd_steal(&next));
+
+    walk->links++;
+    if (walk->links > PATH_MAX_LINKS)
         return -ELOOP;
     if (walk_is_in_proc(next, &st))
-        return follow_in_proc(state, next, name);
-    return walk_may_follow(state->at, &st) ? follow_text(state, next) : -EACCES;
+        return follow_in_proc(walk, next, name);
+    if (!walk_may_follow(walk->at, &st))
+        return -EACCES;
+    return follow_text(walk, next);
 }
 
-int walk(Call *call, int base, const char *path, int flags, int *held) {
-    Walk state = {.call = call, .at = -1, .rest = g_strdup(""), .held = O_PATH};
-    int r = path[0] == '/' ? 0 : move_to(&state, negative_errno(fcntl(base, F_DUPFD_CLOEXEC, 0)));
-    for (r = r ?: prepend(&state, path); r == 0 && state.rest[strspn(state.rest, "/")];)
-        r = step(&state, flags);
-
+static bool is_directory(int fd) {
     struct stat st;
-    if (r == 0 && (state.rest[0] || (flags & RESOLVE_DIRECTORY)) && (fstat(state.at, &st) < 0 || !S_ISDIR(st.st_mode)))
-        r = -ENOTDIR;
-    g_free(state.rest);
+    return fstat(fd, &st) == 0 && S_ISDIR(st.st_mode);
+}
+
+int walk_path(Call *call, int base, const char *path, int flags, int *held_flags) {
+    g_auto(Walk) walk = {.call = call, .at = -1, .rest = g_string_new(""), .held_flags = O_PATH};
+    if (path[0] != '/') {
+        walk.at = fcntl(base, F_DUPFD_CLOEXEC, 0);
+        if (walk.at < 0)
+            return -errno;
+    }
+
+    int r = prepend(&walk, path);
+    while (r == 0 && has_more_names(&walk))
+        r = step(&walk, flags);
     if (r < 0)
-        fd_clear(&state.at);
-    *held = state.held;
-    return r ?: state.at;
+        return r;
+
+    /* What is left of the path now is trailing slashes. */
+    bool needs_directory = walk.rest->len > 0 || (flags & LOOKUP_DIRECTORY);
+    if (needs_directory && !is_directory(walk.at))
+        return -ENOTDIR;
+
+    *held_flags = walk.held_flags;
+    return fd_steal(&walk.at);
 }

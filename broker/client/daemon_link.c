@@ -1,240 +1,409 @@
 #include "broker/client/daemon_link.h"
 
-#include "broker/client/channel.h"
-#include "broker/client/granted.h"
-#include "policy/config/protected.h"
+#include "base/queue.h"
+#include "broker/kernel/locks.h"
+#include "protocol/protocol.h"
 
-enum { RECONNECT_DELAY_MS = 200, RECONNECT_AGAIN_MS = 5000, CALL_ATTEMPTS = 3 };
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 
-#define RETRY_AFTER G_TIME_SPAN_SECOND
-#define NEVER GRANTED_NEVER
+enum { MAX_BACKLOG = 4 << 20, MAX_CONNECTIONS_OF_CALL = 3 };
 
-struct DaemonLink {
-    Setup *setup;
-    GVariant *run;
-    void (*on_stop)(void);
-    void (*on_requests)(GVariant *requests, void *data);
-    void *data;
-    Pending *registering, *fetching; /* between daemon_link_new() and daemon_link_ready() */
-    char *state_dir;
+/* An idle run has to come back too, or it could not be listed or stopped. One that has a call to make comes at once. */
+#define IDLE_RECONNECT_AFTER_LOSS (200 * G_TIME_SPAN_MILLISECOND)
+#define IDLE_RECONNECT_AFTER_FAILURE (5 * G_TIME_SPAN_SECOND)
 
-    GMutex connecting; /* It guards the next three. */
-    Channel *channel;
-    gint64 next_connection;
-    GVariant *floor; /* SetFloor's arguments, for the next daemon */
+/* After a failure to connect, calls fail at once for this long, so that each does not start a daemon of its own. */
+#define REST_AFTER_FAILURE G_TIME_SPAN_SECOND
 
-    atomic_uint *_Atomic announced; /* the daemon's generation */
-    _Atomic gint64 next_fetch;      /* the grants are fetched again then, whatever the generation; or NEVER */
+#define UNREACHABLE "askfirstd cannot be reached; see askfirst doctor"
 
-    GMutex lock; /* It guards the rest, and is held while the grants are fetched, as no decision can be made. */
-    Granted *grants;
-    Policy *policy;
-    guint generation; /* of `grants` */
-    guint seen;       /* the generation at the last fetch */
-    bool current;     /* the last fetch succeeded */
-    gint64 deadline;  /* of the first timed grant in the policy, or NEVER */
+struct PendingCall {
+    guint32 serial;
+    GBytes *frame;   /* kept, to send it again on a new connection */
+    int connections; /* that it was sent on */
+    const atomic_int *interruption;
+    GCond changed;
+    GVariant *reply;
+    char *failure;
 };
 
-static Channel *link_channel(DaemonLink *link);
+typedef struct {
+    const char *name;
+    NoticeFunc func;
+    void *data;
+} Subscription;
 
-/* An idle run has to come back too, or it could not be listed or stopped. */
-static void reconnect(gpointer link) {
-    g_autoptr(Channel) channel = link_channel(link);
-    if (!channel)
-        g_timeout_add_once(RECONNECT_AGAIN_MS, reconnect, link);
+struct DaemonLink {
+    int wake_fd; /* makes the link's thread look at the queue again */
+    atomic_uint reconnections;
+    GArray *subscriptions; /* Only the main thread uses these. */
+
+    /* link_lock guards the rest. */
+    Queue queue;           /* Its descriptor is -1 between connections. */
+    GByteArray *greeting;  /* frames */
+    GByteArray *postponed; /* the frames with no reply that were sent between connections */
+    GQueue pending;        /* of PendingCall, oldest first */
+    guint32 last_serial;
+    gint64 resting_until;
+    bool is_stalled; /* a wait has run out, and nothing has come since */
+    GCond changed;   /* for the link's thread between connections, and for daemon_link_drain() */
+};
+
+/* A frame on its way to the main loop. One without a name says that the connection was lost. */
+typedef struct {
+    DaemonLink *link;
+    Frame frame;
+} Notice;
+
+static bool is_connected(const DaemonLink *link) {
+    return link->queue.fd >= 0;
 }
 
-static void on_frame(const Frame *frame, void *data) {
-    DaemonLink *link = data;
-    if (!frame)
-        g_timeout_add_once(RECONNECT_DELAY_MS, reconnect, link);
-    else if (g_str_equal(frame->name, "Stop"))
-        link->on_stop();
-    if (link->on_requests && (!frame || g_str_equal(frame->name, "Requests"))) {
-        g_autoptr(GVariant) requests =
-            frame ? g_variant_get_child_value(frame->tuple, 0) : g_variant_ref_sink(g_variant_new("aa{sv}", NULL));
-        link->on_requests(requests, link->data);
+static bool is_resting(const DaemonLink *link) {
+    return g_get_monotonic_time() < link->resting_until;
+}
+
+static bool has_ended(const PendingCall *call) {
+    return call->reply || call->failure;
+}
+
+static bool is_interrupted(const PendingCall *call) {
+    return call->interruption && *call->interruption != 0;
+}
+
+static void fail_call(PendingCall *call, const char *message) {
+    call->failure = g_strdup(message);
+    g_cond_signal(&call->changed);
+}
+
+static void append_frame(GByteArray *frames, GBytes *frame) {
+    g_byte_array_append(frames, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame));
+}
+
+/* The caller holds the lock, and the link is connected. */
+static void write_frame(DaemonLink *link, GBytes *frame) {
+    bool was_empty = link->queue.bytes->len == 0;
+    queue_add_unwatched(&link->queue, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame));
+
+    if (was_empty && link->queue.bytes->len > 0)
+        eventfd_write(link->wake_fd, 1);
+}
+
+/* The link's thread */
+
+static gboolean deliver_notice(gpointer data) {
+    g_autofree Notice *notice = data;
+    const GArray *subscriptions = notice->link->subscriptions;
+    for (guint i = 0; i < subscriptions->len; i++) {
+        const Subscription *subscription = &g_array_index(subscriptions, Subscription, i);
+        if (!notice->frame.name || g_str_equal(subscription->name, notice->frame.name))
+            subscription->func(notice->frame.tuple, subscription->data);
     }
+
+    frame_clear(&notice->frame);
+    return G_SOURCE_REMOVE;
 }
 
-/* A reference, or NULL. */
-static Channel *link_channel(DaemonLink *link) {
-    SCOPED_LOCK(&link->connecting);
-    if (!channel_is_closed(link->channel))
-        return channel_ref(link->channel);
-    if (g_get_monotonic_time() < link->next_connection)
-        return NULL;
-    Channel *channel = channel_open(on_frame, link, NULL);
-    if (!channel) {
-        link->next_connection = g_get_monotonic_time() + RETRY_AFTER;
-        return NULL;
+/* Takes what the frame holds. */
+static void post_notice(DaemonLink *link, Frame *frame) {
+    Notice notice = {link, *frame};
+    *frame = (Frame){0};
+    g_idle_add_full(G_PRIORITY_DEFAULT, deliver_notice, g_memdup2(&notice, sizeof notice), NULL);
+}
+
+static PendingCall *find_call(const DaemonLink *link, guint32 serial) {
+    for (const GList *node = link->pending.head; node; node = node->next) {
+        PendingCall *call = node->data;
+        if (call->serial == serial)
+            return call;
     }
-    channel_send(channel, "Register", g_variant_new_tuple(&link->run, 1));
-    if (link->floor)
-        channel_send(channel, "SetFloor", link->floor);
-    channel_unref(link->channel);
-    /* The counter is another file if the state directory was deleted. */
-    link->announced = protocol_map_generation(link->state_dir, NULL) ?: link->announced;
-    link->next_fetch = 0;
-    return link->channel = channel_ref(channel);
-}
-
-static Channel *last_channel(DaemonLink *link) {
-    SCOPED_LOCK(&link->connecting);
-    return channel_ref(link->channel);
-}
-
-static GVariant *call_with(DaemonLink *link, const char *method, GVariant *arguments, const atomic_int *interrupted,
-                           GError **error) {
-    g_autoptr(GVariant) held = arguments ? g_variant_ref_sink(arguments) : NULL;
-    for (int attempt = 0; attempt < CALL_ATTEMPTS; attempt++) {
-        g_autoptr(Channel) channel = link_channel(link);
-        if (!channel)
-            break;
-        GVariant *reply = channel_finish(channel, channel_begin(channel, method, held), interrupted, error);
-        if (reply || !channel_is_closed(channel))
-            return reply;
-        g_clear_error(error);
-    }
-    (void)fail(error, "askfirstd cannot be reached; see askfirst doctor");
     return NULL;
 }
 
-GVariant *daemon_link_call(DaemonLink *link, const char *method, GVariant *arguments) {
-    return call_with(link, method, arguments, NULL, NULL);
+static void take_frame(DaemonLink *link, Frame *frame) {
+    HOLD_LOCK(&link_lock);
+    link->is_stalled = false;
+    if (frame->serial == 0) {
+        post_notice(link, frame);
+        return;
+    }
+
+    PendingCall *call = find_call(link, frame->serial);
+    if (!call || has_ended(call))
+        return;
+
+    if (g_str_equal(frame->name, WIRE_ERROR)) {
+        const char *message;
+        g_variant_get(frame->tuple, "(^&ay)", &message);
+        fail_call(call, message);
+        return;
+    }
+
+    call->reply = g_steal_pointer(&frame->tuple);
+    g_cond_signal(&call->changed);
+}
+
+/* Writes what the socket has room for. Returns whether more is waiting. */
+static bool write_backlog(DaemonLink *link) {
+    HOLD_LOCK(&link_lock);
+    queue_write_some(&link->queue);
+    g_cond_broadcast(&link->changed);
+    return link->queue.bytes->len > 0;
+}
+
+static void serve_until_closed(DaemonLink *link, int fd) {
+    g_autoptr(GByteArray) received = g_byte_array_new();
+    g_auto(Frame) frame = {0};
+    for (;;) {
+        short wanted = write_backlog(link) ? POLLIN | POLLOUT : POLLIN;
+        struct pollfd events[] = {{.fd = fd, .events = wanted}, {.fd = link->wake_fd, .events = POLLIN}};
+        if (poll(events, G_N_ELEMENTS(events), -1) < 0 && errno != EINTR)
+            return;
+        if (events[1].revents)
+            eventfd_read(link->wake_fd, &(eventfd_t){0});
+
+        if (!wire_receive(fd, received))
+            return;
+        while (wire_take(received, true, &frame))
+            take_frame(link, &frame);
+    }
+}
+
+static void note_loss(DaemonLink *link) {
+    HOLD_LOCK(&link_lock);
+    fd_clear(&link->queue.fd);
+    g_byte_array_set_size(link->queue.bytes, 0);
+    link->is_stalled = false;
+
+    for (const GList *node = link->pending.head; node; node = node->next) {
+        PendingCall *call = node->data;
+        if (!has_ended(call) && call->connections == MAX_CONNECTIONS_OF_CALL)
+            fail_call(call, DAEMON_SILENT);
+    }
+
+    post_notice(link, &(Frame){0});
+    g_cond_broadcast(&link->changed);
+}
+
+static bool has_work(const DaemonLink *link) {
+    for (const GList *node = link->pending.head; node; node = node->next)
+        if (!has_ended(node->data))
+            return true;
+    return link->postponed->len > 0 && !is_resting(link);
+}
+
+static void await_work(DaemonLink *link, GTimeSpan longest) {
+    gint64 deadline = g_get_monotonic_time() + longest;
+    HOLD_LOCK(&link_lock);
+    while (!has_work(link))
+        if (!lock_wait_until(&link_lock, &link->changed, deadline))
+            return;
+}
+
+static void note_failure(DaemonLink *link, const GError *error) {
+    HOLD_LOCK(&link_lock);
+    link->resting_until = g_get_monotonic_time() + REST_AFTER_FAILURE;
+
+    for (const GList *node = link->pending.head; node; node = node->next)
+        if (!has_ended(node->data))
+            fail_call(node->data, error->message);
+    g_cond_broadcast(&link->changed);
+}
+
+/* The new daemon hears the greeting, then what was postponed, then the calls that the old one never answered. */
+static void resume_on(DaemonLink *link, int fd) {
+    HOLD_LOCK(&link_lock);
+    link->reconnections++;
+    link->queue.fd = fd;
+
+    GByteArray *frames = link->queue.bytes;
+    g_byte_array_append(frames, link->greeting->data, link->greeting->len);
+    g_byte_array_append(frames, link->postponed->data, link->postponed->len);
+    g_byte_array_set_size(link->postponed, 0);
+
+    for (const GList *node = link->pending.head; node; node = node->next) {
+        PendingCall *call = node->data;
+        if (has_ended(call))
+            continue;
+
+        append_frame(frames, call->frame);
+        call->connections++;
+    }
+}
+
+static int open_connection(GError **error) {
+    AUTO_FD int fd = protocol_connect(SOCKET_BROKERS, error);
+    if (fd < 0)
+        return -1;
+
+    if (fcntl(fd, F_SETFL, O_NONBLOCK) < 0) {
+        (void)fail_errno(error, "cannot use the connection to askfirstd");
+        return -1;
+    }
+    return fd_steal(&fd);
+}
+
+static int reconnect(DaemonLink *link) {
+    await_work(link, IDLE_RECONNECT_AFTER_LOSS);
+    for (;;) {
+        g_autoptr(GError) error = NULL;
+        int fd = open_connection(&error);
+        if (fd >= 0) {
+            resume_on(link, fd);
+            return fd;
+        }
+
+        note_failure(link, error);
+        await_work(link, IDLE_RECONNECT_AFTER_FAILURE);
+    }
+}
+
+static gpointer keep_connected(gpointer data) {
+    DaemonLink *link = data;
+    int fd = link->queue.fd; /* Only this thread ever changes it. */
+    for (;;) {
+        serve_until_closed(link, fd);
+        note_loss(link);
+        fd = reconnect(link);
+    }
+    return NULL;
+}
+
+/* The other threads */
+
+DaemonLink *daemon_link_new(GError **error) {
+    AUTO_FD int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake_fd < 0) {
+        (void)fail_errno(error, "cannot prepare the connection to askfirstd");
+        return NULL;
+    }
+
+    int fd = open_connection(error);
+    if (fd < 0)
+        return NULL;
+
+    DaemonLink *link = g_new0(DaemonLink, 1);
+    link->wake_fd = fd_steal(&wake_fd);
+    link->subscriptions = g_array_new(FALSE, FALSE, sizeof(Subscription));
+    link->greeting = g_byte_array_new();
+    link->postponed = g_byte_array_new();
+    queue_init(&link->queue, fd, NULL, NULL);
+
+    g_autoptr(GThread) thread = g_thread_try_new(NULL, keep_connected, link, error);
+    return thread ? link : NULL;
+}
+
+void daemon_link_subscribe(DaemonLink *link, const char *name, NoticeFunc func, void *data) {
+    Subscription subscription = {name, func, data};
+    g_array_append_val(link->subscriptions, subscription);
+}
+
+void daemon_link_add_greeting(DaemonLink *link, const char *method, GVariant *arguments) {
+    g_autoptr(GBytes) frame = wire_encode(0, method, arguments);
+    HOLD_LOCK(&link_lock);
+    append_frame(link->greeting, frame);
 }
 
 void daemon_link_send(DaemonLink *link, const char *method, GVariant *arguments) {
-    g_autoptr(GVariant) held = g_variant_ref_sink(arguments);
-    g_autoptr(Channel) channel = link_channel(link);
-    if (channel)
-        channel_send(channel, method, held);
-}
+    g_autoptr(GBytes) frame = wire_encode(0, method, arguments);
+    HOLD_LOCK(&link_lock);
+    if (link->queue.bytes->len + link->postponed->len >= MAX_BACKLOG)
+        return;
 
-void daemon_link_drain(DaemonLink *link) {
-    g_autoptr(Channel) channel = last_channel(link);
-    channel_drain(channel);
-}
-
-static void deny_everything(Policy *policy) {
-    Rule rule = {.effect = EFFECT_DENY, .origin = "askfirst until askfirstd answers again"};
-    for (rule.kind = KIND_READ; rule.kind <= KIND_DEVICE; rule.kind++) {
-        rule.target = "*";
-        policy_add(policy, &rule);
-        rule.target = "/";
-        if (rule.kind != KIND_NET)
-            policy_add(policy, &rule);
+    if (is_connected(link)) {
+        write_frame(link, frame);
+        return;
     }
+
+    append_frame(link->postponed, frame);
+    g_cond_broadcast(&link->changed);
 }
 
-static void build_policy(DaemonLink *link) {
-    g_clear_pointer(&link->policy, policy_unref);
-    link->policy = policy_new(link->setup->policy);
-    link->deadline = link->grants ? granted_add_to_policy(link->grants, !link->current, link->policy) : NEVER;
-    /* A deny was acknowledged, and there is no telling what it is for. */
-    if (!link->current && (link->generation ^ link->seen) >= GENERATION_OF_DENY)
-        deny_everything(link->policy);
-}
+PendingCall *daemon_link_begin(DaemonLink *link, const char *method, GVariant *arguments) {
+    PendingCall *call = g_new0(PendingCall, 1);
+    HOLD_LOCK(&link_lock);
 
-/* Takes FetchGrants' reply, which may be NULL. */
-static bool take_grants(DaemonLink *link, GVariant *reply) {
-    link->current = reply != NULL;
-    if (reply) {
-        g_autoptr(GVariant) rows = NULL;
-        g_variant_get(reply, "(u@" WIRE_GRANTS ")", &link->generation, &rows);
-        g_clear_pointer(&link->grants, granted_free);
-        link->grants = granted_new(rows);
-        g_variant_unref(reply);
+    /* The serial number 0 means that no reply is wanted. */
+    link->last_serial = link->last_serial % G_MAXUINT32 + 1;
+    call->serial = link->last_serial;
+    call->frame = wire_encode(call->serial, method, arguments);
+    g_queue_push_tail(&link->pending, call);
+
+    if (is_connected(link)) {
+        write_frame(link, call->frame);
+        call->connections++;
+    } else if (is_resting(link)) {
+        fail_call(call, UNREACHABLE);
     } else {
-        link->next_fetch = g_get_monotonic_time() + RETRY_AFTER;
+        g_cond_broadcast(&link->changed);
     }
-    link->seen = reply ? link->generation : atomic_load(link->announced);
-    build_policy(link);
-    return link->current;
+    return call;
 }
 
-DaemonLink *daemon_link_new(Setup *setup, GVariant *run, void (*on_stop)(void), GError **error) {
-    static DaemonLink only;
-    DaemonLink *link = &only;
-    *link = (DaemonLink){.setup = setup, .run = g_variant_ref_sink(run), .on_stop = on_stop, .next_fetch = NEVER};
-    if (!(link->channel = channel_open(on_frame, link, error)))
-        return NULL;
-    link->registering = channel_begin(link->channel, "Register", g_variant_new_tuple(&link->run, 1));
-    link->fetching = channel_begin(link->channel, "FetchGrants", NULL);
-    return link;
+/* A stalled daemon is waited for once, and not by every call in turn. The caller holds the lock. */
+static gint64 end_of_patience(const DaemonLink *link) {
+    return g_get_monotonic_time() + (link->is_stalled ? 0 : DAEMON_PATIENCE);
 }
 
-bool daemon_link_ready(DaemonLink *link, GError **error) {
-    g_autoptr(GVariant) reply = channel_finish(link->channel, link->registering, NULL, error);
-    if (!reply && channel_is_closed(link->channel)) { /* It met a daemon on its way out. */
-        g_clear_error(error);
-        channel_finish(link->channel, link->fetching, NULL, NULL);
-        channel_unref(link->channel);
-        reply = daemon_link_new(link->setup, link->run, link->on_stop, error)
-                    ? channel_finish(link->channel, link->registering, NULL, error)
-                    : NULL;
+static void await_reply(DaemonLink *link, PendingCall *call, const atomic_int *interruption) {
+    HOLD_LOCK(&link_lock);
+    gint64 deadline = end_of_patience(link);
+    call->interruption = interruption;
+
+    while (!has_ended(call) && !is_interrupted(call)) {
+        if (interruption) {
+            lock_wait(&link_lock, &call->changed);
+        } else if (!lock_wait_until(&link_lock, &call->changed, deadline)) {
+            link->is_stalled = !has_ended(call);
+            break;
+        }
     }
+
+    g_queue_remove(&link->pending, call);
+}
+
+GVariant *daemon_link_finish(DaemonLink *link, PendingCall *call, const atomic_int *interruption, GError **error) {
+    await_reply(link, call, interruption);
+
+    GVariant *reply = call->reply;
     if (!reply)
-        return false;
-    g_auto(GStrv) directories = NULL;
-    g_variant_get(reply, "(^aay)", &directories);
-    for (char **directory = directories; *directory; directory++)
-        protected_add(link->setup->policy, KIND_READ, *directory, PROTECTED_OWN_FILES);
-    link->state_dir = g_strdup(directories[0]);
-    link->announced = protocol_map_generation(link->state_dir, error);
-    return link->announced != NULL && take_grants(link, channel_finish(link->channel, link->fetching, NULL, error));
-}
+        (void)fail(error, "%s", call->failure ? call->failure : DAEMON_SILENT);
 
-Policy *daemon_link_policy(DaemonLink *link, guint *generation) {
-    SCOPED_LOCK(&link->lock);
-    if (link->seen != atomic_load(link->announced) ||
-        (link->next_fetch != NEVER && g_get_monotonic_time() >= link->next_fetch)) {
-        link->next_fetch = NEVER;
-        take_grants(link, daemon_link_call(link, "FetchGrants", NULL));
-    } else if (link->deadline != NEVER && protocol_uptime() >= link->deadline) {
-        build_policy(link);
-    }
-    *generation = link->generation;
-    return policy_ref(link->policy);
-}
-
-GStrv daemon_link_lasting_programs(DaemonLink *link) {
-    SCOPED_LOCK(&link->lock);
-    return granted_lasting_programs(link->grants);
-}
-
-void daemon_link_set_floor(DaemonLink *link, const char *const *trees) {
-    link->floor = g_variant_ref_sink(g_variant_new("(^aay)", trees));
-    daemon_link_send(link, "SetFloor", link->floor);
-}
-
-const char *daemon_link_ask(DaemonLink *link, GVariant *request, guint generation, const atomic_int *interrupted) {
-    static _Atomic guint64 last_token;
-    guint64 token = ++last_token;
-    g_autoptr(GVariant) reply =
-        call_with(link, "Ask", g_variant_new("(tu@a{sv})", token, generation, request), interrupted, NULL);
-    if (!reply) {
-        daemon_link_send(link, "Withdraw", g_variant_new("(t)", token));
-        return "unreachable";
-    }
-    if (link->next_fetch != NEVER) /* The daemon is back. */
-        link->next_fetch = 0;
-    const char *outcome;
-    g_variant_get(reply, "(&s)", &outcome);
-    return g_intern_string(outcome);
+    g_bytes_unref(call->frame);
+    g_free(call->failure);
+    g_free(call);
+    return reply;
 }
 
 void daemon_link_wake(DaemonLink *link) {
-    g_autoptr(Channel) channel = last_channel(link);
-    channel_wake(channel);
+    HOLD_LOCK(&link_lock);
+    for (const GList *node = link->pending.head; node; node = node->next) {
+        PendingCall *call = node->data;
+        if (is_interrupted(call))
+            g_cond_signal(&call->changed);
+    }
 }
 
-void daemon_link_watch_requests(DaemonLink *link, void (*func)(GVariant *requests, void *data), void *data) {
-    link->on_requests = func;
-    link->data = data;
+GVariant *daemon_link_call(DaemonLink *link, const char *method, GVariant *arguments, GError **error) {
+    return daemon_link_finish(link, daemon_link_begin(link, method, arguments), NULL, error);
 }
 
-bool daemon_link_answer(DaemonLink *link, GVariant *arguments, GError **error) {
-    g_autoptr(GVariant) reply = call_with(link, "Answer", arguments, NULL, error);
-    return reply != NULL;
+guint daemon_link_reconnections(const DaemonLink *link) {
+    return link->reconnections;
+}
+
+static bool is_drained(const DaemonLink *link) {
+    if (is_connected(link))
+        return link->queue.bytes->len == 0;
+    return link->postponed->len == 0 || is_resting(link);
+}
+
+void daemon_link_drain(DaemonLink *link) {
+    HOLD_LOCK(&link_lock);
+    gint64 deadline = end_of_patience(link);
+    while (!is_drained(link))
+        if (!lock_wait_until(&link_lock, &link->changed, deadline))
+            return;
 }

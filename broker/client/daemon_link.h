@@ -1,43 +1,51 @@
-/* The broker's connection to the daemon, and its copy of the run's grants. Any thread may use it. */
+/*
+ * The broker's connection to the daemon. Any thread may call or send through it. A thread of its own reads the replies,
+ * writes what the socket had no room for, and connects again, to a new daemon if need be, when the connection is lost.
+ * It knows frames (protocol/wire.h), and nothing of what they mean.
+ */
 #pragma once
 
-#include "policy/config/setup.h"
-#include "protocol/protocol.h"
+#include "protocol/wire.h"
+
+#include <stdatomic.h>
 
 typedef struct DaemonLink DaemonLink;
 
-/* Starts to register the a{sv} `run`. `on_stop` is called from the main loop when the user stops the run. */
-DaemonLink *daemon_link_new(Setup *setup, GVariant *run, void (*on_stop)(void), GError **error);
+/* A call whose reply has not been collected yet. */
+typedef struct PendingCall PendingCall;
 
-/* Waits for that, and protects the daemon's directories in the setup. Nothing below may be used before. */
-bool daemon_link_ready(DaemonLink *link, GError **error);
+/* Connects, and starts the daemon first if it is not running. The link lasts as long as the process. */
+DaemonLink *daemon_link_new(GError **error);
 
 /*
- * A reference to the setup's rules and the grants as they are now. If those have changed and cannot be fetched, only
- * the denials remain; and if one of the changes was a deny, everything is denied.
+ * Has `func` called on the main loop with the tuple of each frame of that name which the daemon sends unasked, and with
+ * NULL whenever the connection is lost.
  */
-Policy *daemon_link_policy(DaemonLink *link, guint *generation);
+typedef void (*NoticeFunc)(GVariant *tuple, void *data);
+void daemon_link_subscribe(DaemonLink *link, const char *name, NoticeFunc func, void *data);
 
-/* The targets of the exec grants that outlast a run, as of the last daemon_link_policy(). */
-GStrv daemon_link_lasting_programs(DaemonLink *link);
+/* In all that follows, `arguments` is a tuple or NULL, and is consumed if it is floating. */
 
-void daemon_link_set_floor(DaemonLink *link, const char *const *trees);
+/* Adds to what is sent first on every later connection, so that a new daemon learns of the run. */
+void daemon_link_add_greeting(DaemonLink *link, const char *method, GVariant *arguments);
 
-/* Waits for the user. Returns the daemon's outcome, or "unreachable", as an interned string. */
-const char *daemon_link_ask(DaemonLink *link, GVariant *request, guint generation, const atomic_int *interrupted);
+/* Sends a call that gets no reply. It never waits, and drops the call if the daemon is megabytes behind. */
+void daemon_link_send(DaemonLink *link, const char *method, GVariant *arguments);
 
-/* Ends the waits whose `interrupted` has been set. */
+PendingCall *daemon_link_begin(DaemonLink *link, const char *method, GVariant *arguments);
+
+/*
+ * Returns the reply, or NULL. With `interruption`, it waits until that is nonzero and daemon_link_wake() is called;
+ * without, for a few seconds at most.
+ */
+GVariant *daemon_link_finish(DaemonLink *link, PendingCall *call, const atomic_int *interruption, GError **error);
 void daemon_link_wake(DaemonLink *link);
 
-/* A method of protocol/wire.h. Floating arguments are consumed. The reply is NULL after any failure. */
-GVariant *daemon_link_call(DaemonLink *link, const char *method, GVariant *arguments);
-void daemon_link_send(DaemonLink *link, const char *method, GVariant *arguments);
+/* Begins a call, and waits a few seconds at most for its reply. */
+GVariant *daemon_link_call(DaemonLink *link, const char *method, GVariant *arguments, GError **error);
+
+/* How often the link has connected again. Another daemon may know other grants. */
+guint daemon_link_reconnections(const DaemonLink *link);
 
 /* Before exit: gives the daemon a few seconds to take what was sent. */
 void daemon_link_drain(DaemonLink *link);
-
-/* `func` gets the run's waiting requests, as aa{sv}, on the main loop whenever they change. */
-void daemon_link_watch_requests(DaemonLink *link, void (*func)(GVariant *requests, void *data), void *data);
-
-/* Answers one of those for the user. */
-bool daemon_link_answer(DaemonLink *link, GVariant *arguments, GError **error);

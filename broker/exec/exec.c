@@ -1,61 +1,102 @@
-/* execve and execveat. Inside the floor the kernel does it; beyond, the call is restarted on a memfd. */
+#include "broker/exec/exec.h"
+
+#include "broker/call/resolve.h"
 #include "broker/exec/program.h"
 #include "broker/exec/restart.h"
-#include "broker/judge/access.h"
-#include "broker/kernel/floor.h"
-#include "broker/trap/handlers.h"
 
-#include <fcntl.h>
 #include <string.h>
 
+typedef struct {
+    int dirfd;
+    guint64 path; /* This and the next two are addresses in the caller. */
+    guint64 argv;
+    guint64 envp;
+    int at_flags;
+} Exec;
+
 static bool is_executable(const Target *file) {
-    return S_ISREG(file->st.st_mode) && faccessat(file->fd, "", X_OK, AT_EMPTY_PATH | AT_EACCESS) == 0;
+    return S_ISREG(file->st.st_mode) && target_check_permissions(file, X_OK) == 0;
+}
+
+/* False where there is nothing to judge: the exec is bound to fail, or is of a memfd, which needs no rule. */
+static bool resolve_program(Call *call, const Exec *exec, char path[static PATH_MAX], Target *file) {
+    int flags = resolve_flags(exec->at_flags);
+    if (flags < 0)
+        return false;
+    if (call_read_string(call, exec->path, path, PATH_MAX) < 0)
+        return false;
+    if (resolve_object(call, exec->dirfd, path, flags, file) < 0)
+        return false;
+    return !file->has_no_path && is_executable(file);
 }
 
 /* Judges a script's interpreter or a program's loader while the call can still fail as it would unconfined. */
-static int check_interpreter(Call *call, const Program *program, bool *in_floor) {
-    if (program->type != PROGRAM_SCRIPT && program->type != PROGRAM_DYNAMIC)
-        return 0;
-    g_auto(Target) file = TARGET_INIT;
-    int r = resolve_object(call, AT_FDCWD, program->interpreter, RESOLVE_LAST_LINK, &file);
-    if (r < 0 || !is_executable(&file))
-        return r ?: -EACCES;
-    *in_floor = *in_floor && floor_executes(call->broker->floor, file.path);
-    return access_file(call, KIND_EXEC, &file);
+static Result check_interpreter(const Access *access, Call *call, const Program *program, bool *is_in_floor) {
+    if (program->type != PROGRAM_SCRIPT && program->type != PROGRAM_DYNAMIC) {
+        *is_in_floor = true;
+        return result_of(0);
+    }
+
+    g_auto(Target) target = TARGET_INIT;
+    int r = resolve_object(call, AT_FDCWD, program->interpreter, LOOKUP_FOLLOW, &target);
+    if (r < 0)
+        return result_of(r);
+    if (!is_executable(&target))
+        return result_of(-EACCES);
+
+    Judged interpreter;
+    if (!access_file(access, call, (FileUse){.action = ACTION_EXECUTE}, &target, &interpreter))
+        return result_refused();
+
+    *is_in_floor = floor_executes(access->sources.floor, target.path);
+    return result_of(0);
 }
 
-static long execute(Call *call, int dirfd, guint64 address, guint64 argv, guint64 envp, int at_flags) {
-    char path[PATH_MAX];
-    g_auto(Target) file = TARGET_INIT;
-    int how = resolve_flags(at_flags);
-    /* The kernel has the exact errno for all of these, and its floor holds whatever the path has become. */
-    if (how < 0 || call_read_string(call, address, path, sizeof path) < 0 ||
-        resolve_object(call, dirfd, path, how, &file) < 0 || file.anonymous || !is_executable(&file))
-        return CALL_CONTINUE;
-    int r = access_file(call, KIND_EXEC, &file);
-    if (r < 0)
-        return r;
+/* A script sees its name as it was spelled. A loader needs the real one, for $ORIGIN. */
+static const char *name_to_start(const Exec *exec, const Program *program, const char *spelled, const Target *file) {
+    bool spelling_leads_there = spelled[0] == '/' || (spelled[0] && exec->dirfd == AT_FDCWD);
+    return program->type == PROGRAM_SCRIPT && spelling_leads_there ? spelled : file->path;
+}
 
-    bool in_floor = floor_executes(call->broker->floor, file.path);
-    AUTO_FD int fd = target_open(call, &file, O_RDONLY);
+static Result execute(const Access *access, Call *call, const Exec *exec) {
+    /* The kernel has the exact errno for an exec that fails, and its floor holds whatever the path has become. */
+    char path[PATH_MAX];
+    g_auto(Target) target = TARGET_INIT;
+    if (!resolve_program(call, exec, path, &target))
+        return result_continue();
+
+    Judged file;
+    if (!access_file(access, call, (FileUse){.action = ACTION_EXECUTE}, &target, &file))
+        return result_refused();
+
+    /* A program that may be executed but not read can be started by the kernel alone. */
+    AUTO_FD int fd = judged_open(call, &file, O_RDONLY);
     if (fd < 0)
-        return CALL_CONTINUE;
+        return result_continue();
+
     Program program;
     program_inspect(fd, &program);
-    r = check_interpreter(call, &program, &in_floor);
-    if (r < 0 || in_floor)
-        return r ?: CALL_CONTINUE;
+    bool interpreter_is_in_floor = false;
+    Result checked = check_interpreter(access, call, &program, &interpreter_is_in_floor);
+    if (!result_succeeded(checked))
+        return checked;
+    if (interpreter_is_in_floor && floor_executes(access->sources.floor, target.path))
+        return result_continue();
 
-    /* A script sees its name as it was spelled. A loader needs the real one, for $ORIGIN. */
-    bool as_spelled = program.type == PROGRAM_SCRIPT && (dirfd == AT_FDCWD || path[0] == '/') && path[0];
-    AUTO_FD int image = program_image(fd, &program, as_spelled ? path : file.path);
-    return image < 0 ? image : restart_as_exec(call, image, address + strlen(path), argv, envp);
+    AUTO_FD int image = program_image(fd, &program, name_to_start(exec, &program, path, &target));
+    if (image < 0)
+        return result_of(image);
+
+    guint64 empty_string = exec->path + strlen(path);
+    return restart_as_exec(call, image, empty_string, exec->argv, exec->envp);
 }
 
-long handle_execve(Call *call) {
-    return execute(call, AT_FDCWD, call->args[0], call->args[1], call->args[2], 0);
+Result handle_execve(const Access *access, Call *call) {
+    const guint64 *args = call->args;
+    return execute(access, call, &(Exec){AT_FDCWD, args[0], args[1], args[2], 0});
 }
 
-long handle_execveat(Call *call) {
-    return execute(call, (int)call->args[0], call->args[1], call->args[2], call->args[3], (int)call->args[4]);
+Result handle_execveat(const Access *access, Call *call) {
+    const guint64 *args = call->args;
+    return execute(access, call, &(Exec){(int)args[0], args[1], args[2], args[3], (int)args[4]});
 }

@@ -1,5 +1,7 @@
 #include "broker/exec/restart.h"
 
+#include "broker/kernel/locks.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/ptrace.h>
@@ -25,27 +27,43 @@ static void set_call(struct user_regs_struct *registers, const guint64 *argument
 #endif
 }
 
-long restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint64 envp) {
-    SCOPED_LOCK(&call->broker->children);
-    if (!call_is_live(call) || ptrace(PTRACE_SEIZE, call->tid, 0, 0) < 0)
-        return -EACCES; /* A debugger inside the run is attached already. */
+/* If the registers cannot be changed, the original call is made again, and is judged again. */
+static void change_registers(pid_t tid, const guint64 *arguments) {
+    struct user_regs_struct registers;
+    struct iovec set = {&registers, sizeof registers};
+    if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &set) < 0)
+        return;
+
+    set_call(&registers, arguments);
+    ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &set);
+}
+
+/* A thread that died instead is left for the main loop to reap. */
+static bool await_stop(pid_t tid) {
+    siginfo_t stop;
+    if (waitid(P_PID, tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) < 0)
+        return false;
+    return stop.si_code == CLD_TRAPPED;
+}
+
+Result restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint64 envp) {
+    HOLD_LOCK(&children_lock);
+    if (!call_is_live(call))
+        return result_of(-ESRCH);
+
+    /* This fails if a debugger inside the run is attached already. */
+    if (ptrace(PTRACE_SEIZE, call->tid, 0, 0) < 0)
+        return result_of(-EACCES);
 
     /* From here the thread has to stop before it can be let go, whatever the answer is. */
     int fd = call_add_fd(call, image);
     ptrace(PTRACE_INTERRUPT, call->tid, 0, 0);
     call_answer(call, fd < 0 ? fd : -ERESTARTNOINTR);
+    if (!await_stop(call->tid))
+        return result_answered();
 
-    /* A thread that died instead is left for the main loop to reap. */
-    siginfo_t stop;
-    if (waitid(P_PID, call->tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) < 0 || stop.si_code != CLD_TRAPPED)
-        return CALL_ANSWERED;
-
-    struct user_regs_struct registers;
-    struct iovec set = {&registers, sizeof registers};
-    if (fd >= 0 && ptrace(PTRACE_GETREGSET, call->tid, NT_PRSTATUS, &set) == 0) {
-        set_call(&registers, (guint64[]){fd, empty, argv, envp, AT_EMPTY_PATH});
-        ptrace(PTRACE_SETREGSET, call->tid, NT_PRSTATUS, &set);
-    }
+    if (fd >= 0)
+        change_registers(call->tid, (guint64[]){fd, empty, argv, envp, AT_EMPTY_PATH});
     ptrace(PTRACE_DETACH, call->tid, 0, 0);
-    return CALL_ANSWERED;
+    return result_answered();
 }

@@ -4,4 +4,4 @@
 #include "broker/call/call.h"
 
 /* `empty`, `argv` and `envp` are addresses in the caller; the first is that of a NUL. */
-long restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint64 envp);
+Result restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint64 envp);

@@ -1,122 +1,183 @@
 /* The calls that make or remove one name: mkdir, mknod, symlink, unlink and rmdir. */
 #include "broker/fs/entry.h"
 
-#include "base/places.h"
+#include "broker/call/resolve.h"
 #include "broker/fs/saving.h"
-#include "broker/judge/access.h"
-#include "broker/judge/scratch.h"
-#include "broker/kernel/floor.h"
-#include "broker/trap/handlers.h"
+#include "policy/rules/scratch.h"
 
-#include <fcntl.h>
-
-static int vacancy(const Target *entry) {
-    return !entry->missing ? -EEXIST : entry->missing == -ENOENT ? 0 : entry->missing;
+static int check_absent(const Target *entry) {
+    if (!entry->missing)
+        return -EEXIST;
+    return entry->missing == -ENOENT ? 0 : entry->missing;
 }
 
-int entry_may_create(Call *call, const Target *entry, mode_t type) {
-    int r = vacancy(entry) ?: g_str_has_suffix(entry->name, "/") ? -ENOENT : 0;
-    r = r ?: access_unless_doomed(access_place(call, entry, type), entry->directory, W_OK);
-    if (r == 0)
-        saving_before(call, entry, LOSES_NOTHING);
-    return r;
+int entry_check_free(const Target *entry) {
+    int r = check_absent(entry);
+    if (r < 0)
+        return r;
+    return entry->ends_in_slash ? -ENOENT : 0;
 }
 
-int entry_created(const Call *call, const Target *entry, int result) {
-    if (result < 0)
-        return -errno;
-    scratch_claim(call->broker->scratch, entry);
-    return 0;
+Result entry_prepare(const Files *files, Call *call, Target *entry, mode_t type, Judged *judged) {
+    int r = entry_check_free(entry);
+    if (r < 0)
+        return result_of(r);
+
+    if (!access_file(files->access, call, (FileUse){.action = ACTION_PLACE, .placed_type = type}, entry, judged))
+        return refuse_unless_doomed(entry, W_OK);
+
+    saving_before(files, judged, LOSES_NOTHING);
+    return result_of(0);
 }
 
-static long make_directory(Call *call, int dirfd, guint64 path, mode_t mode) {
-    g_auto(Target) entry = TARGET_INIT;
-    SCOPED_READ_LOCK(&call->broker->paths);
-    int r = resolve_entry_at(call, dirfd, path, &entry) ?: vacancy(&entry);
-    /* ~/.cache and the like are too broad to ask for, and an empty one gives nothing away. */
-    if (r == 0 && !places_is_container(entry.path, places_home()))
-        r = access_unless_doomed(access_new_directory(call, &entry), entry.directory, W_OK);
-    if (r == 0)
-        saving_before(call, &entry, LOSES_NOTHING);
-    return r ?: call_adopt_umask(call) ?: entry_created(call, &entry, mkdirat(entry.directory, entry.name, mode));
+void entry_note_made(const Files *files, const Judged *entry) {
+    if (scratch_is_top(entry->target->path))
+        scratch_names_add(files->scratch_names, entry->directory, target_name(entry->target));
 }
 
-long handle_mkdir(Call *call) {
-    return make_directory(call, AT_FDCWD, call->args[0], call->args[1]);
+Result entry_finish(const Files *files, const Judged *entry, int made) {
+    if (made < 0)
+        return result_of(-errno);
+
+    entry_note_made(files, entry);
+    return result_of(0);
 }
 
-long handle_mkdirat(Call *call) {
-    return make_directory(call, (int)call->args[0], call->args[1], call->args[2]);
+static Result make_directory(const Files *files, Call *call, int dirfd, guint64 path, mode_t mode) {
+    g_auto(Target) target = TARGET_INIT;
+    int r = resolve_entry_at(call, dirfd, path, &target);
+    if (r < 0)
+        return result_of(r);
+
+    r = check_absent(&target);
+    if (r < 0)
+        return result_of(r);
+
+    Judged entry;
+    if (!access_file(files->access, call, (FileUse){.action = ACTION_MAKE_DIRECTORY}, &target, &entry))
+        return refuse_unless_doomed(&target, W_OK);
+
+    r = call_adopt_umask(call);
+    if (r < 0)
+        return result_of(r);
+
+    saving_before(files, &entry, LOSES_NOTHING);
+    return entry_finish(files, &entry, mkdirat(entry.directory, entry.name, mode));
 }
 
-static long make_node(Call *call, int dirfd, guint64 path, guint16 mode, guint32 device) {
-    if (mknodat(-1, "", mode, 0) < 0 && (errno == EINVAL || errno == EPERM)) /* The type is checked first. */
-        return -errno;
-    g_auto(Target) entry = TARGET_INIT;
-    SCOPED_READ_LOCK(&call->broker->paths);
-    int r = resolve_entry_at(call, dirfd, path, &entry) ?: entry_may_create(call, &entry, mode) ?: call_adopt_umask(call);
-    return r ?: entry_created(call, &entry, mknodat(entry.directory, entry.name, mode, device));
+Result handle_mkdir(const Files *files, Call *call) {
+    return make_directory(files, call, AT_FDCWD, call->args[0], call->args[1]);
 }
 
-long handle_mknod(Call *call) {
-    return make_node(call, AT_FDCWD, call->args[0], call->args[1], call->args[2]);
+Result handle_mkdirat(const Files *files, Call *call) {
+    return make_directory(files, call, (int)call->args[0], call->args[1], call->args[2]);
 }
 
-long handle_mknodat(Call *call) {
-    return make_node(call, (int)call->args[0], call->args[1], call->args[2], call->args[3]);
+/* The kernel objects to a type before it looks at the path, so a call with no path tells whether it does. */
+static int check_node_type(mode_t mode) {
+    int r = negative_errno(mknodat(-1, "", mode, 0));
+    return r == -EINVAL || r == -EPERM ? r : 0;
 }
 
-static long make_symlink(Call *call, guint64 text_address, int dirfd, guint64 path) {
+static Result make_node(const Files *files, Call *call, int dirfd, guint64 path, guint16 mode, guint32 device) {
+    int r = check_node_type(mode);
+    if (r < 0)
+        return result_of(r);
+
+    g_auto(Target) target = TARGET_INIT;
+    r = resolve_entry_at(call, dirfd, path, &target);
+    if (r < 0)
+        return result_of(r);
+
+    Judged entry;
+    Result prepared = entry_prepare(files, call, &target, mode, &entry);
+    if (!result_succeeded(prepared))
+        return prepared;
+
+    r = call_adopt_umask(call);
+    if (r < 0)
+        return result_of(r);
+    return entry_finish(files, &entry, mknodat(entry.directory, entry.name, mode, device));
+}
+
+Result handle_mknod(const Files *files, Call *call) {
+    return make_node(files, call, AT_FDCWD, call->args[0], call->args[1], call->args[2]);
+}
+
+Result handle_mknodat(const Files *files, Call *call) {
+    return make_node(files, call, (int)call->args[0], call->args[1], call->args[2], call->args[3]);
+}
+
+static Result make_symlink(const Files *files, Call *call, guint64 text_address, int dirfd, guint64 path) {
     char text[PATH_MAX];
     int r = call_read_string(call, text_address, text, sizeof text);
-    if (r < 0 || !text[0])
-        return r ?: -ENOENT;
-    g_auto(Target) entry = TARGET_INIT;
-    SCOPED_READ_LOCK(&call->broker->paths);
-    r = resolve_entry_at(call, dirfd, path, &entry) ?: entry_may_create(call, &entry, S_IFLNK);
-    return r ?: entry_created(call, &entry, symlinkat(text, entry.directory, entry.name));
+    if (r < 0)
+        return result_of(r);
+    if (!text[0])
+        return result_of(-ENOENT);
+
+    g_auto(Target) target = TARGET_INIT;
+    r = resolve_entry_at(call, dirfd, path, &target);
+    if (r < 0)
+        return result_of(r);
+
+    Judged entry;
+    Result prepared = entry_prepare(files, call, &target, S_IFLNK, &entry);
+    if (!result_succeeded(prepared))
+        return prepared;
+    return entry_finish(files, &entry, symlinkat(text, entry.directory, entry.name));
 }
 
-long handle_symlink(Call *call) {
-    return make_symlink(call, call->args[0], AT_FDCWD, call->args[1]);
+Result handle_symlink(const Files *files, Call *call) {
+    return make_symlink(files, call, call->args[0], AT_FDCWD, call->args[1]);
 }
 
-long handle_symlinkat(Call *call) {
-    return make_symlink(call, call->args[0], (int)call->args[1], call->args[2]);
+Result handle_symlinkat(const Files *files, Call *call) {
+    return make_symlink(files, call, call->args[0], (int)call->args[1], call->args[2]);
 }
 
-static int may_remove(Call *call, const Target *entry, bool as_directory) {
-    if (entry->is_dots || entry->missing)
-        return entry->is_dots ? 0 : entry->missing;
-    /* Only an empty directory can go, so no rule about what is below it matters. */
-    int r = as_directory && S_ISDIR(entry->st.st_mode) && !floor_is_anchored(call->broker->floor, entry->path)
-                ? access_new_directory(call, entry)
-                : access_harmless(call, entry);
-    if (CALL_IS_REFUSED(r) && S_ISDIR(entry->st.st_mode) != as_directory)
-        return as_directory ? -ENOTDIR : -EISDIR;
-    return access_unless_doomed(r, entry->directory, W_OK);
+static Result refuse_removal(const Target *entry, bool as_directory) {
+    bool is_directory = S_ISDIR(entry->st.st_mode);
+    if (as_directory && !is_directory)
+        return result_of(-ENOTDIR);
+    if (!as_directory && is_directory)
+        return result_of(-EISDIR);
+    return refuse_unless_doomed(entry, W_OK);
 }
 
-static long remove_entry(Call *call, int dirfd, guint64 path, int flags) {
+static Result remove_entry(const Files *files, Call *call, int dirfd, guint64 path, int flags) {
     if (flags & ~AT_REMOVEDIR)
-        return -EINVAL;
-    g_auto(Target) entry = TARGET_INIT;
-    SCOPED_READ_LOCK(&call->broker->paths);
-    int r = resolve_entry_at(call, dirfd, path, &entry) ?: may_remove(call, &entry, flags);
-    if (r != 0)
-        return r;
-    saving_before(call, &entry, LOSES_NAME);
-    return saving_after(call, &entry, negative_errno(unlinkat(entry.directory, entry.name, flags)));
+        return result_of(-EINVAL);
+
+    g_auto(Target) target = TARGET_INIT;
+    int r = resolve_entry_at(call, dirfd, path, &target);
+    if (r < 0)
+        return result_of(r);
+    if (target.missing && !target.is_dots)
+        return result_of(target.missing);
+
+    /* Only an empty directory can go, so no rule about what lies below it matters. */
+    bool as_directory = flags & AT_REMOVEDIR;
+    Action action = as_directory && S_ISDIR(target_type(&target)) ? ACTION_REMOVE_DIRECTORY : ACTION_REMOVE;
+    Judged entry;
+    if (!access_file(files->access, call, (FileUse){.action = action}, &target, &entry))
+        return refuse_removal(&target, as_directory);
+
+    saving_before(files, &entry, LOSES_NAME);
+    r = negative_errno(unlinkat(entry.directory, entry.name, flags));
+    if (r < 0)
+        saving_cancel(files, &entry);
+    return result_of(r);
 }
 
-long handle_unlink(Call *call) {
-    return remove_entry(call, AT_FDCWD, call->args[0], 0);
+Result handle_unlink(const Files *files, Call *call) {
+    return remove_entry(files, call, AT_FDCWD, call->args[0], 0);
 }
 
-long handle_unlinkat(Call *call) {
-    return remove_entry(call, (int)call->args[0], call->args[1], (int)call->args[2]);
+Result handle_unlinkat(const Files *files, Call *call) {
+    return remove_entry(files, call, (int)call->args[0], call->args[1], (int)call->args[2]);
 }
 
-long handle_rmdir(Call *call) {
-    return remove_entry(call, AT_FDCWD, call->args[0], AT_REMOVEDIR);
+Result handle_rmdir(const Files *files, Call *call) {
+    return remove_entry(files, call, AT_FDCWD, call->args[0], AT_REMOVEDIR);
 }

@@ -1,10 +1,16 @@
 /* What the calls that make a name have in common. */
 #pragma once
 
-#include "broker/call/resolve.h"
+#include "broker/fs/files.h"
 
-/* Whether an entry that is no directory may be made here. If so, undo is told. The caller holds the `paths` lock. */
-int entry_may_create(Call *call, const Target *entry, mode_t type);
+/* 0 if something that is no directory could be made at the entry, or else the kernel's errno. */
+int entry_check_free(const Target *entry);
+
+/* Checks and judges an entry for a new file of this type, and tells undo. */
+Result entry_prepare(const Files *files, Call *call, Target *entry, mode_t type, Judged *judged);
+
+/* Notes that the call has made the entry. */
+void entry_note_made(const Files *files, const Judged *entry);
 
 /* Takes the libc result of making the entry, and returns the call's. */
-int entry_created(const Call *call, const Target *entry, int result);
+Result entry_finish(const Files *files, const Judged *entry, int made);

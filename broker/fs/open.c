@@ -1,203 +1,277 @@
-/* open, openat and creat. */
-#include "base/path.h"
-#include "base/places.h"
+/* open, openat and creat; and flock, which has to wait for the end of an open. */
+#include "base/disk.h"
 #include "broker/call/hold.h"
+#include "broker/call/resolve.h"
+#include "broker/fs/entry.h"
 #include "broker/fs/git_links.h"
+#include "broker/fs/resolv_conf.h"
 #include "broker/fs/saving.h"
-#include "broker/judge/access.h"
-#include "broker/judge/scratch.h"
-#include "broker/judge/terminals.h"
-#include "broker/kernel/floor.h"
-#include "broker/net/nameserver.h"
-#include "broker/trap/handlers.h"
 #include "shim/mark.h"
 
-#include <fcntl.h>
 #include <linux/major.h>
-#include <resolv.h>
-#include <string.h>
-#include <sys/mman.h>
 
+/* O_TMPFILE is this bit together with O_DIRECTORY. */
 enum { TMPFILE_BIT = O_TMPFILE & ~O_DIRECTORY };
 
 typedef struct {
+    const Files *files;
     Call *call;
-    int dirfd, flags;
+    int dirfd;
+    const char *path;
+    int flags;
     mode_t mode;
-    char path[PATH_MAX];
-    Target target;
 } Open;
 
-static bool writes(int flags) {
-    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+static FileUse use_of(const Open *open, Action action) {
+    return (FileUse){.action = action, .is_open = true, .open_flags = open->flags};
 }
 
-static bool reads(int flags) {
-    return (flags & O_ACCMODE) != O_WRONLY;
+/* Gives the caller `fd`, or a pipe in its place where the judge wants to see the content first. */
+static Result return_file(const Open *open, const Judged *judged, int fd) {
+    if (fd >= 0 && judged->outcome.reason == REASON_DEFERRED_CONTENT)
+        fd = git_links_hold_back(open->files->git_links, judged->target->path, fd);
+    return call_return_fd(open->call, fd, open->flags);
 }
 
-/* /dev/stdout may be opened again for what the descriptor already allows, wherever it leads. */
-static bool is_held(const Open *open) {
-    int held = open->target.held;
-    return !(held & O_PATH) && (held & O_ACCMODE) != O_ACCMODE && (reads(held) || !reads(open->flags)) &&
-           (writes(held) || !writes(open->flags));
+/* Files that exist */
+
+typedef struct {
+    const Open *open;
+    const Judged *object;
+} Reopening;
+
+static bool is_device(const Target *target, dev_t device) {
+    return S_ISCHR(target->st.st_mode) && target->st.st_rdev == device;
 }
 
 static long reopen(void *data) {
-    Open *open = data;
-    if (open->target.is_open)
-        return fd_steal(&open->target.fd);
+    const Reopening *reopening = data;
+    const Open *open = reopening->open;
+
+    /* The pin is reached through a link in /proc, which must be followed, and it exists. */
     int flags = open->flags & ~(O_NOFOLLOW | O_CREAT);
-    if (writes(flags) && S_ISREG(open->target.st.st_mode) && !is_held(open))
-        saving_before(open->call, &open->target, LOSES_CONTENT);
-    if (S_ISCHR(open->target.st.st_mode) && open->target.st.st_rdev == DEVICE_OWN_TERMINAL)
-        return terminals_open_controlling(open->call->broker->terminals, open->call, flags);
-    return target_open(open->call, &open->target, flags);
+    if (is_device(reopening->object->target, DEV_TTY))
+        return terminals_open_controlling(open->files->terminals, open->call, flags);
+    return judged_open(open->call, reopening->object, flags);
 }
 
-static int open_text(const char *text) {
-    AUTO_FD int fd = memfd_create("askfirst", MFD_CLOEXEC);
-    return fd < 0 || pwrite(fd, text, strlen(text), 0) < 0 ? -errno : fd_steal(&fd);
-}
-
-static int open_existing(Open *open) {
-    const Target *target = &open->target;
+static bool opens_at_once(const Target *target) {
     mode_t type = target->st.st_mode;
-    if (S_ISLNK(type))
-        return -ELOOP;
-    if (S_ISDIR(type) && (writes(open->flags) || (open->flags & O_CREAT)))
-        return -EISDIR;
-    if (S_ISSOCK(type))
-        return (int)reopen(open); /* It always fails. */
-
-    int r = is_held(open) ? 0
-            : S_ISCHR(type) || S_ISBLK(type)
-                ? access_device(open->call, target)
-                : access_file(open->call, writes(open->flags) ? KIND_WRITE : KIND_READ, target);
-    if (r == CALL_QUESTION && pointers_expects(open->call, target, open->flags))
-        return (r = (int)reopen(open)) < 0 ? r : pointers_stand_in(open->call, target, r);
-    if (r < 0)
-        return access_unless_doomed(r, target->fd, (reads(open->flags) ? R_OK : 0) | (writes(open->flags) ? W_OK : 0));
-    if (!writes(open->flags) && g_str_equal(open->path, _PATH_RESCONF))
-        return open_text(NAMESERVER_CONFIGURATION);
-    /* That saves handing a descriptor over, and is no more than a marked open could do. */
-    if (!writes(open->flags) && !(open->flags & O_CREAT) && (S_ISREG(type) || S_ISDIR(type)) &&
-        target->st.st_nlink > 0 && floor_opens(open->call->broker->floor, target->path))
-        return CALL_CONTINUE;
-    if (S_ISREG(type) || S_ISDIR(type) || (S_ISCHR(type) && major(target->st.st_rdev) == MEM_MAJOR))
-        return (int)reopen(open);
-
-    int fd = (int)hold_blocking(open->call, reopen, open);
-    if (fd >= 0 && S_ISCHR(type) && target->st.st_rdev == DEVICE_NEW_TERMINAL)
-        terminals_adopt(open->call->broker->terminals, fd);
-    return fd;
+    return S_ISREG(type) || S_ISDIR(type) || (S_ISCHR(type) && major(target->st.st_rdev) == MEM_MAJOR);
 }
 
-/* Reading it from /proc costs as much as the rest of the call. A caller that lies only picks its own file's mode. */
+/* Leaving an open to the kernel saves handing a descriptor over, and is no more than a marked open could do. */
+static bool kernel_can_open(const Open *open, const Target *target) {
+    if (open_flags_write(open->flags) || (open->flags & O_CREAT))
+        return false;
+    if (!S_ISREG(target->st.st_mode) && !S_ISDIR(target->st.st_mode))
+        return false;
+    return target->st.st_nlink > 0 && floor_opens(open->files->floor, target->path);
+}
+
+static Result open_judged(const Open *open, const Judged *object) {
+    const Target *target = object->target;
+    bool writes = open_flags_write(open->flags);
+    if (!writes && resolv_conf_is(target, &open->files->resolv_conf))
+        return call_return_fd(open->call, resolv_conf_open_substitute(), open->flags);
+    if (kernel_can_open(open, target))
+        return result_continue();
+
+    /* Through a descriptor that it holds, the run could change the file with no open at all. */
+    if (writes && S_ISREG(target->st.st_mode) && object->outcome.reason != REASON_ALREADY_HELD)
+        saving_before(open->files, object, LOSES_CONTENT);
+
+    Reopening reopening = {open, object};
+    int fd = (int)(opens_at_once(target) ? reopen(&reopening) : hold_blocking(open->call, reopen, &reopening));
+    if (fd >= 0 && is_device(target, DEV_PTMX))
+        terminals_adopt(open->files->terminals, fd);
+    return return_file(open, object, fd);
+}
+
+static int permissions_needed(int flags) {
+    int mode = 0;
+    if (open_flags_read(flags))
+        mode |= R_OK;
+    if (open_flags_write(flags))
+        mode |= W_OK;
+    return mode;
+}
+
+static Result open_existing(const Open *open, Target *target) {
+    mode_t type = target->st.st_mode;
+    bool writes = open_flags_write(open->flags);
+    if (S_ISLNK(type))
+        return result_of(-ELOOP);
+    if (S_ISDIR(type) && (writes || (open->flags & O_CREAT)))
+        return result_of(-EISDIR);
+    if (S_ISSOCK(type)) {
+        int r = target_check_permissions(target, permissions_needed(open->flags));
+        return result_of(r < 0 ? r : -ENXIO);
+    }
+
+    Judged object;
+    FileUse use = use_of(open, writes ? ACTION_WRITE : ACTION_READ);
+    if (!access_file(open->files->access, open->call, use, target, &object))
+        return refuse_unless_doomed(target, permissions_needed(open->flags));
+    return open_judged(open, &object);
+}
+
+/* New files */
+
+/* Reading the umask from /proc costs as much as the rest of the call. A caller that lies picks its own file's mode. */
 static int adopt_umask(const Call *call) {
-    if (call->args[5] != ASKFIRST_MAY_PAUSE || (call->args[4] & ~(guint64)ACCESSPERMS) != ASKFIRST_HAS_UMASK)
+    bool is_from_shim = call->args[5] == ASKFIRST_MAY_PAUSE;
+    bool has_umask = (call->args[4] & ~(guint64)ACCESSPERMS) == ASKFIRST_HAS_UMASK;
+    if (!is_from_shim || !has_umask)
         return call_adopt_umask(call);
+
     umask(call->args[4] & ACCESSPERMS);
     return 0;
 }
 
-/* Only ever makes a new file: one that appeared since the lookup has not been judged. */
-static int open_new(Open *open) {
-    Call *call = open->call;
-    Target *target = &open->target;
-    bool exclusive = open->flags & O_EXCL;
-    SCOPED_READ_LOCK(&call->broker->paths);
+/* Finds the free name that the open would make, which may lie behind symlinks that lead nowhere. */
+static Result find_free_entry(const Open *open, Target *entry) {
+    bool is_exclusive = open->flags & O_EXCL;
+    int r = resolve_entry(open->call, open->dirfd, open->path, entry);
 
-    int r = resolve_entry(call, open->dirfd, open->path, target);
     for (int links = 0; r == 0; links++) {
-        if (target->is_dots)
-            return exclusive ? -EEXIST : -EISDIR;
-        if (g_str_has_suffix(target->name, "/"))
-            return -EISDIR;
-        if (target->missing)
-            break;
-        if (exclusive || !S_ISLNK(target->st.st_mode) || (open->flags & O_NOFOLLOW))
-            return exclusive ? -EEXIST : CALL_AGAIN;
-        r = links < PATH_MAX_LINKS ? resolve_entry_link(call, target) : -ELOOP;
+        if (entry->is_dots)
+            return result_of(is_exclusive ? -EEXIST : -EISDIR);
+        if (entry->ends_in_slash)
+            return result_of(-EISDIR);
+        if (entry->missing)
+            return result_of(entry->missing == -ENOENT ? 0 : entry->missing);
+        if (is_exclusive)
+            return result_of(-EEXIST);
+
+        /* Something has appeared since the path was found to lead nowhere. */
+        if (!S_ISLNK(entry->st.st_mode) || (open->flags & O_NOFOLLOW))
+            return result_again();
+
+        if (links == PATH_MAX_LINKS)
+            return result_of(-ELOOP);
+        r = resolve_entry_link(open->call, entry);
+        if (r == -ESTALE)
+            return result_again();
     }
-    if (r < 0 || target->missing != -ENOENT)
-        return r ?: target->missing;
-
-    r = access_unless_doomed(access_file(call, KIND_WRITE, target), target->directory, W_OK);
-    bool is_pointer = r == CALL_QUESTION && pointers_expects(call, target, open->flags);
-    r = r < 0 && !is_pointer ? r : adopt_umask(call);
-    if (r == 0)
-        saving_before(call, target, LOSES_NOTHING);
-    r = r ?: negative_errno(openat(target->directory, target->name, open->flags | O_EXCL | O_CLOEXEC, open->mode));
-    if (r >= 0 && is_pointer)
-        return pointers_stand_in(call, target, r);
-    if (r >= 0)
-        scratch_claim(call->broker->scratch, target);
-    return r == -EEXIST && !exclusive ? CALL_AGAIN : r;
+    return result_of(r);
 }
 
-static int open_unnamed(const Open *open) {
-    const Target *directory = &open->target;
-    bool is_shared = g_strcmp0(places_scratch_root(directory->path), directory->path) == 0;
-    int r = access_file(open->call, is_shared ? KIND_READ : KIND_WRITE, directory);
-    r = access_unless_doomed(r, directory->fd, W_OK) ?: call_adopt_umask(open->call);
-    r = r ?: negative_errno(openat(directory->fd, ".", open->flags | O_CLOEXEC, open->mode));
-    if (r >= 0 && is_shared)
-        scratch_claim_fd(open->call->broker->scratch, r);
-    return r;
+static Result open_new(const Open *open) {
+    g_auto(Target) target = TARGET_INIT;
+    Result found = find_free_entry(open, &target);
+    if (!result_succeeded(found))
+        return found;
+
+    Judged entry;
+    if (!access_file(open->files->access, open->call, use_of(open, ACTION_WRITE), &target, &entry))
+        return refuse_unless_doomed(&target, W_OK);
+
+    int r = adopt_umask(open->call);
+    if (r < 0)
+        return result_of(r);
+
+    /* Only a new file is ever made here: one that has appeared since the lookup was not judged. */
+    saving_before(open->files, &entry, LOSES_NOTHING);
+    int fd = negative_errno(openat(entry.directory, entry.name, open->flags | O_EXCL | O_CLOEXEC, open->mode));
+    if (fd == -EEXIST && !(open->flags & O_EXCL))
+        return result_again();
+
+    if (fd >= 0)
+        entry_note_made(open->files, &entry);
+    return return_file(open, &entry, fd);
 }
 
-static int open_path(Open *open) {
+static Result open_unnamed(const Open *open, Target *target) {
+    Judged directory;
+    if (!access_file(open->files->access, open->call, (FileUse){.action = ACTION_MAKE_UNNAMED}, target, &directory))
+        return refuse_unless_doomed(target, W_OK);
+
+    int r = call_adopt_umask(open->call);
+    if (r < 0)
+        return result_of(r);
+
+    int fd = negative_errno(openat(directory.fd, ".", open->flags | O_CLOEXEC, open->mode));
+    if (fd >= 0 && directory.outcome.reason == REASON_NEW_SCRATCH)
+        scratch_names_add(open->files->scratch_names, fd, "");
+    return call_return_fd(open->call, fd, open->flags);
+}
+
+/* Either of those */
+
+/* In a sealed run the broker opens every file that is read, so there it pays to pin a file by opening it. */
+static bool can_pin_by_opening(const Open *open) {
+    if (!(floor_lacks(open->files->floor) & LACKS_READ_FENCE))
+        return false;
+    if (open_flags_write(open->flags) || (open->flags & (O_CREAT | TMPFILE_BIT)))
+        return false;
+    return (open->flags & O_DIRECTORY) || open->files->opens_regular;
+}
+
+static int lookup_flags_of(int open_flags) {
+    int flags = 0;
+    if (!(open_flags & O_NOFOLLOW))
+        flags |= LOOKUP_FOLLOW;
+    if (open_flags & O_DIRECTORY)
+        flags |= LOOKUP_DIRECTORY;
+    return flags;
+}
+
+static Result open_path(const Open *open) {
     int flags = open->flags;
     if ((flags & O_CREAT) && (flags & O_EXCL))
         return open_new(open);
 
-    bool is_sealed = floor_lacks(open->call->broker->floor) & LACKS_READ_FENCE;
-    if (is_sealed && !writes(flags) && !(flags & (O_CREAT | TMPFILE_BIT)) &&
-        resolve_opened(open->call, open->dirfd, open->path, flags, &open->target))
-        return open_existing(open);
+    g_auto(Target) target = TARGET_INIT;
+    const Floor *floor = open->files->floor;
+    if (can_pin_by_opening(open) && resolve_by_opening(open->call, floor, open->dirfd, open->path, flags, &target))
+        return open_existing(open, &target);
 
-    int how = (flags & O_NOFOLLOW ? 0 : RESOLVE_LAST_LINK) | (flags & O_DIRECTORY ? RESOLVE_DIRECTORY : 0);
-    int r = resolve_object(open->call, open->dirfd, open->path, how, &open->target);
+    int r = resolve_object(open->call, open->dirfd, open->path, lookup_flags_of(flags), &target);
+    if (r == 0 && (flags & TMPFILE_BIT))
+        return open_unnamed(open, &target);
     if (r == 0)
-        return flags & TMPFILE_BIT ? open_unnamed(open) : open_existing(open);
-    target_clear(&open->target);
+        return open_existing(open, &target);
+
     /* With O_CREAT, a trailing slash is an error of its own, which the lookup of the entry finds. */
-    return (flags & O_CREAT) && (r == -ENOENT || r == -ENOTDIR || g_str_has_suffix(open->path, "/")) ? open_new(open)
-                                                                                                     : r;
+    bool is_entrys_error = r == -ENOENT || r == -ENOTDIR || g_str_has_suffix(open->path, "/");
+    if ((flags & O_CREAT) && is_entrys_error)
+        return open_new(open);
+    return result_of(r);
 }
 
-static long open_at(Call *call, int dirfd, guint64 address, int flags, mode_t mode) {
-    /* Which of these flags go together depends on the kernel, and it says so before it looks at the path. */
-    if (((flags & TMPFILE_BIT) || ((flags & O_CREAT) && (flags & O_DIRECTORY))) && openat(-1, "", flags, 0) < 0 &&
-        errno == EINVAL)
-        return -EINVAL;
-
-    Open open;
-    open.call = call;
-    open.dirfd = dirfd;
-    open.flags = flags;
-    open.mode = mode;
-    open.target = (Target)TARGET_INIT;
-    AUTO_FD int fd = call_read_string(call, address, open.path, sizeof open.path) ?: open_path(&open);
-    target_clear(&open.target);
-    return fd < 0 ? fd : call_answer_fd(call, &fd, flags);
+/* Which of these flags go together depends on the kernel, and it says so before it looks at the path. */
+static bool flags_are_invalid(int flags) {
+    bool are_doubtful = (flags & TMPFILE_BIT) || ((flags & O_CREAT) && (flags & O_DIRECTORY));
+    return are_doubtful && openat(-1, "", flags, 0) < 0 && errno == EINVAL;
 }
 
-long handle_open(Call *call) {
-    return open_at(call, AT_FDCWD, call->args[0], (int)call->args[1], call->args[2]);
+static Result open_at(const Files *files, Call *call, int dirfd, guint64 address, int flags, mode_t mode) {
+    if (flags_are_invalid(flags))
+        return result_of(-EINVAL);
+
+    char path[PATH_MAX];
+    int r = call_read_string(call, address, path, sizeof path);
+    if (r < 0)
+        return result_of(r);
+
+    return open_path(&(Open){files, call, dirfd, path, flags, mode});
 }
 
-long handle_openat(Call *call) {
-    return open_at(call, (int)call->args[0], call->args[1], (int)call->args[2], call->args[3]);
+Result handle_open(const Files *files, Call *call) {
+    return open_at(files, call, AT_FDCWD, call->args[0], (int)call->args[1], call->args[2]);
 }
 
-long handle_creat(Call *call) {
-    return open_at(call, AT_FDCWD, call->args[0], O_CREAT | O_WRONLY | O_TRUNC, call->args[1]);
+Result handle_openat(const Files *files, Call *call) {
+    return open_at(files, call, (int)call->args[0], call->args[1], (int)call->args[2], call->args[3]);
+}
+
+Result handle_creat(const Files *files, Call *call) {
+    return open_at(files, call, AT_FDCWD, call->args[0], O_CREAT | O_WRONLY | O_TRUNC, call->args[1]);
 }
 
 /* A lock that the caller has dropped by closing its file lasts until the broker has closed its own copy. */
-long handle_flock(Call *call) {
-    SCOPED_WRITE_LOCK(&call->broker->handover);
-    return CALL_CONTINUE;
+Result handle_flock(const Files *files G_GNUC_UNUSED, Call *call G_GNUC_UNUSED) {
+    call_await_handovers();
+    return result_continue();
 }

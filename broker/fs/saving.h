@@ -1,16 +1,15 @@
-/* Tells the undo recorder what an allowed call is about to do, in the project and in granted folders. */
+/* Tells undo's recorder what an allowed call is about to do. */
 #pragma once
 
-#include "broker/call/resolve.h"
-#include "undo/recorder.h"
+#include "broker/fs/files.h"
 
-void saving_before(Call *call, const Target *target, Loss loss);
+void saving_before(const Files *files, const Judged *judged, Loss loss);
 
 /* Before `from` is linked or renamed to `to`. What `to` replaces is the caller's to save. */
-void saving_before_move(Call *call, const Target *from, const Target *to);
+void saving_before_move(const Files *files, const Judged *from, const Judged *to);
 
 /* Last before a rename, once all that is at either end was saved: the paths that a directory brings were free. */
-void saving_before_arrival(Call *call, const Target *from, const Target *to);
+void saving_before_arrival(const Files *files, const Judged *from, const Judged *to);
 
-/* Takes the result of a call that was to remove or replace `entry`, and returns it. */
-int saving_after(const Call *call, const Target *entry, int result);
+/* After a call that was to remove or replace `entry` has failed. */
+void saving_cancel(const Files *files, const Judged *entry);

@@ -1,160 +1,162 @@
 #include "broker/judge/access.h"
 
 #include "base/path.h"
-#include "base/places.h"
-#include "broker/judge/protected_inodes.h"
-#include "broker/judge/scratch.h"
-#include "broker/judge/terminals.h"
-#include "broker/kernel/floor.h"
-#include "broker/kernel/process.h"
-#include "broker/report/uses.h"
-#include "policy/config/device.h"
-#include "policy/config/unit.h"
-#include "protocol/wording/words.h"
+#include "policy/rules/scratch.h"
 
-#include <fcntl.h>
+static void note_refusal(Call *call, const Inquiry *inquiry, const Outcome *outcome) {
+    Refusal *refusal = &call->pass.refusal;
+    if (refusal->target && refusal->outcome.verdict >= outcome->verdict)
+        return;
 
-int access_deny(Call *call, Kind kind, const char *target, const char *by) {
-    need_clear(&call->need);
-    call->need = (Need){.kind = kind, .target = g_strdup(target), .by = by};
-    return CALL_DENIED;
+    refusal_clear(refusal);
+    *refusal = inquiry_refusal(inquiry, outcome);
 }
 
-int access_deny_by(Call *call, Kind kind, const char *target, const Rule *rule) {
-    const char *by = rule->effect == EFFECT_PROTECT ? "protected" : rule->effect == EFFECT_QUIET ? "quiet" : "rule";
-    int r = access_deny(call, kind, target, by);
-    call->need.rule = rule;
-    return r;
+/*
+ * A thread ID can be reused, so what was read by it counts only while the call is live. That is checked wherever the
+ * broker is about to do more than to open something for the caller alone.
+ */
+static bool must_be_live(const Inquiry *inquiry, const Outcome *outcome) {
+    if (outcome->kind == KIND_READ || outcome->reason == REASON_HARMLESS_DEVICE)
+        return false;
+    return inquiry->capability.action != ACTION_CARRY;
 }
 
-static int ask_for_path(Call *call, Kind kind, const char *path, const Rule *rule) {
-    if (rule && path_below(rule->target, path))
-        path = rule->target; /* The call moves a directory on the way to it. */
-    char *unit = unit_for_path(path, rule, places_home(), call->broker->setup->project);
-    if (!unit)
-        return kind == KIND_READ ? -EACCES : access_deny(call, kind, path, "too broad");
-    need_clear(&call->need);
-    call->need = (Need){.kind = kind,
-                        .target = unit,
-                        .path = g_strdup(path),
-                        .guard = rule ? g_strdup(rule->target[0] == '/' ? rule->target : unit) : NULL,
-                        .warning = words_warning(call_policy(call), kind, unit, rule)};
-    return CALL_QUESTION;
-}
-
-/* Tools like ps try every process, so these refusals are not logged. */
-static int access_proc(Kind kind, const char *path) {
-    pid_t owner = process_of_path(path);
-    bool allowed = owner ? process_is_member(owner) > 0 : kind == KIND_READ && path_within(path, "/proc");
-    return allowed ? 0 : -EACCES;
-}
-
-/* What needs no rule: the run's own names in /tmp and the like, and the lists of devices. */
-static bool is_free(Call *call, Kind kind, const Target *target) {
-    if (places_scratch_root(target->path))
-        return scratch_allows(call, kind, target);
-    return kind == KIND_READ && S_ISDIR(target->st.st_mode) && path_within(target->path, "/dev");
-}
-
-static int access_path(Call *call, const Target *target, Query query) {
-    Kind kind = query.kind;
-    bool subtree = query.subtree;
-    const Broker *broker = call->broker;
-    const char *path = target->path, *project = broker->setup->project;
-    if (target->anonymous)
-        return 0;
-    if (target->in_proc)
-        return access_proc(kind, path);
-
-    query.target = path;
-    query.spelled = target->spelled;
-    query.now = g_get_real_time();
-    Decision decision = policy_decide(call_policy(call), &query);
-    if (decision.verdict == VERDICT_DENY)
-        return access_deny_by(call, kind, path, decision.rule);
-
-    /* Where the kernel lets the run read anyway, a second name for a protected directory would add nothing. */
-    bool is_usual = (project && path_within(path, project)) || (kind != KIND_WRITE && floor_reads(broker->floor, path));
-    if (pins_bar(broker->pins, kind, target, subtree) || (!is_usual && pins_bar_ancestor(broker->pins, kind, path)) ||
-        (subtree && floor_is_anchored(broker->floor, path)))
-        return access_deny(call, kind, path, "protected");
-
-    if (decision.verdict == VERDICT_ASK && (decision.rule || !is_free(call, kind, target)))
-        return ask_for_path(call, kind, path, decision.rule);
-    uses_note(call, decision.rule, kind, path);
-    return kind == KIND_READ || call_is_live(call) ? 0 : -ESRCH;
-}
-
-static bool is_directory(const Target *target) {
-    return !target->missing && S_ISDIR(target->st.st_mode);
-}
-
-int access_file(Call *call, Kind kind, const Target *target) {
-    return access_path(call, target, (Query){.kind = kind, .is_directory = is_directory(target)});
-}
-
-int access_tree(Call *call, const Target *target) {
-    return access_path(call, target,
-                       (Query){.kind = KIND_WRITE, .subtree = true, .is_directory = is_directory(target)});
-}
-
-int access_new_directory(Call *call, const Target *entry) {
-    return access_path(call, entry, (Query){.kind = KIND_WRITE, .is_directory = true});
-}
-
-int access_harmless(Call *call, const Target *target) {
-    return access_path(
-        call, target,
-        (Query){.kind = KIND_WRITE, .subtree = true, .is_directory = is_directory(target), .adds_nothing = true});
-}
-
-int access_place(Call *call, const Target *entry, mode_t type) {
-    g_autoptr(GPtrArray) rules = S_ISLNK(type) || S_ISDIR(type) ? policy_rules(call->broker->setup->policy) : NULL;
-    for (guint i = 0; rules && i < rules->len; i++) {
-        const Rule *rule = rules->pdata[i];
-        if (rule->effect == EFFECT_ALLOW && (S_ISLNK(type) ? path_within : path_below)(rule->target, entry->path))
-            return access_deny(call, KIND_WRITE, entry->path, "protected");
+static bool is_allowed(const Access *access, Call *call, Inquiry *inquiry, Outcome *outcome) {
+    *outcome = inquiry_judge(inquiry, access->sources.subject, call->pass.policy);
+    if (outcome->verdict != VERDICT_ALLOW) {
+        note_refusal(call, inquiry, outcome);
+        return false;
     }
-    return access_path(call, entry, (Query){.kind = KIND_WRITE, .subtree = true, .is_directory = S_ISDIR(type)});
-}
 
-Decision access_decide(Call *call, Kind kind, const char *target) {
-    return policy_decide(call_policy(call), &(Query){.kind = kind, .target = target, .now = g_get_real_time()});
-}
-
-int access_named(Call *call, Kind kind, const char *target, const char *unit) {
-    Decision decision = access_decide(call, kind, target);
-    if (decision.verdict == VERDICT_ALLOW) {
-        uses_note(call, decision.rule, kind, target);
-        return call_is_live(call) ? 0 : -ESRCH;
+    if (outcome->rule && outcome->rule->grant) {
+        g_autofree char *target = inquiry_target(inquiry, outcome);
+        uses_note(access->uses, call, outcome, target);
     }
-    if (decision.verdict == VERDICT_DENY) /* libc tries the name services at every lookup, so those are not logged. */
-        return kind == KIND_SOCKET && decision.rule->effect == EFFECT_QUIET
-                   ? -EACCES
-                   : access_deny_by(call, kind, target, decision.rule);
-
-    need_clear(&call->need);
-    call->need = (Need){.kind = kind,
-                        .target = g_strdup(decision.rule ? target : unit),
-                        .path = g_strdup(target),
-                        .guard = decision.rule ? g_strdup(decision.rule->target) : NULL,
-                        .warning = words_warning(call_policy(call), kind, unit, NULL)};
-    return CALL_QUESTION;
+    return !must_be_live(inquiry, outcome) || call_is_live(call);
 }
 
-int access_device(Call *call, const Target *target) {
-    const struct stat *st = &target->st;
-    if (S_ISCHR(st->st_mode) && (floor_has_device(st->st_rdev) || st->st_rdev == DEVICE_NEW_TERMINAL ||
-                                 terminals_owns(call->broker->terminals, st)))
-        return 0;
-    if (terminals_is_terminal(st))
-        return access_deny(call, KIND_DEVICE, target->path, "protected");
-    g_autofree char *device = device_target(S_ISBLK(st->st_mode), st->st_rdev);
-    return access_named(call, KIND_DEVICE, device, device);
+static bool needs_claim(const FileUse *use, const Target *target) {
+    if (!action_changes_file(use->action))
+        return false;
+    if (target->has_no_path || target->in_proc || target->is_dots)
+        return false;
+
+    /* Opening a FIFO or a device changes nothing on disk, and can block for ever. */
+    return use->action != ACTION_WRITE || target->missing || S_ISREG(target->st.st_mode);
 }
 
-int access_unless_doomed(int refusal, int fd, int mode) {
-    if (!CALL_IS_REFUSED(refusal))
-        return refusal;
-    return negative_errno(faccessat(fd, "", mode, AT_EMPTY_PATH | AT_EACCESS)) ?: refusal;
+static ClaimType type_of_claim(const FileUse *use, const Target *target) {
+    if (use->action == ACTION_MOVE || use->action == ACTION_PLACE)
+        return CLAIM_EXCLUSIVE;
+
+    /* A new name in /tmp looks like somebody else's until the call that makes it has noted it as the run's. */
+    if (target->missing && scratch_is_top(target->path))
+        return CLAIM_EXCLUSIVE;
+    return CLAIM_SHARED;
+}
+
+static Judged judged_of(Target *target, Outcome outcome) {
+    const Pin *pin = &target->unjudged;
+    return (Judged){target, pin->fd, pin->directory, pin->name, outcome};
+}
+
+bool access_file(const Access *access, Call *call, FileUse use, Target *target, Judged *judged) {
+    if (needs_claim(&use, target) && !claims_take(access->claims, call, target->path, type_of_claim(&use, target)))
+        return false;
+
+    FileInquiry file;
+    file_inquiry_init(&file, &access->sources, call, &use, target);
+    Outcome outcome;
+    if (!is_allowed(access, call, &file.inquiry, &outcome))
+        return false;
+
+    *judged = judged_of(target, outcome);
+    return true;
+}
+
+typedef struct {
+    Owner (*find)(int pin, void *data);
+    void *data;
+    int pin;
+} ServerSearch;
+
+static void find_server(Fact fact G_GNUC_UNUSED, Facts *facts, void *data) {
+    const ServerSearch *search = data;
+    facts->owner = search->find(search->pin, search->data);
+}
+
+bool access_socket_file(const Access *access, Call *call, Target *target, Owner (*find)(int pin, void *data),
+                        void *data, Judged *judged) {
+    FileUse use = {.action = ACTION_CONNECT_SOCKET};
+    FileInquiry file;
+    file_inquiry_init(&file, &access->sources, call, &use, target);
+
+    ServerSearch search = {find, data, target->unjudged.fd};
+    file.inquiry.find = find_server;
+    file.inquiry.data = &search;
+    Outcome outcome;
+    if (!is_allowed(access, call, &file.inquiry, &outcome))
+        return false;
+
+    *judged = judged_of(target, outcome);
+    return true;
+}
+
+bool access_carried(const Access *access, Call *call, const char *path, mode_t type) {
+    /* Nothing is known of such a path but its name, so no exception that rests on another fact applies. */
+    Inquiry inquiry = {
+        .capability = {ACTION_CARRY, path},
+        .facts = {.type = type, .owner = OWNER_OTHER, .content = CONTENT_OTHER},
+    };
+    return access_inquire(access, call, &inquiry);
+}
+
+bool access_inquire(const Access *access, Call *call, Inquiry *inquiry) {
+    Outcome outcome;
+    return is_allowed(access, call, inquiry, &outcome);
+}
+
+bool access_may_have_changed(const Access *access, Call *call) {
+    const Pass *pass = &call->pass;
+    if (pass->contested_path) {
+        claims_await(access->claims, pass->contested_path);
+        return true;
+    }
+    if (!pass->unknown_scratch)
+        return false;
+
+    /* Another thread may have made this name, and not yet have noted it as the run's. */
+    const char *path = pass->refusal.target;
+    if (path && scratch_root(path))
+        claims_await(access->claims, path);
+    return scratch_names_recall(access->sources.scratch_names, pass->unknown_scratch);
+}
+
+Result refuse_unless_doomed(const Target *target, int mode) {
+    int r = target_check_permissions(target, mode);
+    if (r < 0)
+        return result_of(r);
+    return result_refused();
+}
+
+int judged_open(const Call *call, const Judged *object, int flags) {
+    if (object->target->is_open)
+        return fd_steal(&object->target->unjudged.fd);
+    return fd_reopen(call->listener, object->fd, flags);
+}
+
+bool judged_is_users_data(const Access *access, const Judged *judged) {
+    const Target *target = judged->target;
+    if (target->has_no_path || target->in_proc || target->is_dots)
+        return false;
+    if (target->missing && target->missing != -ENOENT)
+        return false;
+
+    const char *project = access->sources.subject->project;
+    if (project && path_within(target->path, project))
+        return true;
+
+    const Rule *rule = judged->outcome.rule;
+    return rule && !rule->unguarded;
 }

@@ -1,38 +1,55 @@
 /*
- * Whether a call may do something to a resolved target. Each check returns 0, a negative errno, or CALL_DENIED or
- * CALL_QUESTION with the call's need set. None asks or logs a denial, so a handler can still answer for a call that
- * would fail anyway.
+ * The handlers' one way to the judge, and the only way to get at a file: a Judged is made here and nowhere else.
+ *
+ * Each check returns whether the call may go on. If it may not, the reason is in the call's pass, and the handler
+ * returns result_refused(). Nothing is asked or logged yet, so the handler can still answer with the errno of a call
+ * that would fail anyway. Of several refusals the pass keeps the strictest, since no answer would help against a deny.
  */
 #pragma once
 
-#include "broker/call/resolve.h"
+#include "broker/call/claims.h"
+#include "broker/judge/file_facts.h"
+#include "broker/report/uses.h"
 
-/* To read, write or execute the target as a file, or to create it. */
-int access_file(Call *call, Kind kind, const Target *target);
+typedef struct {
+    FactSources sources;
+    Claims *claims;
+    Uses *uses;
+} Access;
 
-int access_new_directory(Call *call, const Target *entry);
+/* A target that the judge has allowed the call to use. It borrows from the Target. */
+typedef struct {
+    Target *target;
+    int fd;           /* the object; -1 for an entry */
+    int directory;    /* an entry's parent; -1 for an object */
+    const char *name; /* of an entry, with any trailing slashes */
+    Outcome outcome;
+} Judged;
 
-/* To move or link it, and with it all that lies below. */
-int access_tree(Call *call, const Target *target);
+/* If the use changes the file, this claims its path too. */
+bool access_file(const Access *access, Call *call, FileUse use, Target *target, Judged *judged);
 
-/* To remove it, or change it in another way that cannot make it run code. Write guards do not apply. */
-int access_harmless(Call *call, const Target *target);
+/* To connect to a unix socket's file. `find` says who serves it. */
+bool access_socket_file(const Access *access, Call *call, Target *target, Owner (*find)(int pin, void *data),
+                        void *data, Judged *judged);
 
-/* To put a file of this type at the entry. A symlink where a rule's path leads would widen the next run. */
-int access_place(Call *call, const Target *entry, mode_t type);
+/* To move something of this type from or to `path`, along with a directory that was judged. */
+bool access_carried(const Access *access, Call *call, const char *path, mode_t type);
 
-/* The policy's decision on a host, port, socket or device. */
-Decision access_decide(Call *call, Kind kind, const char *target);
+/* For what is no file: a host, a port, an abstract socket, a URL. */
+bool access_inquire(const Access *access, Call *call, Inquiry *inquiry);
 
-/* To use one of those. A prompt is for `unit`. */
-int access_named(Call *call, Kind kind, const char *target, const char *unit);
+/*
+ * For a call that was refused and holds no claim: waits for what stood in the way and may have passed, which is another
+ * call's claim, or the daemon's word on a name in /tmp. True if the call is to start over.
+ */
+bool access_may_have_changed(const Access *access, Call *call);
 
-/* To open a device node. */
-int access_device(Call *call, const Target *target);
+/* For a refused call: the errno that the file's own permissions give for `mode` (R_OK…), or else the refusal. */
+Result refuse_unless_doomed(const Target *target, int mode);
 
-/* Refuses without a question. */
-int access_deny(Call *call, Kind kind, const char *target, const char *by);
-int access_deny_by(Call *call, Kind kind, const char *target, const Rule *rule);
+/* Opens the object. */
+int judged_open(const Call *call, const Judged *object, int flags);
 
-/* For a refused call: the errno that the file's own permissions would give for `mode` (R_OK…), else the refusal. */
-int access_unless_doomed(int refusal, int fd, int mode);
+/* Whether undo is to save what the call changes there: in the project and in granted folders, but not in caches. */
+bool judged_is_users_data(const Access *access, const Judged *judged);

@@ -1,14 +1,20 @@
 /* The protected paths by inode, so that no hard link or bind mount gives them a second, unprotected name. */
 #pragma once
 
-#include "broker/call/resolve.h"
+#include "policy/rules/judge.h"
 
-typedef struct Pins Pins;
+#include <sys/stat.h>
 
-Pins *pins_new(const Policy *policy);
+typedef struct ProtectedInodes ProtectedInodes;
 
-/* Whether the target itself is protected from `kind`. With `moved`, also whether it is an ancestor of what is. */
-bool pins_bar(const Pins *pins, Kind kind, const Target *target, bool moved);
+/* Fails if something that is protected exists and cannot be held on to. */
+ProtectedInodes *protected_inodes_new(const Policy *policy, GError **error);
 
-/* Whether a directory on the way to `path` is. It costs a stat for each. */
-bool pins_bar_ancestor(const Pins *pins, Kind kind, const char *path);
+/* What this inode is protected from. */
+Protection protected_inodes_find(const ProtectedInodes *inodes, const struct stat *st);
+
+/* The same for the directories on the way to `path`. It costs a stat for each. */
+Protection protected_inodes_find_above(const ProtectedInodes *inodes, const char *path);
+
+/* Whether the inode is that of a directory above something protected. */
+bool protected_inodes_has_ancestor(const ProtectedInodes *inodes, const struct stat *st);

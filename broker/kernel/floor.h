@@ -1,23 +1,26 @@
-/* The run's Landlock ruleset: what the kernel allows with nobody asked. It never holds more than the policy allows. */
+/* The run's Landlock ruleset: what the kernel allows with nobody asked. It never holds more than the judge allows. */
 #pragma once
 
-#include "broker/broker.h"
+#include "broker/kernel/lacks.h"
+#include "policy/rules/judge.h"
 
 typedef struct Floor Floor;
 
-/*
- * Takes what can be read and executed from the setup's rules and from `programs`, and write access from `writable`
- * alone. `policy` is the setup's with the grants; a tree that it bars in part is left out, or seals the run.
- */
-Floor *floor_new(const Broker *broker, const Policy *policy, char *const *programs, char *const *writable,
-                 GError **error);
+typedef struct {
+    const Subject *subject;
+    const Policy *at_launch; /* without the grants; what it lets be read and executed goes into the floor */
+    const Policy *policy;    /* with them; a tree that it restricts in part is left out, or seals the run */
+    char *const *programs;   /* more trees to execute */
+    char *const *writable;   /* the only trees to write */
+    bool seal;               /* as the user asked */
+    bool has_secrets;        /* in one of the trees that can be read */
+} FloorPlan;
 
-/* Lets the calling thread of the broker make sockets only below `directory`, for the rest of its life. */
-int floor_fence_thread(int directory);
+Floor *floor_new(const FloorPlan *plan, GError **error);
 
 int floor_ruleset(const Floor *floor);
 
-/* The LACKS_* set that selects the run's filter. */
+/* The set of LACKS_* values. */
 unsigned floor_lacks(const Floor *floor);
 
 /* The trees that can be read, or at least listed, without the broker. The array is new; its strings are not. */
@@ -30,7 +33,11 @@ bool floor_executes(const Floor *floor, const char *path);
 /* Whether an open for reading may be left to the kernel, and would succeed there. */
 bool floor_opens(const Floor *floor, const char *path);
 
-/* Whether moving `path` would move a writable tree, whose rule would follow it. */
-bool floor_is_anchored(const Floor *floor, const char *path);
+/* Whether `path` is or holds a writable tree, whose rule would follow it if it were moved. */
+bool floor_writes_below(const Floor *floor, const char *path);
 
-bool floor_has_device(dev_t device);
+/* Whether a character device is one of those that every run may use, such as /dev/null. */
+bool floor_device_is_harmless(dev_t device);
+
+/* Lets the calling thread of the broker make sockets only below `directory`, for the rest of its life. */
+int floor_fence_thread(int directory);

@@ -1,6 +1,6 @@
 #include "broker/launch/job.h"
 
-#include "broker/client/daemon_link.h"
+#include "broker/kernel/locks.h"
 #include "broker/kernel/process.h"
 #include "broker/tty/leader.h"
 
@@ -10,140 +10,203 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-enum { SWEEP_INTERVAL_MS = 20 };
+enum { SWEEP_INTERVAL_MS = 20, ALL_GROUPS = 0, EXIT_BY_SIGNAL = 128 };
 
 #define GRACE (2 * G_TIME_SPAN_SECOND)
 
-static struct {
-    Broker *broker;
+struct Job {
+    Relay *relay;
     pid_t command; /* 0 once it has ended */
     int status;
-    gint64 deadline; /* for what got TERM; 0 before that */
-    bool done;
-} job;
+    gint64 kill_at; /* when what got TERM gets KILL; 0 until the run is being ended */
+    bool is_done;
+};
 
 /* With `whole_job`, the rest of the broker's pipeline or script gets the signal too. */
 static void take_default_action(int number, bool whole_job) {
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, number);
     signal(number, SIG_DFL);
     if (whole_job)
         kill(0, number);
     else
         raise(number);
+
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
     pthread_sigmask(SIG_UNBLOCK, &one, NULL);
     pthread_sigmask(SIG_BLOCK, &one, NULL);
 }
 
-/* Without a terminal no shell would continue the broker, and whoever stopped the command will continue only that. */
-static void stop_with_command(int number) {
+/* Returns when the broker has been continued. */
+static void stop_with_command(const Job *job, int number) {
+    /* Without a terminal no shell would continue the broker, and whoever stopped the command continues only that. */
     if (number == SIGSTOP && !process_terminal(getpid()))
         return;
-    Relay *relay = job.broker->relay;
-    if (relay)
-        relay_release(relay);
-    g_rw_lock_writer_lock(&job.broker->handover);
-    take_default_action(number, relay && number == SIGTSTP); /* Ctrl-Z went to the run's terminal alone. */
-    g_rw_lock_writer_unlock(&job.broker->handover);
-    if (relay) {
-        relay_resume(relay);
-        killpg(job.command, SIGCONT);
+    if (job->relay)
+        relay_release(job->relay);
+
+    /* A stop would interrupt the handing over of a descriptor, and the call would get a wrong answer. */
+    bool went_to_relay_alone = job->relay && number == SIGTSTP;
+    shared_lock_acquire(&handover_lock);
+    take_default_action(number, went_to_relay_alone);
+    shared_lock_release(&handover_lock);
+
+    if (job->relay) {
+        relay_resume(job->relay);
+        killpg(job->command, SIGCONT);
     }
 }
 
-static gboolean sweep(gpointer unused G_GNUC_UNUSED) {
-    int left = process_signal_members(0, g_get_monotonic_time() < job.deadline ? 0 : SIGKILL);
-    job.done = job.done || (!left && !job.command);
+static gboolean sweep(gpointer data) {
+    Job *job = data;
+    bool is_overdue = g_get_monotonic_time() >= job->kill_at;
+    int left = process_signal_members(ALL_GROUPS, is_overdue ? SIGKILL : 0);
+    if (left == 0 && !job->command)
+        job->is_done = true;
     return G_SOURCE_CONTINUE;
 }
 
-void job_stop(void) {
-    if (job.deadline)
+void job_stop(Job *job) {
+    if (job->kill_at)
         return;
-    job.deadline = g_get_monotonic_time() + GRACE;
-    process_signal_members(0, SIGTERM);
-    process_signal_members(0, SIGCONT);
-    g_timeout_add(SWEEP_INTERVAL_MS, sweep, NULL);
+
+    job->kill_at = g_get_monotonic_time() + GRACE;
+    process_signal_members(ALL_GROUPS, SIGTERM);
+    process_signal_members(ALL_GROUPS, SIGCONT);
+    g_timeout_add(SWEEP_INTERVAL_MS, sweep, job);
 }
 
-static void reap(void) {
-    int status, stopped_by = 0;
-    pid_t pid;
-    g_mutex_lock(&job.broker->children);
-    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0) {
-        if (pid != job.command)
+typedef struct {
+    int stopped_by; /* the signal that has stopped the command, or 0 */
+    bool has_children;
+} Reaped;
+
+static Reaped reap_children(Job *job) {
+    Reaped reaped = {0};
+    HOLD_LOCK(&children_lock);
+    for (;;) {
+        int status;
+        pid_t pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL);
+        if (pid <= 0) {
+            reaped.has_children = pid == 0;
+            return reaped;
+        }
+        if (pid != job->command)
             continue;
-        stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
-        if (!stopped_by) {
-            job.status = status;
-            job.command = 0;
+
+        reaped.stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+        if (!reaped.stopped_by) {
+            job->status = status;
+            job->command = 0;
         }
     }
-    g_mutex_unlock(&job.broker->children);
-
-    if (stopped_by && !job.deadline)
-        stop_with_command(stopped_by);
-    else if (!job.command && pid < 0)
-        job.done = true;
-    else if (!job.command)
-        job_stop();
 }
 
-static gboolean on_signal(int fd, GIOCondition condition G_GNUC_UNUSED, gpointer unused G_GNUC_UNUSED) {
-    Relay *relay = job.broker->relay;
+static void on_child(Job *job) {
+    Reaped reaped = reap_children(job);
+    if (reaped.stopped_by && !job->kill_at)
+        stop_with_command(job, reaped.stopped_by);
+    else if (!job->command && reaped.has_children)
+        job_stop(job);
+    else if (!job->command)
+        job->is_done = true;
+}
+
+static void on_leaders_news(const Job *job, int stopped_by) {
+    if (stopped_by)
+        stop_with_command(job, stopped_by);
+    else
+        relay_claim_keys(job->relay);
+}
+
+/* For a run on a terminal of its own. False if the signal is one like any other. */
+static bool pass_through_relay(const Job *job, const struct signalfd_siginfo *info) {
+    int number = (int)info->ssi_signo;
+    if (number == LEADER_SIGNAL) {
+        on_leaders_news(job, info->ssi_int);
+        return true;
+    }
+
+    if (info->ssi_code == SI_KERNEL || number == SIGWINCH) {
+        relay_signal(job->relay, number);
+        return true;
+    }
+
+    /* A shell sends these to a whole job. */
+    if (number == SIGINT || number == SIGHUP || number == SIGTSTP) {
+        killpg(job->command, number);
+        return true;
+    }
+    return false;
+}
+
+/* The terminal signals the whole group, command included; but it tells only a session's leader of a hang-up. */
+static bool is_for_broker_alone(const struct signalfd_siginfo *info) {
+    if (info->ssi_code <= SI_USER)
+        return true;
+    return info->ssi_signo == SIGHUP && getsid(0) == getpid();
+}
+
+static void pass_on(const Job *job, const struct signalfd_siginfo *info) {
+    if (job->relay && pass_through_relay(job, info))
+        return;
+    if (is_for_broker_alone(info))
+        kill(job->command, (int)info->ssi_signo);
+}
+
+static gboolean on_signal(int fd, GIOCondition condition G_GNUC_UNUSED, gpointer data) {
+    Job *job = data;
     struct signalfd_siginfo info;
     if (read(fd, &info, sizeof info) != sizeof info)
         return G_SOURCE_CONTINUE;
-    /* The terminal signals the whole group, command included; but it tells only a session's leader of a hang-up. */
-    bool for_broker_alone = info.ssi_code <= SI_USER || (info.ssi_signo == SIGHUP && getsid(0) == getpid());
+
     if (info.ssi_signo == SIGCHLD)
-        reap();
-    else if (!job.command)
-        return G_SOURCE_CONTINUE;
-    else if (relay && (int)info.ssi_signo == LEADER_SIGNAL)
-        info.ssi_int ? stop_with_command(info.ssi_int) : relay_claim_keys(relay);
-    else if (relay && (info.ssi_code == SI_KERNEL || info.ssi_signo == SIGWINCH))
-        relay_signal(relay, (int)info.ssi_signo);
-    else if (relay && (info.ssi_signo == SIGINT || info.ssi_signo == SIGHUP || info.ssi_signo == SIGTSTP))
-        killpg(job.command, (int)info.ssi_signo); /* A shell sends these to a whole job. */
-    else if (for_broker_alone)
-        kill(job.command, (int)info.ssi_signo);
+        on_child(job);
+    else if (job->command)
+        pass_on(job, &info);
     return G_SOURCE_CONTINUE;
 }
 
-int job_wait(Broker *broker, pid_t command) {
+Job *job_new(Relay *relay, GError **error) {
     static const int heard[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
                                 SIGALRM, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH};
-    job.broker = broker;
-    job.command = command;
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < G_N_ELEMENTS(heard); i++)
         sigaddset(&set, heard[i]);
-    if (broker->relay)
+    if (relay)
         sigaddset(&set, LEADER_SIGNAL);
+
     int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     if (fd < 0) {
-        kill(command, SIGKILL);
-        return W_EXITCODE(EXIT_OWN_FAILURE, 0);
+        (void)fail_errno(error, "cannot listen for signals (signalfd)");
+        return NULL;
     }
-    g_unix_fd_add(fd, G_IO_IN, on_signal, NULL);
-    while (!job.done)
-        g_main_context_iteration(NULL, TRUE);
-    if (broker->relay)
-        relay_release(broker->relay);
-    return job.status;
+
+    Job *job = g_new0(Job, 1);
+    job->relay = relay;
+    g_unix_fd_add(fd, G_IO_IN, on_signal, job);
+    return job;
 }
 
-/* Workers may still be blocked in the kernel, so nothing is torn down. */
-void job_exit_as(int status) {
-    daemon_link_drain(job.broker->link);
-    if (WIFSIGNALED(status)) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        /* A script that started the run goes on after Ctrl-C unless it gets the signal itself. */
-        Relay *relay = job.broker->relay;
-        take_default_action(WTERMSIG(status), WTERMSIG(status) == SIGINT && relay && relay_was_interrupted(relay));
-    }
-    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+int job_wait(Job *job, pid_t command) {
+    job->command = command;
+    while (!job->is_done)
+        g_main_context_iteration(NULL, TRUE);
+
+    if (job->relay)
+        relay_release(job->relay);
+    return job->status;
+}
+
+void job_exit_as(const Job *job, int status) {
+    if (!WIFSIGNALED(status))
+        _exit(WEXITSTATUS(status));
+
+    /* A script that started the run goes on after Ctrl-C unless it gets the signal itself. */
+    int number = WTERMSIG(status);
+    bool was_ctrl_c = number == SIGINT && job->relay && relay_was_interrupted(job->relay);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    take_default_action(number, was_ctrl_c);
+    _exit(EXIT_BY_SIGNAL + number);
 }

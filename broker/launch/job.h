@@ -1,12 +1,18 @@
 /* The run as a shell's job: the broker passes signals on, stops when the command stops, and ends as it ends. */
 #pragma once
 
-#include "broker/broker.h"
+#include "broker/tty/relay.h"
+
+typedef struct Job Job;
+
+/* Gets ready to hear signals. `relay` may be NULL. */
+Job *job_new(Relay *relay, GError **error);
 
 /* Runs the main loop until the command and all that it left behind are gone. Returns the command's wait status. */
-int job_wait(Broker *broker, pid_t command);
+int job_wait(Job *job, pid_t command);
 
 /* Ends the run: TERM, then KILL. */
-void job_stop(void);
+void job_stop(Job *job);
 
-G_NORETURN void job_exit_as(int status);
+/* Workers may still be blocked in the kernel, so nothing is torn down. */
+G_NORETURN void job_exit_as(const Job *job, int status);

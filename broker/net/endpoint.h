@@ -1,4 +1,4 @@
-/* A run's socket as the broker holds it, and socket addresses. */
+/* Socket addresses. */
 #pragma once
 
 #include "broker/call/call.h"
@@ -6,19 +6,6 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
-
-typedef struct {
-    int fd; /* a duplicate of the caller's */
-    int domain, type;
-} Socket;
-
-#define SOCKET_INIT                                                                                                    \
-    { .fd = -1 }
-
-static inline void socket_clear(Socket *socket) {
-    fd_clear(&socket->fd);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Socket, socket_clear)
 
 typedef struct {
     union {
@@ -31,13 +18,7 @@ typedef struct {
     socklen_t length;
 } Endpoint;
 
-int socket_take(Call *call, int fd, Socket *socket);
-bool socket_is_internet(const Socket *socket);
-guint64 socket_cookie(int fd);
-Endpoint socket_own_endpoint(const Socket *socket);
-
-/* Makes a system call on the socket, as a held call if the socket blocks. */
-long socket_perform(const Call *call, const Socket *socket, long (*operation)(void *data), void *data);
+#define ENDPOINT_PATH_OFFSET offsetof(struct sockaddr_un, sun_path)
 
 int endpoint_read(const Call *call, guint64 address, int length, Endpoint *endpoint);
 
@@ -49,3 +30,6 @@ bool endpoint_make(int domain, const Address *address, guint16 port, Endpoint *e
 
 /* The address that leads to a pinned unix socket's file. */
 Endpoint endpoint_of_pin(int pin);
+
+/* An abstract socket's target, with "@" for each NUL; NULL if the unix endpoint has a path or no name. */
+char *endpoint_abstract_name(const Endpoint *endpoint);

@@ -1,18 +1,11 @@
 /* The host names that a run has looked up, and the addresses that stand for them. Any thread may use it. */
 #pragma once
 
-#include "policy/rules/net.h"
+#include "policy/rules/facts.h"
 
-enum { MAX_NAMES = 4096, MAX_NAMES_OF_ADDRESS = 8 };
+enum { MAX_NAMES = 4096 };
 
 typedef struct Names Names;
-
-/* The strings last as long as the run. */
-typedef struct {
-    const char *name[MAX_NAMES_OF_ADDRESS]; /* the latest first */
-    bool is_static[MAX_NAMES_OF_ADDRESS];   /* it comes from /etc/hosts */
-    size_t count;
-} Aliases;
 
 Names *names_new(void);
 
@@ -28,4 +21,5 @@ const char *names_of_placeholder(Names *names, const Address *address);
  */
 GArray *names_resolve(Names *names, const char *name);
 
+/* The strings last as long as the run. */
 Aliases names_of_address(Names *names, const Address *address);

@@ -1,31 +1,36 @@
 #include "broker/net/nameserver.h"
 
-#include "broker/client/daemon_link.h"
+#include "broker/judge/inquiry.h"
+#include "broker/kernel/locks.h"
 #include "broker/net/dns.h"
-#include "broker/net/names.h"
 #include "protocol/wording/words.h"
 
-#include <glib-unix.h>
 #include <netdb.h>
 #include <resolv.h>
 #include <string.h>
 
 enum { MAX_CLIENTS = 4096, MAX_LOOKUPS = 32, MAX_QUEUED = 512, LARGEST_REPLY = 4096 };
 
+/* A socket of the run that was redirected. */
 typedef struct {
     guint64 cookie;
     Endpoint intended;
 } Client;
 
 struct Nameserver {
-    const Broker *broker;
-    GMutex lock;
+    const Subject *subject;
+    GrantCache *grants;
+    Names *names;
+
+    /* These are set before the server's thread starts, and only that thread changes them. */
     int fd;
-    _Atomic guint16 port;
-    GHashTable *clients; /* by their port: other programs on the machine can reach this one, and get no answer */
-    GQueue ports;        /* of the clients, oldest first */
+    _Atomic guint16 port; /* 0 until it has started */
     GThreadPool *lookups;
-    bool said_full;
+    bool has_said_full;
+
+    /* tables_lock guards these. Other programs on the machine can reach the port too, and get no answer. */
+    GHashTable *clients; /* by their port */
+    GQueue client_ports; /* oldest first */
 };
 
 typedef struct {
@@ -33,138 +38,220 @@ typedef struct {
     Endpoint from;
 } Lookup;
 
-static Address loopback(void) {
+static Address ipv4_loopback(void) {
     return address_from_ipv4((guint8[]){127, 0, 0, 1});
 }
 
-static void reply(const Nameserver *server, const Lookup *lookup, ns_rcode code, const Address *addresses,
-                  size_t count) {
+/* A reply that cannot be sent is lost like any datagram, and the resolver asks again. */
+static void send_packet(const Nameserver *server, const Lookup *lookup, const guint8 *packet, size_t size) {
+    sendto(server->fd, packet, size, MSG_DONTWAIT, &lookup->from.any, lookup->from.length);
+}
+
+static void reply_with_addresses(const Nameserver *server, const Lookup *lookup, const Address *addresses,
+                                 size_t count) {
     guint8 packet[NS_PACKETSZ];
-    size_t size = dns_reply(&lookup->query, code, addresses, count, packet);
-    sendto(server->fd, packet, size, 0, &lookup->from.any, lookup->from.length);
+    send_packet(server, lookup, packet, dns_reply(&lookup->query, ns_r_noerror, addresses, count, packet));
+}
+
+static void reply_with_code(const Nameserver *server, const Lookup *lookup, ns_rcode code) {
+    guint8 packet[NS_PACKETSZ];
+    send_packet(server, lookup, packet, dns_reply(&lookup->query, code, NULL, 0, packet));
+}
+
+static ns_rcode code_of_failure(int host_error) {
+    if (host_error == HOST_NOT_FOUND)
+        return ns_r_nxdomain;
+    if (host_error == NO_DATA)
+        return ns_r_noerror;
+    return ns_r_servfail;
 }
 
 /* The query that leaves is made anew, so that it carries nothing of the run's but the allowed name. */
-static void forward(const Nameserver *server, const Lookup *lookup) {
-    guint8 packet[LARGEST_REPLY];
+static void look_up_records(const Nameserver *server, const Lookup *lookup) {
     const DnsQuery *query = &lookup->query;
+    guint8 packet[LARGEST_REPLY];
     int size = res_query(query->name, ns_c_in, query->type, packet, sizeof packet);
     if (size < (int)query->size || size > (int)sizeof packet) {
-        reply(server, lookup,
-              h_errno == HOST_NOT_FOUND ? ns_r_nxdomain
-              : h_errno == NO_DATA      ? ns_r_noerror
-                                        : ns_r_servfail,
-              NULL, 0);
+        reply_with_code(server, lookup, code_of_failure(h_errno));
         return;
     }
+
+    /* The reply gets the run's own ID and question, whose letter case a resolver may check. */
     memcpy(packet, query->packet, NS_INT16SZ);
     memcpy(packet + NS_HFIXEDSZ, query->packet + NS_HFIXEDSZ, query->size - NS_HFIXEDSZ);
-    sendto(server->fd, packet, size, 0, &lookup->from.any, lookup->from.length);
+    send_packet(server, lookup, packet, size);
 }
 
-static void look_up(gpointer data, gpointer user_data) {
-    g_autofree Lookup *lookup = data;
-    const Nameserver *server = user_data;
-    if (lookup->query.type != ns_t_a && lookup->query.type != ns_t_aaaa) {
-        forward(server, lookup);
-        return;
-    }
-    g_autoptr(GArray) found = names_resolve(server->broker->names, lookup->query.name);
-    if (found && found->len)
-        reply(server, lookup, ns_r_noerror, &g_array_index(found, Address, 0), found->len);
+static void look_up_addresses(const Nameserver *server, const Lookup *lookup) {
+    g_autoptr(GArray) found = names_resolve(server->names, lookup->query.name);
+    if (!found)
+        reply_with_code(server, lookup, ns_r_servfail);
+    else if (found->len == 0)
+        reply_with_code(server, lookup, ns_r_nxdomain);
     else
-        reply(server, lookup, found ? ns_r_nxdomain : ns_r_servfail, NULL, 0);
+        reply_with_addresses(server, lookup, &g_array_index(found, Address, 0), found->len);
 }
 
-static bool is_allowed(const Nameserver *server, const char *name) {
-    g_autoptr(Policy) policy = daemon_link_policy(server->broker->link, &(guint){0});
-    Query query = {.kind = KIND_NET, .target = name, .now = g_get_real_time(), .any_port = true};
-    return policy_decide(policy, &query).verdict == VERDICT_ALLOW;
+/* This runs in the pool, since a real lookup can take seconds. */
+static void look_up(gpointer data, gpointer server) {
+    g_autofree Lookup *lookup = data;
+    if (lookup->query.type == ns_t_a || lookup->query.type == ns_t_aaaa)
+        look_up_addresses(server, lookup);
+    else
+        look_up_records(server, lookup);
+}
+
+static bool may_look_up(const Nameserver *server, const char *name) {
+    g_autoptr(Policy) policy = grant_cache_policy(server->grants, &(guint){0});
+    Inquiry inquiry = {.capability = {ACTION_LOOK_UP, name}};
+    return inquiry_judge(&inquiry, server->subject, policy).verdict == VERDICT_ALLOW;
+}
+
+static void say_full_once(Nameserver *server) {
+    if (!server->has_said_full)
+        words_say("this run has looked up %d host names, which is the limit; further names fail", MAX_NAMES);
+    server->has_said_full = true;
 }
 
 static void answer(Nameserver *server, const Lookup *lookup) {
     const char *name = lookup->query.name;
-    Address addresses[2] = {loopback(), IN6ADDR_LOOPBACK_INIT};
-    bool is_loopback = g_str_equal(name, NET_LOOPBACK) || g_str_has_suffix(name, "." NET_LOOPBACK);
     if (!name[0] || g_str_has_suffix(name, ".in-addr.arpa") || g_str_has_suffix(name, ".ip6.arpa")) {
-        reply(server, lookup, ns_r_nxdomain, NULL, 0);
-    } else if (!is_loopback && !names_placeholders(server->broker->names, name, addresses)) {
-        if (!server->said_full)
-            words_say("this run has looked up %d host names, which is the limit; further names fail", MAX_NAMES);
-        server->said_full = true;
-        reply(server, lookup, ns_r_servfail, NULL, 0);
-    } else if (is_loopback || !is_allowed(server, name)) {
-        reply(server, lookup, ns_r_noerror, addresses, G_N_ELEMENTS(addresses));
-    } else if (g_thread_pool_unprocessed(server->lookups) < MAX_QUEUED) {
-        g_thread_pool_push(server->lookups, g_memdup2(lookup, sizeof *lookup), NULL);
+        reply_with_code(server, lookup, ns_r_nxdomain);
+        return;
     }
-}
 
-static gboolean on_query(int fd, GIOCondition condition G_GNUC_UNUSED, gpointer data) {
-    Nameserver *server = data;
-    guint8 packet[NS_PACKETSZ];
-    Lookup lookup = {.from.length = sizeof(struct sockaddr_storage)};
-    ssize_t size = recvfrom(fd, packet, sizeof packet, 0, &lookup.from.any, &lookup.from.length);
+    if (g_str_equal(name, NET_LOOPBACK) || g_str_has_suffix(name, "." NET_LOOPBACK)) {
+        Address loopback[] = {ipv4_loopback(), IN6ADDR_LOOPBACK_INIT};
+        reply_with_addresses(server, lookup, loopback, G_N_ELEMENTS(loopback));
+        return;
+    }
 
-    g_mutex_lock(&server->lock);
-    bool is_client = g_hash_table_contains(server->clients, GUINT_TO_POINTER(lookup.from.ipv4.sin_port));
-    g_mutex_unlock(&server->lock);
-    if (size > 0 && is_client && dns_parse(packet, size, &lookup.query))
-        answer(server, &lookup);
-    return G_SOURCE_CONTINUE;
-}
+    Address placeholders[2];
+    if (!names_placeholders(server->names, name, placeholders)) {
+        say_full_once(server);
+        reply_with_code(server, lookup, ns_r_servfail);
+        return;
+    }
 
-Nameserver *nameserver_new(const Broker *broker) {
-    return g_memdup2(&(Nameserver){.broker = broker, .clients = g_hash_table_new_full(NULL, NULL, NULL, g_free)},
-                     sizeof(Nameserver));
-}
+    if (!may_look_up(server, name)) {
+        reply_with_addresses(server, lookup, placeholders, G_N_ELEMENTS(placeholders));
+        return;
+    }
 
-static int start(Nameserver *server) {
-    g_auto(Socket) own = {.fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
-    Address address = loopback();
-    Endpoint endpoint;
-    endpoint_make(AF_INET, &address, 0, &endpoint);
-    if (own.fd < 0 || bind(own.fd, &endpoint.any, endpoint.length) < 0)
-        return -errno;
-    server->port = ntohs(socket_own_endpoint(&own).ipv4.sin_port);
-    server->fd = fd_steal(&own.fd);
-    server->lookups = g_thread_pool_new(look_up, server, MAX_LOOKUPS, FALSE, NULL);
-    g_unix_fd_add(server->fd, G_IO_IN, on_query, server);
-    return 0;
+    /* With the queue full the query is dropped, as by any busy server, and the resolver asks again. */
+    if (g_thread_pool_unprocessed(server->lookups) < MAX_QUEUED)
+        g_thread_pool_push(server->lookups, g_memdup2(lookup, sizeof *lookup), NULL);
 }
 
 /* The port, in network order, lies at the same place in both families. */
-static gpointer port_key(const Socket *socket) {
-    return GUINT_TO_POINTER(socket_own_endpoint(socket).ipv4.sin_port);
+static gpointer port_key(const Endpoint *endpoint) {
+    return GUINT_TO_POINTER(endpoint->ipv4.sin_port);
+}
+
+static bool is_client(Nameserver *server, const Endpoint *sender) {
+    HOLD_LOCK(&tables_lock);
+    return g_hash_table_contains(server->clients, port_key(sender));
+}
+
+/* This has a thread of its own, since judging a name may have to wait for the daemon. */
+static gpointer serve(gpointer data) {
+    Nameserver *server = data;
+    for (;;) {
+        guint8 packet[NS_PACKETSZ];
+        Lookup lookup = {.from.length = sizeof(struct sockaddr_storage)};
+        ssize_t size = recvfrom(server->fd, packet, sizeof packet, 0, &lookup.from.any, &lookup.from.length);
+        if (size <= 0 || !is_client(server, &lookup.from))
+            continue;
+
+        if (dns_parse(packet, size, &lookup.query))
+            answer(server, &lookup);
+    }
+    return NULL;
+}
+
+Nameserver *nameserver_new(const Subject *subject, GrantCache *grants, Names *names) {
+    Nameserver *server = g_new0(Nameserver, 1);
+    server->subject = subject;
+    server->grants = grants;
+    server->names = names;
+    server->fd = -1;
+    server->clients = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return server;
+}
+
+static int start_once(Nameserver *server) {
+    HOLD_LOCK(&tables_lock);
+    if (server->port)
+        return 0;
+
+    Address address = ipv4_loopback();
+    Endpoint endpoint;
+    endpoint_make(AF_INET, &address, 0, &endpoint);
+    AUTO_FD int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || bind(fd, &endpoint.any, endpoint.length) < 0)
+        return -errno;
+
+    server->fd = fd;
+    if (!server->lookups)
+        server->lookups = g_thread_pool_new(look_up, server, MAX_LOOKUPS, FALSE, NULL);
+    g_autoptr(GThread) thread = g_thread_try_new(NULL, serve, server, NULL);
+    if (!thread)
+        return -ENOMEM;
+
+    server->port = ntohs(socket_own_endpoint(fd_steal(&fd)).ipv4.sin_port);
+    return 0;
+}
+
+/* The kernel would pick a socket's port only as its query leaves, and the port is how the server knows a client. */
+static int bind_if_unbound(const Socket *socket) {
+    Endpoint own = socket_own_endpoint(socket->fd);
+    if (port_key(&own))
+        return 0;
+
+    Endpoint anywhere = {.any.sa_family = socket->domain};
+    if (bind(socket->fd, &anywhere.any, sizeof anywhere.ipv6) == 0)
+        return 0;
+
+    /* EINVAL says that another thread has just bound it. */
+    return errno == EINVAL ? 0 : -errno;
+}
+
+static void add_client(Nameserver *server, const Socket *socket, const Endpoint *intended) {
+    Endpoint own = socket_own_endpoint(socket->fd);
+    Client client = {socket_cookie(socket->fd), *intended};
+
+    HOLD_LOCK(&tables_lock);
+    bool is_new = g_hash_table_insert(server->clients, port_key(&own), g_memdup2(&client, sizeof client));
+    if (is_new)
+        g_queue_push_tail(&server->client_ports, port_key(&own));
+    if (server->client_ports.length > MAX_CLIENTS)
+        g_hash_table_remove(server->clients, g_queue_pop_head(&server->client_ports));
 }
 
 int nameserver_redirect(Nameserver *server, const Socket *socket, Endpoint *destination) {
-    SCOPED_LOCK(&server->lock);
-    int r = server->port ? 0 : start(server);
+    int r = start_once(server);
     if (r < 0)
         return r;
-    /* The kernel would pick the socket's port only as the query leaves. */
-    Endpoint anywhere = {.any.sa_family = socket->domain};
-    if (!port_key(socket) && bind(socket->fd, &anywhere.any, sizeof anywhere.ipv6) < 0)
-        return -errno;
 
-    gpointer key = port_key(socket);
-    if (g_hash_table_insert(server->clients, key,
-                            g_memdup2(&(Client){socket_cookie(socket->fd), *destination}, sizeof(Client))))
-        g_queue_push_tail(&server->ports, key);
-    if (server->ports.length > MAX_CLIENTS)
-        g_hash_table_remove(server->clients, g_queue_pop_head(&server->ports));
-    Address address = loopback();
+    r = bind_if_unbound(socket);
+    if (r < 0)
+        return r;
+
+    add_client(server, socket, destination);
+    Address address = ipv4_loopback();
     endpoint_make(socket->domain, &address, server->port, destination);
     return 0;
 }
 
 bool nameserver_serves(Nameserver *server, int fd, Endpoint *intended) {
-    gpointer key = port_key(&(Socket){.fd = fd});
-    SCOPED_LOCK(&server->lock);
-    const Client *client = g_hash_table_lookup(server->clients, key);
+    Endpoint own = socket_own_endpoint(fd);
+    HOLD_LOCK(&tables_lock);
+    const Client *client = g_hash_table_lookup(server->clients, port_key(&own));
+
+    /* The port may have passed to another socket since. */
     if (!client || client->cookie != socket_cookie(fd))
         return false;
+
     *intended = client->intended;
     return true;
 }
@@ -172,5 +259,7 @@ bool nameserver_serves(Nameserver *server, int fd, Endpoint *intended) {
 bool nameserver_is_at(const Nameserver *server, const Endpoint *source) {
     Address address;
     guint16 port;
-    return endpoint_split(source, &address, &port) == 0 && address_is_loopback(&address) && port == server->port;
+    if (endpoint_split(source, &address, &port) < 0)
+        return false;
+    return address_is_loopback(&address) && port == server->port;
 }

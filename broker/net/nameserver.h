@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "broker/net/endpoint.h"
-
-/* What a run reads as /etc/resolv.conf. With a search list, a prompt would name a host that nobody asked for. */
-#define NAMESERVER_CONFIGURATION "nameserver 127.0.0.1\n"
+#include "broker/client/grant_cache.h"
+#include "broker/net/names.h"
+#include "broker/net/socket.h"
 
 typedef struct Nameserver Nameserver;
 
-Nameserver *nameserver_new(const Broker *broker);
+/* It gets a port and a thread only when the first socket is redirected. */
+Nameserver *nameserver_new(const Subject *subject, GrantCache *grants, Names *names);
 
 /* Points a UDP socket's `destination`, which is some server's port 53, here instead. */
 int nameserver_redirect(Nameserver *server, const Socket *socket, Endpoint *destination);

@@ -1,71 +1,237 @@
 #include "broker/net/route.h"
 
-#include "broker/judge/access.h"
-#include "broker/judge/protected_inodes.h"
-#include "broker/net/hosts.h"
-#include "broker/net/owned.h"
+#include "broker/call/resolve.h"
 
-#include <fcntl.h>
+#include <arpa/nameser.h>
 
-#define PATH_OFFSET offsetof(struct sockaddr_un, sun_path)
+/* One connect or datagram on its way to a Route. */
+typedef struct {
+    const Network *network;
+    Call *call;
+    const Socket *socket;
+    const char *abstract_name;
+    Aliases aliases;
+    bool may_only_sort;
+} Routing;
 
-char *route_abstract_name(const Endpoint *endpoint) {
-    if (endpoint->length <= PATH_OFFSET || endpoint->local.sun_path[0])
-        return NULL;
-    size_t length = endpoint->length - PATH_OFFSET;
-    char *name = g_malloc0(length + 1);
-    for (size_t i = 0; i < length; i++)
-        name[i] = endpoint->bytes[PATH_OFFSET + i] ?: '@';
-    return name;
+static Result allowed_or_refused(bool is_allowed) {
+    return is_allowed ? result_of(0) : result_refused();
 }
 
-static int unless_owned(int question, Owner owner) {
-    return owner == OWNER_RUN ? 0 : owner == OWNER_NOBODY ? -ECONNREFUSED : question;
+/* Unix sockets */
+
+static Owner find_server_of_file(int pin, void *data) {
+    const Routing *routing = data;
+    return own_sockets_owner_of_file(routing->network->own_sockets, pin);
 }
 
-static int route_to_file(Call *call, const char *path, Route *route) {
-    const Broker *broker = call->broker;
-    g_auto(Target) file = TARGET_INIT;
-    int r = resolve_object(call, AT_FDCWD, path, RESOLVE_LAST_LINK, &file);
-    r = r ?: negative_errno(faccessat(file.fd, "", W_OK, AT_EMPTY_PATH | AT_EACCESS));
-    if (r != 0 || !S_ISSOCK(file.st.st_mode) || file.anonymous)
-        return r ?: -ECONNREFUSED;
-    if (pins_bar(broker->pins, KIND_SOCKET, &file, false) || pins_bar_ancestor(broker->pins, KIND_SOCKET, file.path))
-        return access_deny(call, KIND_SOCKET, file.path, "protected");
+static Result route_to_file(Routing *routing, const char *path, Route *route) {
+    int r = resolve_object(routing->call, AT_FDCWD, path, LOOKUP_FOLLOW, &route->file);
+    if (r < 0)
+        return result_of(r);
 
-    r = access_named(call, KIND_SOCKET, file.path, file.path);
-    if (r == CALL_QUESTION)
-        r = unless_owned(r, owned_file(broker->owned, file.fd));
-    route->pin = fd_steal(&file.fd);
-    route->endpoints[0] = endpoint_of_pin(route->pin);
-    return r;
+    r = target_check_permissions(&route->file, W_OK);
+    if (r < 0)
+        return result_of(r);
+    if (!S_ISSOCK(route->file.st.st_mode) || route->file.has_no_path)
+        return result_of(-ECONNREFUSED);
+
+    Judged file;
+    if (!access_socket_file(routing->network->access, routing->call, &route->file, find_server_of_file, routing, &file))
+        return result_refused();
+
+    route->endpoints[0] = endpoint_of_pin(file.fd);
+    return result_of(0);
 }
 
-static int route_locally(Call *call, const Socket *socket, const Endpoint *asked, Route *route) {
-    if (asked->any.sa_family != AF_UNIX || asked->length <= PATH_OFFSET || asked->length > sizeof asked->local)
-        return -EINVAL;
-    g_autofree char *name = route_abstract_name(asked);
+static void find_server_of_name(Fact fact G_GNUC_UNUSED, Facts *facts, void *data) {
+    const Routing *routing = data;
+    OwnSockets *own = routing->network->own_sockets;
+    facts->owner = own_sockets_owner_of_abstract(own, routing->socket->type, routing->abstract_name);
+}
+
+static Result route_to_unix_socket(Routing *routing, const Endpoint *asked, Route *route) {
+    if (asked->any.sa_family != AF_UNIX)
+        return result_of(-EINVAL);
+    if (asked->length <= ENDPOINT_PATH_OFFSET || asked->length > sizeof asked->local)
+        return result_of(-EINVAL);
+
+    g_autofree char *name = endpoint_abstract_name(asked);
     if (!name)
-        return route_to_file(call, asked->bytes + PATH_OFFSET, route);
-    int r = access_named(call, KIND_SOCKET, name, name);
-    return r == CALL_QUESTION ? unless_owned(r, owned_abstract(call->broker->owned, socket->type, name)) : r;
+        return route_to_file(routing, asked->bytes + ENDPOINT_PATH_OFFSET, route);
+
+    routing->abstract_name = name;
+    Inquiry inquiry = {.capability = {ACTION_CONNECT_SOCKET, name}, .find = find_server_of_name, .data = routing};
+    return allowed_or_refused(access_inquire(routing->network->access, routing->call, &inquiry));
 }
 
-int route_find(Call *call, const Socket *socket, const Endpoint *asked, RouteUse use, Route *route) {
+/* Hosts */
+
+static void find_address_fact(Fact fact, Facts *facts, void *data) {
+    Routing *routing = data;
+    const Network *network = routing->network;
+    if (fact == FACT_ALIASES) {
+        routing->aliases = names_of_address(network->names, facts->address);
+        facts->aliases = &routing->aliases;
+        return;
+    }
+
+    facts->owner = own_sockets_owner_of_port(network->own_sockets, routing->socket->type, facts->address, facts->port);
+}
+
+static bool may_reach_address(Routing *routing, const Address *address, guint16 port) {
+    g_autofree char *target = net_address_target(address, port);
+    Inquiry inquiry = {
+        .capability = {ACTION_CONNECT, target},
+        .facts = {.address = address, .port = port, .may_only_sort = routing->may_only_sort},
+        .find = find_address_fact,
+        .data = routing,
+    };
+    return access_inquire(routing->network->access, routing->call, &inquiry);
+}
+
+static bool may_reach_name(const Routing *routing, const char *name, guint16 port) {
+    g_autofree char *target = net_target(name, port);
+    Inquiry inquiry = {
+        .capability = {ACTION_CONNECT, target},
+        .facts = {.port = port, .may_only_sort = routing->may_only_sort},
+    };
+    return access_inquire(routing->network->access, routing->call, &inquiry);
+}
+
+static bool is_ipv6_only(const Socket *socket) {
+    int only = 0;
+    socklen_t size = sizeof only;
+    getsockopt(socket->fd, IPPROTO_IPV6, IPV6_V6ONLY, &only, &size);
+    return only;
+}
+
+static bool make_reachable_endpoint(const Socket *socket, const Address *address, guint16 port, Endpoint *endpoint) {
+    if (socket->domain == AF_INET6 && IN6_IS_ADDR_V4MAPPED(address) && is_ipv6_only(socket))
+        return false;
+    return endpoint_make(socket->domain, address, port, endpoint);
+}
+
+/* Any one address of a name is enough, so of their refusals one that the user could lift counts for most. */
+static void keep_milder_refusal(Refusal *kept, Refusal *latest) {
+    if (kept->target && latest->outcome.verdict != VERDICT_ASK) {
+        refusal_clear(latest);
+        return;
+    }
+
+    refusal_clear(kept);
+    *kept = *latest;
+    *latest = (Refusal){0};
+}
+
+/* The name's addresses are judged too, since an allowed name may point at a denied or a local one. */
+static Result route_to_name(Routing *routing, const char *name, guint16 port, Route *route) {
+    if (!may_reach_name(routing, name, port))
+        return result_refused();
+
+    g_autoptr(GArray) addresses = names_resolve(routing->network->names, name);
+    if (!addresses || addresses->len == 0)
+        return result_of(-EHOSTUNREACH);
+
+    Refusal *refusal = &routing->call->pass.refusal;
+    Refusal mildest = {0};
+    route->count = 0;
+    for (guint i = 0; i < addresses->len && route->count < MAX_ROUTE; i++) {
+        const Address *address = &g_array_index(addresses, Address, i);
+        if (!make_reachable_endpoint(routing->socket, address, port, &route->endpoints[route->count]))
+            continue;
+
+        if (may_reach_address(routing, address, port))
+            route->count++;
+        else
+            keep_milder_refusal(&mildest, refusal);
+    }
+
+    *refusal = mildest;
+    if (route->count > 0)
+        return result_of(0);
+    return refusal->target ? result_refused() : result_of(-ENETUNREACH);
+}
+
+/* The kernel's errno for an address of the wrong family. Only a UDP socket for IPv6 takes an IPv4 address too. */
+static int check_family(const Socket *socket, const Endpoint *asked) {
+    if (asked->any.sa_family == socket->domain)
+        return 0;
+    if (socket->domain != AF_INET6)
+        return -EAFNOSUPPORT;
+    if (socket->type == SOCK_DGRAM)
+        return 0;
+    return asked->length < sizeof asked->ipv6 ? -EINVAL : -EAFNOSUPPORT;
+}
+
+/* A resolver connects a UDP socket to each address that it has got for a name, and sends nothing. */
+static bool looks_like_sorting(const Routing *routing, const Address *address, guint16 port, bool is_placeholder) {
+    if (is_placeholder || port == 0)
+        return true;
+    return !address_is_loopback(address) && names_of_address(routing->network->names, address).count > 0;
+}
+
+/* The route comes with the caller's own endpoint, which is replaced if that is a placeholder or a name server. */
+static Result route_to_host(Routing *routing, RouteUse use, Route *route) {
+    const Network *network = routing->network;
+    const Socket *socket = routing->socket;
+    Endpoint *asked = &route->endpoints[0];
+    Address address;
+    guint16 port;
+    int r = endpoint_split(asked, &address, &port);
+    if (r == 0)
+        r = check_family(socket, asked);
+    if (r < 0)
+        return result_of(r);
+
+    bool is_udp = socket->type == SOCK_DGRAM;
+    if (is_udp && port == NS_DEFAULTPORT)
+        return result_of(nameserver_redirect(network->nameserver, socket, asked));
+
+    const char *name = names_of_placeholder(network->names, &address);
+    routing->may_only_sort = is_udp && use == ROUTE_CONNECT && looks_like_sorting(routing, &address, port, name);
+    if (name)
+        return route_to_name(routing, name, port, route);
+    if (!may_reach_address(routing, &address, port))
+        return result_refused();
+
+    /* The socket gets a port of its own, to which a server in the run may reply. */
+    if (is_udp && address_is_loopback(&address))
+        own_sockets_add(network->own_sockets, socket, true);
+    return result_of(0);
+}
+
+/* Whether the address leads nowhere that there could be a rule about. */
+static bool names_no_destination(const Socket *socket, const Endpoint *asked, RouteUse use) {
+    /* Only the kernel listens there. */
+    if (socket->domain == AF_NETLINK)
+        return true;
+
+    /* The kernel ignores or refuses an address on a connected socket. */
+    if (use == ROUTE_SEND && (socket->type == SOCK_STREAM || socket->type == SOCK_SEQPACKET))
+        return true;
+
+    /* A connect to this disconnects, and IPv6 sends to it as to no address. */
+    return asked->any.sa_family == AF_UNSPEC && (use == ROUTE_CONNECT || socket->domain == AF_INET6);
+}
+
+Result route_find(const Network *network, Call *call, const Socket *socket, const Endpoint *asked, RouteUse use,
+                  Route *route) {
     route->endpoints[0] = *asked;
     route->count = 1;
-    if (socket->domain == AF_NETLINK || (use == ROUTE_CONNECT && asked->any.sa_family == AF_UNSPEC))
-        return 0; /* The first reaches only the kernel, and the second disconnects. */
-    if (use == ROUTE_SEND && (socket->type == SOCK_STREAM || socket->type == SOCK_SEQPACKET))
-        return 0; /* The kernel ignores or refuses the address. */
-    if (socket->domain == AF_UNIX)
-        return route_locally(call, socket, asked, route);
-    if (!socket_is_internet(socket))
-        return -EACCES; /* A socket of a kind that the run could not have made was handed to it. */
+    if (names_no_destination(socket, asked, use))
+        return result_of(0);
 
-    if (asked->any.sa_family == AF_UNSPEC && socket->domain == AF_INET6)
-        return 0; /* IPv6 takes this for no address, and IPv4 for one of its own. */
+    Routing routing = {.network = network, .call = call, .socket = socket};
+    if (socket->domain == AF_UNIX)
+        return route_to_unix_socket(&routing, asked, route);
+
+    /* The run cannot make a socket of another domain, so this one was handed to it. Its addresses cannot be judged. */
+    if (!socket_is_internet(socket))
+        return result_of(-EACCES);
+
+    /* IPv4 sends to an address with no family as to one of its own. */
     if (asked->any.sa_family == AF_UNSPEC)
         route->endpoints[0].any.sa_family = AF_INET;
-    return hosts_route(call, socket, use, route);
+    return route_to_host(&routing, use, route);
 }

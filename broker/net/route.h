@@ -1,28 +1,26 @@
-/* Judges where a connect or a datagram is going, and gives the addresses that the broker is to use for it. */
+/* Has the judge say where a connect or a datagram may go, and gives the addresses that the broker is to use for it. */
 #pragma once
 
-#include "broker/net/endpoint.h"
+#include "broker/net/network.h"
 
 enum { MAX_ROUTE = 8 };
 
+/* It is to a destination what a Judged is to a file: the broker connects and sends to nothing else. */
 typedef struct {
     Endpoint endpoints[MAX_ROUTE]; /* to be tried in turn */
     size_t count;
-    int pin; /* of a unix socket's file, which the endpoint names */
+    Target file; /* a unix socket's, whose pin the endpoint names */
 } Route;
 
 #define ROUTE_INIT                                                                                                     \
-    { .pin = -1 }
+    { .file = TARGET_INIT }
 
 static inline void route_clear(Route *route) {
-    fd_clear(&route->pin);
+    target_clear(&route->file);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Route, route_clear)
 
 typedef enum { ROUTE_CONNECT, ROUTE_SEND } RouteUse;
 
-/* Returns as the checks of access.h do. */
-int route_find(Call *call, const Socket *socket, const Endpoint *asked, RouteUse use, Route *route);
-
-/* An abstract socket's target, with "@" for each NUL; NULL if the endpoint has a path or no name. */
-char *route_abstract_name(const Endpoint *endpoint);
+Result route_find(const Network *network, Call *call, const Socket *socket, const Endpoint *asked, RouteUse use,
+                  Route *route);

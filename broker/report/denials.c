@@ -1,27 +1,36 @@
 #include "broker/report/denials.h"
 
-#include "broker/client/daemon_link.h"
-#include "protocol/grant.h"
+#include "broker/client/methods.h"
+#include "broker/kernel/locks.h"
 
 enum {
     MAX_DISTINCT = 1024,
-    BATCH = 64, /* The daemon serves no other run while it writes one. */
+
+    /* The daemon serves no other run while it writes a batch, so there is a pause between two. */
+    BATCH = 64,
+    BATCH_PAUSE_MS = 20,
+
     NEW_DELAY_MS = 200,
     FIRST_REPEAT_DELAY_MS = 10 * 1000,
     LONGEST_REPEAT_DELAY_MS = 60 * 60 * 1000,
 };
 
-#define LAPSE_REUSE (100 * G_TIME_SPAN_MILLISECOND)
+#define RESULT_STAYS_FRESH (100 * G_TIME_SPAN_MILLISECOND)
 
+/* The target under which all past MAX_DISTINCT are counted. */
+#define OTHERS "(others)"
+
+/* tables_lock guards all of it. A Denial is never freed, and only its numbers change. */
 struct Denials {
     DaemonLink *link;
-    GMutex lock;
     GHashTable *by_key;
     GPtrArray *all;
-    guint logged;       /* how many of `all` the log has */
+    guint next_new;     /* the first of `all` that the log has not heard of */
+    guint next_repeat;  /* the first whose repeats this round has not sent */
     guint repeat_delay; /* It grows, so that a loop cannot fill the log. */
-    bool new_due, repeats_due;
-    gint64 nobody_until; /* see denials_lapse() */
+    bool new_are_due;
+    bool repeats_are_due;
+    gint64 nobody_until; /* see denials_recent_result() */
 };
 
 Denials *denials_new(DaemonLink *link) {
@@ -33,119 +42,189 @@ Denials *denials_new(DaemonLink *link) {
     return denials;
 }
 
-static GVariant *entry_of(const Denial *denial) {
-    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
-    field_text(&fields, "event", "denial");
-    field_text(&fields, "kind", kind_name(denial->kind));
-    field_bytes(&fields, "target", denial->target);
-    field_text(&fields, "verdict", "deny");
-    field_text(&fields, "by", denial->by);
-    field_text(&fields, "grant", denial->grant);
-    field_bytes(&fields, "program", denial->program);
-    field_number(&fields, "count", denial->unsent);
-    return g_variant_builder_end(&fields);
-}
+typedef struct {
+    Report reports[BATCH];
+    size_t count;
+    bool is_last;
+} Batch;
 
-static void send_unsent(Denials *denials, bool with_repeats) {
-    g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    g_mutex_lock(&denials->lock);
-    for (guint i = with_repeats ? 0 : denials->logged; i < denials->all->len; i++) {
-        Denial *denial = denials->all->pdata[i];
-        if (denial->unsent)
-            g_ptr_array_add(entries, entry_of(denial));
+/* Takes the unsent counts from `*next` on, and moves that on. The caller holds the lock. */
+static void take_batch(Denials *denials, guint *next, Batch *batch) {
+    batch->count = 0;
+    for (; *next < denials->all->len && batch->count < BATCH; ++*next) {
+        Denial *denial = denials->all->pdata[*next];
+        if (denial->unsent == 0)
+            continue;
+
+        batch->reports[batch->count++] = (Report){
+            .type = REPORT_DENIAL,
+            .kind = denial->kind,
+            .target = denial->target,
+            .grant = denial->grant,
+            .program = denial->program,
+            .by = denial->by,
+            .count = denial->unsent,
+        };
         denial->unsent = 0;
     }
-    denials->logged = denials->all->len;
-    *(with_repeats ? &denials->repeats_due : &denials->new_due) = false;
-    g_mutex_unlock(&denials->lock);
-
-    for (guint i = 0; i < entries->len; i += BATCH) {
-        GVariant *batch = g_variant_new_array(NULL, (GVariant **)entries->pdata + i, MIN(BATCH, entries->len - i));
-        GVariant *arguments = g_variant_new_tuple(&batch, 1);
-        if (i + BATCH >= entries->len) {
-            daemon_link_send(denials->link, "Record", arguments);
-        } else { /* The wait gives other runs their turn. */
-            G_GNUC_UNUSED g_autoptr(GVariant) reply = daemon_link_call(denials->link, "Record", arguments);
-        }
-    }
+    batch->is_last = *next == denials->all->len;
 }
 
-static void send_new(gpointer denials) {
-    send_unsent(denials, false);
+/* Sends one batch of a round from the main loop. Returns whether the round goes on. */
+static bool send_batch(Denials *denials, guint *next, bool *is_due) {
+    Batch batch;
+    lock_acquire(&tables_lock);
+    take_batch(denials, next, &batch);
+    *is_due = !batch.is_last;
+    lock_release(&tables_lock);
+
+    if (batch.count > 0)
+        daemon_report(denials->link, batch.reports, batch.count);
+    return !batch.is_last;
 }
 
-void denials_flush(Denials *denials) {
-    send_unsent(denials, true);
+static void send_new(gpointer data) {
+    Denials *denials = data;
+    if (send_batch(denials, &denials->next_new, &denials->new_are_due))
+        g_timeout_add_once(BATCH_PAUSE_MS, send_new, denials);
 }
 
-static void schedule(Denials *denials, bool is_new) {
-    if (is_new && !denials->new_due) {
-        denials->new_due = true;
-        g_timeout_add_once(NEW_DELAY_MS, send_new, denials);
-    } else if (!is_new && !denials->repeats_due) {
-        denials->repeats_due = true;
-        g_timeout_add_once(denials->repeat_delay, (GSourceOnceFunc)denials_flush, denials);
-        denials->repeat_delay = MIN(2 * denials->repeat_delay, LONGEST_REPEAT_DELAY_MS);
-    }
+static void send_repeats(gpointer data) {
+    Denials *denials = data;
+    if (send_batch(denials, &denials->next_repeat, &denials->repeats_are_due))
+        g_timeout_add_once(BATCH_PAUSE_MS, send_repeats, denials);
 }
 
-static char *key_of(const Need *need, const char *by) {
-    return g_strdup_printf("%d %s %s %s", need->kind, by, (need->rule ? need->rule->grant : NULL) ?: "", need->target);
+static void schedule_new(Denials *denials) {
+    if (denials->new_are_due)
+        return;
+
+    denials->new_are_due = true;
+    g_timeout_add_once(NEW_DELAY_MS, send_new, denials);
 }
 
-static Denial *denial_new(const Call *call, const char *target) {
-    const Need *need = &call->need;
-    const Rule *rule = need->rule;
-    Denial denial = {.kind = need->kind, .target = g_strdup(target), .program = call_program(call), .by = need->by};
-    denial.unit = g_strdup(rule && rule->effect != EFFECT_QUIET ? rule->target : target);
-    denial.grant = target == need->target ? g_strdup((rule ? rule->grant : NULL)) : NULL;
-    if (target != need->target)
-        denial.cause = g_strdup("too many to list");
-    else if (rule && rule->effect == EFFECT_DENY && !rule->deliberate)
-        denial.cause = g_strconcat("denied by ", rule->origin, NULL);
-    else if (g_str_equal(need->by, "protected") || g_str_equal(need->by, "too broad"))
-        denial.cause = g_strdup(need->by);
-    return g_memdup2(&denial, sizeof denial);
+static void schedule_repeats(Denials *denials) {
+    if (denials->repeats_are_due)
+        return;
+
+    denials->repeats_are_due = true;
+    denials->next_repeat = 0;
+    g_timeout_add_once(denials->repeat_delay, send_repeats, denials);
+    denials->repeat_delay = MIN(2 * denials->repeat_delay, LONGEST_REPEAT_DELAY_MS);
 }
 
-bool denials_add(Denials *denials, const Call *call) {
-    const Need *need = &call->need;
-    SCOPED_LOCK(&denials->lock);
-    g_autofree char *key = key_of(need, need->by);
-    const char *target = need->target;
-    if (denials->all->len >= MAX_DISTINCT && !g_hash_table_contains(denials->by_key, key)) {
-        g_free(key);
-        key = g_strdup_printf("%d %s", need->kind, need->by);
-        target = "(others)";
-    }
+static char *key_of(Kind kind, const char *target, Decider by, const Rule *rule) {
+    const char *grant = rule && rule->grant ? rule->grant : "";
+    return g_strdup_printf("%d %d %s %s", kind, by, grant, target);
+}
 
+static char *cause_of(Decider by, const Rule *rule) {
+    if (by == DECIDER_PROTECTED || by == DECIDER_TOO_BROAD)
+        return g_strdup(decider_name(by));
+    if (by == DECIDER_RULE && rule && !rule->grant)
+        return g_strconcat("denied by ", rule->origin, NULL);
+    return NULL;
+}
+
+static Denial *denial_new(const Call *call, Kind kind, const char *target, Decider by, const Rule *rule) {
+    Denial *denial = g_new0(Denial, 1);
+    denial->kind = kind;
+    denial->target = g_strdup(target);
+    denial->by = by;
+    denial->program = call_program(call);
+    denial->grant = rule ? g_strdup(rule->grant) : NULL;
+    denial->cause = cause_of(by, rule);
+
+    /* A quiet rule may name far more than the call needed, and a grant has only to name that. */
+    bool goes_by_rule = rule && by != DECIDER_QUIET;
+    denial->unit = g_strdup(goes_by_rule ? rule->target : target);
+    return denial;
+}
+
+/* Returns the denial under `key`, or NULL if there is none. The caller holds the lock. */
+static Denial *count_repeat(Denials *denials, const char *key) {
     Denial *denial = g_hash_table_lookup(denials->by_key, key);
-    bool is_new = !denial;
-    if (is_new) {
-        denial = denial_new(call, target);
-        g_hash_table_insert(denials->by_key, g_steal_pointer(&key), denial);
-        g_ptr_array_add(denials->all, denial);
-    }
-    gint64 now = g_get_monotonic_time();
-    gint64 *until = g_str_equal(need->by, "nobody") ? &denials->nobody_until : &denial->reusable_until;
-    if (*until <= now)
-        *until = now + LAPSE_REUSE;
+    if (denial)
+        schedule_repeats(denials);
+    return denial;
+}
+
+static Denial *add_new(Denials *denials, const char *key, Denial *denial) {
+    g_hash_table_insert(denials->by_key, g_strdup(key), denial);
+    g_ptr_array_add(denials->all, denial);
+    schedule_new(denials);
+    return denial;
+}
+
+static Denial *count_under_others(Denials *denials, const Call *call, Kind kind, Decider by) {
+    g_autofree char *key = g_strdup_printf("%d %d", kind, by);
+    Denial *denial = count_repeat(denials, key);
+    if (denial)
+        return denial;
+
+    denial = denial_new(call, kind, OTHERS, by, NULL);
+    g_free(denial->cause);
+    denial->cause = g_strdup("too many to list");
+    return add_new(denials, key, denial);
+}
+
+static void count_call(Denials *denials, Denial *denial) {
     denial->count++;
     denial->unsent++;
-    schedule(denials, is_new);
-    return is_new && target == need->target;
-}
 
-const char *denials_lapse(Denials *denials, const Need *need) {
-    SCOPED_LOCK(&denials->lock);
     gint64 now = g_get_monotonic_time();
-    if (denials->nobody_until > now)
-        return "nobody";
-    g_autofree char *key = key_of(need, "timeout");
-    const Denial *denial = g_hash_table_lookup(denials->by_key, key);
-    return denial && denial->reusable_until > now ? "timeout" : NULL;
+    gint64 *fresh_until = denial->by == DECIDER_NOBODY ? &denials->nobody_until : &denial->fresh_until;
+    if (*fresh_until <= now)
+        *fresh_until = now + RESULT_STAYS_FRESH;
 }
 
-const GPtrArray *denials_all(const Denials *denials) {
-    return denials->all;
+bool denials_add(Denials *denials, const Call *call, Kind kind, const char *target, Decider by, const Rule *rule) {
+    g_autofree char *key = key_of(kind, target, by, rule);
+    HOLD_LOCK(&tables_lock);
+    Denial *denial = count_repeat(denials, key);
+    bool is_new = !denial && denials->all->len < MAX_DISTINCT;
+
+    if (is_new)
+        denial = add_new(denials, key, denial_new(call, kind, target, by, rule));
+    else if (!denial)
+        denial = count_under_others(denials, call, kind, by);
+
+    count_call(denials, denial);
+    return is_new;
+}
+
+bool denials_recent_result(Denials *denials, Kind kind, const char *target, AskResult *result) {
+    g_autofree char *key = key_of(kind, target, DECIDER_TIMEOUT, NULL);
+    gint64 now = g_get_monotonic_time();
+    HOLD_LOCK(&tables_lock);
+    if (denials->nobody_until > now) {
+        *result = ASK_NOBODY;
+        return true;
+    }
+
+    const Denial *denial = g_hash_table_lookup(denials->by_key, key);
+    if (!denial || denial->fresh_until <= now)
+        return false;
+
+    *result = ASK_TIMEOUT;
+    return true;
+}
+
+GPtrArray *denials_finish(Denials *denials) {
+    guint next = 0;
+    Batch batch = {.is_last = false};
+    while (!batch.is_last) {
+        lock_acquire(&tables_lock);
+        take_batch(denials, &next, &batch);
+        lock_release(&tables_lock);
+
+        /* With no main loop left to make a pause, waiting for the reply gives other runs their turn. */
+        if (!batch.is_last)
+            daemon_report_and_wait(denials->link, batch.reports, batch.count);
+        else if (batch.count > 0)
+            daemon_report(denials->link, batch.reports, batch.count);
+    }
+
+    HOLD_LOCK(&tables_lock);
+    return g_ptr_array_copy(denials->all, NULL, NULL);
 }

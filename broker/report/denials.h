@@ -2,29 +2,35 @@
 #pragma once
 
 #include "broker/call/call.h"
+#include "broker/client/daemon_link.h"
+#include "protocol/answer.h"
 
 typedef struct Denials Denials;
 
+/* All the calls that were denied one thing, by one decider. */
 typedef struct {
     Kind kind;
-    char *target, *program;
-    const char *by;
-    char *grant; /* the ID of the one that denied it, or NULL */
-    char *unit;  /* what to grant, or what the rule that denied it names */
-    char *cause; /* why no grant would help, or NULL */
-    gint64 count, unsent;
-    gint64 reusable_until; /* see denials_lapse() */
+    char *target;
+    Decider by;
+    char *program; /* that made the first of them */
+    char *grant;   /* the ID of the one that denied it, or NULL */
+    char *unit;    /* what to grant, or what the rule that denied it names */
+    char *cause;   /* why no grant would help, or NULL */
+    gint64 count;
+    gint64 unsent;
+    gint64 fresh_until; /* see denials_recent_result() */
 } Denial;
 
-Denials *denials_new(struct DaemonLink *link);
+Denials *denials_new(DaemonLink *link);
 
-/* Counts the call's need. True the first time that it is seen. */
-bool denials_add(Denials *denials, const Call *call);
+/* Counts a denied call. `rule` is the one that denied it, or NULL. True the first time that this denial is seen. */
+bool denials_add(Denials *denials, const Call *call, Kind kind, const char *target, Decider by, const Rule *rule);
 
-/* The outcome, if the daemon has just said that nobody is there or that this need timed out. That spares it a loop. */
-const char *denials_lapse(Denials *denials, const Need *need);
+/*
+ * Whether the daemon has just said that nobody is there, or that this request timed out. If so it sets `result`, which
+ * spares the daemon a run that asks in a loop.
+ */
+bool denials_recent_result(Denials *denials, Kind kind, const char *target, AskResult *result);
 
-void denials_flush(Denials *denials);
-
-/* Each distinct Denial, oldest first. For when the run has ended. */
-const GPtrArray *denials_all(const Denials *denials);
+/* For when the run has ended: sends what is left, and returns each distinct Denial, oldest first. */
+GPtrArray *denials_finish(Denials *denials);

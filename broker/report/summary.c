@@ -1,6 +1,5 @@
 #include "broker/report/summary.h"
 
-#include "broker/report/denials.h"
 #include "protocol/wording/words.h"
 
 #include <stdio.h>
@@ -8,60 +7,139 @@
 
 enum { MAX_LISTED = 20 };
 
-static void print_group(const Setup *setup, const Denial *denial, gint64 count) {
-    g_autofree char *action = words_action(denial->kind, denial->unit);
-    g_autofree char *times = count > 1 ? g_strdup_printf(" (%" G_GINT64_FORMAT " times)", count) : g_strdup("");
-    g_autofree char *cure = denial->cause
-                                ? words_visible(denial->cause)
-                                : words_grant_command(setup->agent, setup->project, denial->kind, denial->unit);
-    fprintf(stderr, denial->cause ? "  %s%s: %s\n" : "  %s%s\n      %s\n", action, times, cure);
-}
+/* What the next run of this agent in this project would start with. */
+typedef struct {
+    const Setup *setup;
+    const Subject *subject;
+    GPtrArray *grants; /* the Rules of those that outlast this run */
+} NextRun;
 
-static bool same_group(const Denial *one, const Denial *other) {
-    return one->kind == other->kind && g_str_equal(one->unit, other->unit);
-}
-
-static void print_denials(const Broker *broker) {
-    const GPtrArray *all = denials_all(broker->denials);
-    g_autofree bool *counted = g_new0(bool, all->len);
-    guint groups = 0;
-    for (guint i = 0; i < all->len; i++) {
-        if (counted[i])
-            continue;
-        gint64 count = 0;
-        for (guint j = i; j < all->len; j++) {
-            if (same_group(all->pdata[i], all->pdata[j])) {
-                count += ((const Denial *)all->pdata[j])->count;
-                counted[j] = true;
-            }
-        }
-        if (groups++ == 0)
-            words_say("%s was not allowed to:", broker->setup->agent);
-        if (groups <= MAX_LISTED)
-            print_group(broker->setup, all->pdata[i], count);
+/* `revoked` holds the IDs of the grants to leave out. The outcome's rule belongs to `*policy`, which is replaced. */
+static Outcome judge_in_next_run(const NextRun *next, const GPtrArray *revoked, const Denial *denial, Policy **policy) {
+    g_clear_pointer(policy, policy_unref);
+    *policy = policy_new(next->setup->policy);
+    for (guint i = 0; i < next->grants->len; i++) {
+        const Rule *rule = next->grants->pdata[i];
+        if (!g_ptr_array_find_with_equal_func((GPtrArray *)revoked, rule->grant, g_str_equal, NULL))
+            policy_add(*policy, rule);
     }
+
+    Capability capability = {action_of_kind(denial->kind), denial->target};
+    Facts facts = {.now = g_get_real_time(), .owner = OWNER_OTHER, .content = CONTENT_OTHER, .device = denial->target};
+    return judge(next->subject, &capability, &facts, *policy);
+}
+
+static bool is_denied_by_grant(Outcome outcome) {
+    return outcome.verdict == VERDICT_DENY && outcome.reason == REASON_RULE && outcome.rule->grant;
+}
+
+/* No allow outweighs a deny, so the denies that will still hold have to be revoked first. That may be all it takes. */
+static void print_commands(const NextRun *next, const Denial *denial) {
+    g_autoptr(GPtrArray) revoked = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Policy) policy = NULL;
+    Outcome outcome = judge_in_next_run(next, revoked, denial, &policy);
+    while (is_denied_by_grant(outcome)) {
+        fprintf(stderr, "      askfirst revoke %s\n", outcome.rule->grant);
+        g_ptr_array_add(revoked, g_strdup(outcome.rule->grant));
+        outcome = judge_in_next_run(next, revoked, denial, &policy);
+    }
+
+    if (outcome.verdict == VERDICT_ALLOW && revoked->len > 0)
+        return;
+
+    if (outcome.verdict == VERDICT_DENY && outcome.reason == REASON_RULE) {
+        g_autofree char *origin = words_visible(outcome.rule->origin);
+        fprintf(stderr, "      it is also denied by %s\n", origin);
+        return;
+    }
+
+    /* A grant for what a deny named may be too wide to lift the guard or the ask that lies behind that deny. */
+    const char *target =
+        denial->grant && outcome.verdict == VERDICT_ASK && outcome.rule ? denial->target : denial->unit;
+    g_autofree char *command = words_grant_command(next->setup->agent, next->setup->project, denial->kind, target);
+    fprintf(stderr, "      %s\n", command);
+}
+
+static void print_group(const NextRun *next, const Denial *first, gint64 count) {
+    g_autofree char *action = words_action(first->kind, first->unit);
+    g_autofree char *times = count > 1 ? g_strdup_printf(" (%" G_GINT64_FORMAT " times)", count) : g_strdup("");
+    if (first->cause) {
+        g_autofree char *cause = words_visible(first->cause);
+        fprintf(stderr, "  %s%s: %s\n", action, times, cause);
+        return;
+    }
+
+    fprintf(stderr, "  %s%s\n", action, times);
+    print_commands(next, first);
+}
+
+/* Adds up the denials from `first` on that have its kind and unit, and marks them as counted. */
+static gint64 count_group(const GPtrArray *denials, guint first, bool *is_counted) {
+    const Denial *leader = denials->pdata[first];
+    gint64 count = 0;
+    for (guint i = first; i < denials->len; i++) {
+        const Denial *denial = denials->pdata[i];
+        if (denial->kind != leader->kind || !g_str_equal(denial->unit, leader->unit))
+            continue;
+
+        count += denial->count;
+        is_counted[i] = true;
+    }
+    return count;
+}
+
+static GPtrArray *lasting_grants(const Policy *policy) {
+    g_autoptr(GPtrArray) rules = policy_rules(policy);
+    GPtrArray *lasting = g_ptr_array_new();
+    for (guint i = 0; i < rules->len; i++) {
+        Rule *rule = rules->pdata[i];
+        if (rule->is_lasting)
+            g_ptr_array_add(lasting, rule);
+    }
+    return lasting;
+}
+
+void summary_print_denials(const GPtrArray *denials, const Setup *setup, const Subject *subject, GrantCache *grants) {
+    if (denials->len == 0)
+        return;
+
+    g_autoptr(Policy) policy = grant_cache_policy(grants, &(guint){0});
+    g_autoptr(GPtrArray) lasting = lasting_grants(policy);
+    NextRun next = {setup, subject, lasting};
+    words_say("%s was not allowed to:", setup->agent);
+
+    g_autofree bool *is_counted = g_new0(bool, denials->len);
+    guint groups = 0;
+    for (guint i = 0; i < denials->len; i++) {
+        if (is_counted[i])
+            continue;
+
+        gint64 count = count_group(denials, i, is_counted);
+        groups++;
+        if (groups <= MAX_LISTED)
+            print_group(&next, denials->pdata[i], count);
+    }
+
     if (groups > MAX_LISTED)
         fprintf(stderr, "  and %u more; see askfirst log\n", groups - MAX_LISTED);
 }
 
-static void explain_namespaces(const Broker *broker) {
-    const char *flag = broker->setup->sandbox_flag;
-    g_autofree char *command = g_strjoinv(" ", broker->options->argv);
-    if (!flag)
-        words_say("a program was refused a namespace: another sandbox or a container cannot start inside a run");
-    else if (!strstr(command, flag))
-        words_say("%s's own sandbox cannot start inside a run; switch it off with %s", broker->setup->agent, flag);
+void summary_print_unsaved(const char *run, guint count, const char *first) {
+    if (count == 1)
+        words_say("%s could not be saved, so undo cannot bring it back", first);
+    else if (count > 1)
+        words_say("%s and %u more could not be saved, so undo cannot bring them back; see askfirst changes %s", first,
+                  count - 1, run);
 }
 
-void summary_print(const Broker *broker, guint unsaved, const char *first_unsaved) {
-    if (unsaved == 1)
-        words_say("%s could not be saved, so undo cannot bring it back", first_unsaved);
-    else if (unsaved)
-        words_say("%s and %u more could not be saved, so undo cannot bring them back; see askfirst changes %s",
-                  first_unsaved, unsaved - 1, broker->id);
-    print_denials(broker);
-    if (denials_all(broker->denials)->len && broker->withheld[0])
-        words_say("these variables were withheld; pass one on with --env NAME: %s", broker->withheld);
-    if (broker->wanted_namespace)
-        explain_namespaces(broker);
+void summary_print_namespace_refusal(const Setup *setup, char **argv) {
+    const char *flag = setup->sandbox_flag;
+    if (!flag) {
+        words_say("a program was refused a namespace: another sandbox or a container cannot start inside a run");
+        return;
+    }
+
+    g_autofree char *command = g_strjoinv(" ", argv);
+    if (!strstr(command, flag))
+        words_say("%s's own sandbox cannot start inside a run; switch it off with %s", setup->agent, flag);
 }

@@ -1,7 +1,15 @@
 /* What a run says on standard error as it ends. It says nothing if nothing was denied. */
 #pragma once
 
-#include "broker/broker.h"
+#include "broker/client/grant_cache.h"
+#include "broker/report/denials.h"
+#include "policy/config/setup.h"
 
-/* `unsaved` counts the changes that undo cannot take back. */
-void summary_print(const Broker *broker, guint unsaved, const char *first_unsaved);
+/* `denials` holds Denial. Each is listed with its cause, or with the commands that would allow it in the next run. */
+void summary_print_denials(const GPtrArray *denials, const Setup *setup, const Subject *subject, GrantCache *grants);
+
+/* `count` changes cannot be taken back. `first` names one of them, with the reason. */
+void summary_print_unsaved(const char *run, guint count, const char *first);
+
+/* For a run in which a program was refused a namespace. `argv` is the run's command. */
+void summary_print_namespace_refusal(const Setup *setup, char **argv);

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "broker/call/call.h"
+#include "broker/client/daemon_link.h"
 
 typedef struct Uses Uses;
 
-Uses *uses_new(void);
+Uses *uses_new(DaemonLink *link);
 
-/* Notes that `rule` has allowed the call, if it comes from a grant. It may be NULL. */
-void uses_note(const Call *call, const Rule *rule, Kind kind, const char *target);
+/* Notes that the call was allowed, if that was by a grant. It never waits for the daemon. */
+void uses_note(Uses *uses, const Call *call, const Outcome *outcome, const char *target);

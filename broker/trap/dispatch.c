@@ -1,92 +1,88 @@
 #include "broker/trap/dispatch.h"
 
-#include "base/places.h"
-#include "broker/call/hold.h"
-#include "broker/client/daemon_link.h"
 #include "broker/fs/git_links.h"
-#include "broker/judge/scratch.h"
-#include "broker/kernel/process.h"
-#include "broker/report/denials.h"
-#include "policy/config/unit.h"
 #include "protocol/wording/words.h"
-#include "shim/mark.h"
 
+/* How often in a row a handler may find that something outside the broker's control has changed under it. */
 enum { MAX_RACES = 1000 };
 
-static GVariant *request_of(const Call *call) {
-    g_autofree char *program = call_program(call);
-    g_auto(GStrv) parents = process_parents(call->tid);
-    g_autofree char *wider = call->need.guard || !kind_is_file(call->need.kind)
-                                 ? NULL
-                                 : unit_wider_folder(call->need.kind, call->need.target, call->broker->setup->project);
-    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
-    field_text(&fields, "kind", kind_name(call->need.kind));
-    field_bytes(&fields, "target", call->need.target);
-    field_bytes(&fields, "path", call->need.path);
-    field_bytes(&fields, "guard", call->need.guard);
-    field_text(&fields, "warning", call->need.warning);
-    field_bytes(&fields, "wider", wider);
-    field_bytes(&fields, "program", program);
-    g_variant_builder_add(&fields, "{sv}", "parents", g_variant_new("^aay", parents));
-    return g_variant_builder_end(&fields);
+static const Trap *find_trap(int number) {
+    if (number < 0 || (size_t)number >= filter_handler_count)
+        return NULL;
+
+    const Trap *trap = &filter_handlers[number];
+    return trap->handle ? trap : NULL;
 }
 
-long dispatch_ask(Call *call) {
-    Hold hold;
-    if (!call_is_live(call) || hold_was_interrupted(call))
-        return -EACCES;
-    if (call->broker->options->no_ask || !hold_begin(&hold, call, true)) {
-        call->need.by = call->broker->options->no_ask ? "no-ask" : "busy";
-        return CALL_DENIED;
-    }
-    call->need.by = denials_lapse(call->broker->denials, &call->need)
-                        ?: daemon_link_ask(call->broker->link, request_of(call), call->generation, &hold.result);
-    int interrupted = hold_end(&hold);
-    if (interrupted == -EINTR && call->args[5] == ASKFIRST_MAY_PAUSE)
-        return -ECANCELED;
-    return interrupted ?: g_str_equal(call->need.by, "changed") ? CALL_AGAIN : CALL_DENIED;
+/* One pass: resolve and pin, gather facts, decide, and act if that is allowed. */
+static Result run_handler(const Dispatcher *dispatcher, const Trap *trap, Call *call) {
+    /* These two may wait, so they come before the handler claims anything. */
+    call->pass.policy = grant_cache_policy(dispatcher->grants, &call->pass.generation);
+    git_links_settle(dispatcher->git_links, call->pass.policy);
+
+    claims_begin_pass(dispatcher->access->claims, call);
+    Result result = trap->handle(&dispatcher->families, call);
+    claims_end_pass(dispatcher->access->claims, call);
+
+    /* A handler that could not claim a path has done nothing, and any errno that it gives rests on stale facts. */
+    return call->pass.contested_path ? result_refused() : result;
 }
 
-static void record_denial(const Call *call) {
-    const Need *need = &call->need;
-    const Setup *setup = call->broker->setup;
-    if (!call_is_live(call) || !denials_add(call->broker->denials, call))
-        return;
-    const char *reason = g_str_equal(need->by, "nobody")        ? "nobody can be asked here"
-                         : g_str_equal(need->by, "unreachable") ? "askfirstd cannot be reached (see askfirst doctor)"
-                                                                : NULL;
-    if (reason) {
-        g_autofree char *action = words_action(need->kind, need->target);
-        g_autofree char *command = words_grant_command(setup->agent, setup->project, need->kind, need->target);
-        words_say("%s may not %s, and %s; to allow it: %s", setup->agent, action, reason, command);
-    }
+static Result settle_refusal(const Dispatcher *dispatcher, Call *call) {
+    if (!access_may_have_changed(dispatcher->access, call))
+        return asker_settle(dispatcher->asker, call);
+
+    return call_is_live(call) ? result_again() : result_of(-ESRCH);
 }
 
-void dispatch(Call *call, int number) {
-    Handler handler = (size_t)number < filter_handler_count ? filter_handlers[number] : NULL;
-    pointers_settle(call->broker);
-    long r = handler ? CALL_AGAIN : -ENOSYS;
-    for (int races = 0; r == CALL_AGAIN; races++) {
-        g_clear_pointer(&call->policy, policy_unref);
-        r = races < MAX_RACES ? handler(call) : -EAGAIN;
-        if (CALL_IS_REFUSED(r) && scratch_recall(call)) {
-            r = CALL_AGAIN;
-        } else if (r == CALL_QUESTION && races == 0 && places_scratch_root(call->need.path)) {
-            /* Another thread may have made this name and not yet claimed it. */
-            g_rw_lock_writer_lock(&call->broker->paths);
-            g_rw_lock_writer_unlock(&call->broker->paths);
-            r = CALL_AGAIN;
-        } else if (r == CALL_QUESTION && (r = dispatch_ask(call)) == CALL_AGAIN) {
+/*
+ * Runs the handler until it has a result. Nothing that one pass found is used in the next, since after any wait the
+ * call's path may mean something else, and the grants may have changed.
+ *
+ * A call starts over after the user's answer or another call's claim, which each mean that somebody got on; and after a
+ * race that the handler lost, which could go on for ever, and so is counted.
+ */
+static Result run_to_result(const Dispatcher *dispatcher, const Trap *trap, Call *call) {
+    int races = 0;
+    while (races < MAX_RACES) {
+        Result result = run_handler(dispatcher, trap, call);
+        races++;
+
+        if (result.type == RESULT_REFUSED) {
+            result = settle_refusal(dispatcher, call);
             races = 0;
         }
+        if (result.type != RESULT_AGAIN)
+            return result;
+
+        pass_clear(&call->pass);
     }
-    if (r == CALL_DENIED) {
-        record_denial(call);
-        r = -EACCES;
+    return result_of(-EAGAIN);
+}
+
+static void continue_if_safe(const Dispatcher *dispatcher, const Trap *trap, const Call *call) {
+    if (continuing_holds(trap->may_continue, call->number, call->args, dispatcher->floor_lacks)) {
+        call_continue(call);
+        return;
     }
-    if (r != CALL_ANSWERED)
-        call_answer(call, r);
-    g_clear_pointer(&call->policy, policy_unref);
-    g_clear_pointer(&call->stranger, g_free);
-    need_clear(&call->need);
+
+    words_say("a call of %s was refused, since it would have gone to the kernel unchecked; this is a fault in askfirst",
+              trap->name);
+    call_answer(call, -EACCES);
+}
+
+void dispatch(const Dispatcher *dispatcher, Call *call) {
+    const Trap *trap = find_trap(call->number);
+    if (!trap) {
+        call_answer(call, -ENOSYS);
+        return;
+    }
+
+    Result result = run_to_result(dispatcher, trap, call);
+    if (result.type == RESULT_RETURN)
+        call_answer(call, result.value);
+    else if (result.type == RESULT_CONTINUE)
+        continue_if_safe(dispatcher, trap, call);
+
+    pass_clear(&call->pass);
 }

@@ -1,9 +1,15 @@
-/* Takes one call to its answer: runs its handler, asks the user where that is needed, and records a denial. */
+/* Takes one call to its answer. */
 #pragma once
 
-#include "broker/call/call.h"
+#include "broker/trap/filter.h"
 
-void dispatch(Call *call, int number);
+typedef struct {
+    Families families;
+    const Access *access;
+    const Asker *asker;
+    GrantCache *grants;
+    GitLinks *git_links;
+    unsigned floor_lacks;
+} Dispatcher;
 
-/* Puts the call's need to the user. CALL_AGAIN: the grants changed. CALL_DENIED: the need's `by` has the outcome. */
-long dispatch_ask(Call *call);
+void dispatch(const Dispatcher *dispatcher, Call *call);

@@ -1,29 +1,36 @@
 /* The seccomp programs and the dispatch array. Both are generated at build time from the rows in table.c. */
 #pragma once
 
+#include "broker/exec/exec.h"
+#include "broker/net/network.h"
+#include "broker/trap/browser.h"
+#include "broker/trap/continuing.h"
+#include "broker/trap/processes.h"
+
 #include <linux/filter.h>
-#include <stddef.h>
-
-/* What a run's floor cannot do, and the filter has to make up for. A set of these selects a program. */
-enum {
-    LACKS_READ_FENCE = 1, /* the run is sealed */
-    LACKS_TRUNCATE = 2,
-    LACKS_SCOPES = 4,
-    LACKS_SEND_FENCE = 8,
-    LACKS_LIST_FENCE = 16, /* it is sealed for a rule, which unlike a secret can close a directory */
-    FILTER_VARIANTS = 32,
-};
-
-typedef struct Call Call;
-typedef long (*Handler)(Call *call);
 
 /*
  * Two programs are stacked, since libseccomp cannot express "all but these arguments" in an allowlist. The first gives
- * ENOSYS to whatever the table does not name. The second traps and refuses.
+ * ENOSYS to whatever the table does not name. The second traps and refuses, and is chosen by what the floor lacks.
  */
 extern const struct sock_fprog filter_allowlist;
-extern const struct sock_fprog filter_traps[FILTER_VARIANTS];
+extern const struct sock_fprog filter_traps[LACKS_COMBINATIONS];
 
-/* By system call number; NULL where the call is never trapped. */
-extern const Handler filter_handlers[];
+/* What each family of handlers works with. A row of the table names its family, and its handler gets only that. */
+typedef struct {
+    const Files *files;
+    const Network *network;
+    const Access *programs;
+    Processes *processes;
+    const Browser *browser;
+} Families;
+
+typedef struct {
+    const char *name;
+    Result (*handle)(const Families *families, Call *call);
+    Continuing may_continue;
+} Trap;
+
+/* By system call number. One that is never trapped has no handler. */
+extern const Trap filter_handlers[];
 extern const size_t filter_handler_count;

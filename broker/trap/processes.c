@@ -1,52 +1,73 @@
-/*
- * The calls that act on another process and that Landlock does not keep inside the run. They name it in a register,
- * which cannot change while the call waits, so the kernel can be left to carry them out.
- */
-#include "broker/kernel/process.h"
+#include "broker/trap/processes.h"
 
-#include "broker/call/call.h"
-#include "broker/trap/handlers.h"
+#include "broker/kernel/process.h"
 
 #include <linux/ioprio.h>
 #include <signal.h>
 #include <sys/resource.h>
 
-/* Zero is the caller, and a negative number is the kernel's to refuse. */
-static long only_inside(const Call *call, pid_t pid) {
-    int r = pid <= 0 || pid == call->tid ? 1 : process_is_member(pid);
-    return r > 0 ? CALL_CONTINUE : r ?: -EPERM;
+enum { ALL_GROUPS = 0 };
+
+static Result continue_if_inside(const Call *call, pid_t pid) {
+    /* Zero is the caller, and a negative number is the kernel's to refuse. */
+    if (pid <= 0 || pid == call->tid)
+        return result_continue();
+
+    int is_member = process_is_member(pid);
+    if (is_member < 0)
+        return result_of(is_member);
+    return is_member ? result_continue() : result_of(-EPERM);
 }
 
-long handle_process(Call *call) {
-    return only_inside(call, (pid_t)call->args[0]);
+Result handle_process(Processes *processes G_GNUC_UNUSED, Call *call) {
+    return continue_if_inside(call, (pid_t)call->args[0]);
 }
 
-long handle_setpriority(Call *call) {
-    return (int)call->args[0] == PRIO_PROCESS ? only_inside(call, (pid_t)call->args[1]) : -EPERM;
+/* Here and in the next two, a group or a user may hold outsiders. */
+Result handle_setpriority(Processes *processes G_GNUC_UNUSED, Call *call) {
+    if ((int)call->args[0] != PRIO_PROCESS)
+        return result_of(-EPERM);
+    return continue_if_inside(call, (pid_t)call->args[1]);
 }
 
-long handle_ioprio_set(Call *call) {
-    return (int)call->args[0] == IOPRIO_WHO_PROCESS ? only_inside(call, (pid_t)call->args[1]) : -EPERM;
+Result handle_ioprio_set(Processes *processes G_GNUC_UNUSED, Call *call) {
+    if ((int)call->args[0] != IOPRIO_WHO_PROCESS)
+        return result_of(-EPERM);
+    return continue_if_inside(call, (pid_t)call->args[1]);
 }
 
-long handle_set_owner(Call *call) {
-    return (pid_t)call->args[2] < 0 ? -EPERM : only_inside(call, (pid_t)call->args[2]);
+Result handle_set_owner(Processes *processes G_GNUC_UNUSED, Call *call) {
+    pid_t owner = (pid_t)call->args[2];
+    if (owner < 0)
+        return result_of(-EPERM);
+    return continue_if_inside(call, owner);
 }
 
-long handle_kill(Call *call) {
+/* The process group that kill() means by a pid of 0 or less; negative if there is none. */
+static pid_t group_of(const Call *call, pid_t pid) {
+    if (pid == 0)
+        return getpgid(call->tid);
+    if (pid == -1)
+        return ALL_GROUPS;
+    return pid == INT_MIN ? -1 : -pid;
+}
+
+Result handle_kill(Processes *processes G_GNUC_UNUSED, Call *call) {
     pid_t pid = (pid_t)call->args[0];
     int signal = (int)call->args[1];
     if (pid > 0)
-        return only_inside(call, pid);
+        return continue_if_inside(call, pid);
     if (signal < 0 || signal >= NSIG)
-        return -EINVAL;
+        return result_of(-EINVAL);
 
-    /* A group may hold outsiders, the broker among them. */
-    pid_t group = pid == 0 ? getpgid(call->tid) : pid == -1 ? 0 : pid == INT_MIN ? -1 : -pid;
-    return group >= 0 && call_is_live(call) && process_signal_members(group, signal) > 0 ? 0 : -ESRCH;
+    /* A group may hold outsiders, the broker among them, so the broker signals the run's members one by one. */
+    pid_t group = group_of(call, pid);
+    if (group < 0 || !call_is_live(call))
+        return result_of(-ESRCH);
+    return result_of(process_signal_members(group, signal) > 0 ? 0 : -ESRCH);
 }
 
-long handle_namespace(Call *call) {
-    call->broker->wanted_namespace = true;
-    return -EPERM;
+Result handle_namespace(Processes *processes, Call *call G_GNUC_UNUSED) {
+    processes->wanted_namespace = true;
+    return result_of(-EPERM);
 }

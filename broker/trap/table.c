@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
+#include <linux/seccomp.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -54,30 +55,40 @@ const char table_passed[] =
 #define ABOVE(index, value) {index, SCMP_CMP_GT, value, 0}
 #define UNMARKED {5, SCMP_CMP_NE, ASKFIRST_MARK, 0}
 
-#define ONLY(call, ...) {ROW_ONLY, #call, NULL, 0, 0, {__VA_ARGS__}}
-#define TRAP_IF(when, call, handler, ...) {ROW_TRAP, #call, #handler, 0, when, {__VA_ARGS__}}
-#define TRAP_AS(call, handler, ...) TRAP_IF(0, call, handler, __VA_ARGS__)
-#define TRAP(call, ...) TRAP_AS(call, call, __VA_ARGS__)
-#define REFUSE_IF(when, call, error, ...) {ROW_REFUSE, #call, NULL, error, when, {__VA_ARGS__}}
-#define REFUSE(call, error, ...) REFUSE_IF(0, call, error, __VA_ARGS__)
+/* A handler, its family, and when it may hand a call back to the kernel; continuing.h gives each reason in full. */
+#define BY(family, handler, may_continue) {#family, #handler, CONTINUE_##may_continue}
+
+#define ONLY(name, ...) {.action = ROW_ONLY, .call = #name, .conditions = {__VA_ARGS__}}
+#define TRAP_IF(lacks, name, by, ...) {.action = ROW_TRAP, .call = #name, .handler = by, .when = lacks, .conditions = {__VA_ARGS__}}
+#define TRAP(name, by, ...) {.action = ROW_TRAP, .call = #name, .handler = by, .conditions = {__VA_ARGS__}}
+#define REFUSE_IF(lacks, name, with, ...) {.action = ROW_REFUSE, .call = #name, .error = with, .when = lacks, .conditions = {__VA_ARGS__}}
+#define REFUSE(name, with, ...) REFUSE_IF(0, name, with, __VA_ARGS__)
+
+/* The broker always carries these out itself, in the handler of the same name. */
+#define FILE_CALL(name) TRAP(name, BY(files, name, NEVER))
+#define SOCKET_CALL(name, ...) TRAP(name, BY(network, name, NEVER), __VA_ARGS__)
 
 /* A marked open goes to the kernel, except with the flags that Landlock would let through against the policy. */
-#define OPEN(call, flags) \
-    TRAP(call, BITS(flags, O_PATH, 0), UNMARKED), \
-    TRAP(call, BITS(flags, O_PATH | O_ACCMODE, O_ACCMODE)), \
-    TRAP_IF(LACKS_TRUNCATE, call, call, BITS(flags, O_PATH | O_TRUNC, O_TRUNC)), \
-    TRAP_IF(LACKS_READ_FENCE, call, call, BITS(flags, O_PATH | O_ACCMODE | O_DIRECTORY, O_RDONLY)), \
-    TRAP_IF(LACKS_LIST_FENCE, call, call, BITS(flags, O_PATH | O_ACCMODE | O_DIRECTORY, O_RDONLY | O_DIRECTORY)), \
-    TRAP_IF(LACKS_READ_FENCE, call, call, BITS(flags, O_PATH | O_ACCMODE, O_RDWR))
+#define OPEN_IF(lacks, name, ...) TRAP_IF(lacks, name, BY(files, name, READ_IN_FLOOR), __VA_ARGS__)
+#define OPEN(name, flags) \
+    OPEN_IF(0, name, BITS(flags, O_PATH, 0), UNMARKED), \
+    OPEN_IF(0, name, BITS(flags, O_PATH | O_ACCMODE, O_ACCMODE)), \
+    OPEN_IF(LACKS_TRUNCATE, name, BITS(flags, O_PATH | O_TRUNC, O_TRUNC)), \
+    OPEN_IF(LACKS_READ_FENCE, name, BITS(flags, O_PATH | O_ACCMODE | O_DIRECTORY, O_RDONLY)), \
+    OPEN_IF(LACKS_LIST_FENCE, name, BITS(flags, O_PATH | O_ACCMODE | O_DIRECTORY, O_RDONLY | O_DIRECTORY)), \
+    OPEN_IF(LACKS_READ_FENCE, name, BITS(flags, O_PATH | O_ACCMODE, O_RDWR))
 
-/* The user namespace is the one that needs no privilege, and the sign of a sandbox inside the run. */
-#define NAMESPACES(call) \
-    TRAP_AS(call, namespace, HAS(0, CLONE_NEWUSER)), TRAP_AS(call, namespace, HAS(0, CLONE_NEWNS)), \
-    TRAP_AS(call, namespace, HAS(0, CLONE_NEWNET)), TRAP_AS(call, namespace, HAS(0, CLONE_NEWPID)), \
-    TRAP_AS(call, namespace, HAS(0, CLONE_NEWIPC)), TRAP_AS(call, namespace, HAS(0, CLONE_NEWUTS)), \
-    TRAP_AS(call, namespace, HAS(0, CLONE_NEWCGROUP))
+#define IOCTL(...) TRAP(ioctl, BY(files, ioctl, HARMLESS_IOCTL), __VA_ARGS__)
+#define IOCTL_FAMILY(type) IOCTL(BITS(1, 0xff00, (type) << 8))
 
-#define IOCTL_FAMILY(type) TRAP(ioctl, BITS(1, 0xff00, (type) << 8))
+#define ON_PROCESS(lacks, name, handler, ...) TRAP_IF(lacks, name, BY(processes, handler, PROCESS_IN_REGISTER), __VA_ARGS__)
+
+/* These are refused too, but by a handler, which notes that another sandbox has tried to start. */
+#define NAMESPACE(name, flag) TRAP(name, BY(processes, namespace, NEVER), HAS(0, flag))
+#define NAMESPACES(name) \
+    NAMESPACE(name, CLONE_NEWUSER), NAMESPACE(name, CLONE_NEWNS), NAMESPACE(name, CLONE_NEWNET), \
+    NAMESPACE(name, CLONE_NEWPID), NAMESPACE(name, CLONE_NEWIPC), NAMESPACE(name, CLONE_NEWUTS), \
+    NAMESPACE(name, CLONE_NEWCGROUP)
 
 #define INTERNET(family) \
     ONLY(socket, IS(0, family), BITS(1, 0xf, SOCK_STREAM), IS(2, 0)), \
@@ -88,19 +99,26 @@ const char table_passed[] =
     REFUSE(socket, EPROTONOSUPPORT, IS(0, family), BITS(1, 0xf, SOCK_STREAM), ABOVE(2, IPPROTO_TCP))
 
 const Row table_rows[] = {
-    OPEN(open, 1), OPEN(openat, 2), TRAP(creat), TRAP(flock, HAS(1, LOCK_NB)),
-    TRAP(mkdir), TRAP(mkdirat), TRAP(mknod), TRAP(mknodat), TRAP(symlink), TRAP(symlinkat), TRAP(link), TRAP(linkat),
-    TRAP(rename), TRAP(renameat), TRAP(renameat2), TRAP(unlink), TRAP(unlinkat), TRAP(rmdir),
-    TRAP(truncate), TRAP(chmod), TRAP(fchmod), TRAP(fchmodat), TRAP(fchmodat2),
-    TRAP(chown), TRAP(lchown), TRAP(fchown), TRAP(fchownat),
-    TRAP(utime), TRAP(utimes), TRAP(futimesat), TRAP(utimensat),
-    TRAP(setxattr), TRAP(lsetxattr), TRAP(fsetxattr), TRAP(removexattr), TRAP(lremovexattr), TRAP(fremovexattr),
-    TRAP(execve), TRAP(execveat),
+    OPEN(open, 1), OPEN(openat, 2), FILE_CALL(creat),
+    FILE_CALL(mkdir), FILE_CALL(mkdirat), FILE_CALL(mknod), FILE_CALL(mknodat),
+    FILE_CALL(symlink), FILE_CALL(symlinkat), FILE_CALL(link), FILE_CALL(linkat),
+    FILE_CALL(rename), FILE_CALL(renameat), FILE_CALL(renameat2),
+    FILE_CALL(unlink), FILE_CALL(unlinkat), FILE_CALL(rmdir), FILE_CALL(truncate),
+    FILE_CALL(chmod), FILE_CALL(fchmod), FILE_CALL(fchmodat), FILE_CALL(fchmodat2),
+    FILE_CALL(chown), FILE_CALL(lchown), FILE_CALL(fchown), FILE_CALL(fchownat),
+    FILE_CALL(utime), FILE_CALL(utimes), FILE_CALL(futimesat), FILE_CALL(utimensat),
+    FILE_CALL(setxattr), FILE_CALL(lsetxattr), FILE_CALL(fsetxattr),
+    FILE_CALL(removexattr), FILE_CALL(lremovexattr), FILE_CALL(fremovexattr),
+    TRAP(flock, BY(files, flock, NEEDS_NO_CAPABILITY), HAS(1, LOCK_NB)),
+    TRAP(execve, BY(programs, execve, EXEC_IN_FLOOR)),
+    TRAP(execveat, BY(programs, execveat, EXEC_IN_FLOOR)),
 
     /* File systems change a file through a read-only descriptor: generic and ext4, XFS, FAT, btrfs, f2fs, bcachefs. */
     IOCTL_FAMILY('f'), IOCTL_FAMILY('v'), IOCTL_FAMILY('X'), IOCTL_FAMILY('r'), IOCTL_FAMILY(0x94), IOCTL_FAMILY(0xf5),
     IOCTL_FAMILY(0xbc),
-    TRAP(ioctl, IS(1, TIOCGPTPEER)),
+    IOCTL(IS(1, TIOCGPTPEER)),
+
+    /* These type into a terminal. */
     REFUSE(ioctl, EPERM, IS(1, TIOCSTI)),
     REFUSE(ioctl, EPERM, IS(1, TIOCLINUX)),
 
@@ -110,30 +128,39 @@ const Row table_rows[] = {
     REFUSE(socket, EPROTONOSUPPORT, IS(0, AF_NETLINK), NONZERO(2)),
     REFUSE(socket, EAFNOSUPPORT, ABOVE(0, AF_NETLINK)),
     ONLY(socketpair, IS(0, AF_UNIX)),
-    TRAP(connect), TRAP(bind), TRAP(listen),
-    TRAP(recvfrom, NONZERO(4)), TRAP(recvmsg, UNMARKED),
-    /* Fast open would connect in passing. The filter cannot see whether a message has an address. */
-    TRAP(sendto, BITS(3, MSG_FASTOPEN, 0), NONZERO(4)), REFUSE(sendto, EOPNOTSUPP, HAS(3, MSG_FASTOPEN)),
-    TRAP(sendmmsg, BITS(3, MSG_FASTOPEN, 0)), REFUSE(sendmmsg, EOPNOTSUPP, HAS(3, MSG_FASTOPEN)),
-    TRAP(sendmsg, BITS(2, MSG_FASTOPEN, 0), UNMARKED), REFUSE(sendmsg, EOPNOTSUPP, HAS(2, MSG_FASTOPEN)),
-    TRAP_IF(LACKS_SEND_FENCE, sendmsg, sendmsg, BITS(2, MSG_FASTOPEN, 0)),
+    SOCKET_CALL(connect), SOCKET_CALL(bind), SOCKET_CALL(listen),
+    TRAP(recvfrom, BY(network, recvfrom, NEEDS_NO_CAPABILITY), NONZERO(4)),
+    TRAP(recvmsg, BY(network, recvmsg, NEEDS_NO_CAPABILITY), UNMARKED),
+
+    /* The filter sees whether sendto has an address, but not whether a message has. */
+    SOCKET_CALL(sendto, BITS(3, MSG_FASTOPEN, 0), NONZERO(4)),
+    SOCKET_CALL(sendmmsg, BITS(3, MSG_FASTOPEN, 0)),
+    TRAP(sendmsg, BY(network, sendmsg, SEND_IS_FENCED), BITS(2, MSG_FASTOPEN, 0), UNMARKED),
+    TRAP_IF(LACKS_SEND_FENCE, sendmsg, BY(network, sendmsg, SEND_IS_FENCED), BITS(2, MSG_FASTOPEN, 0)),
+
+    /* Fast open would connect in passing. */
+    REFUSE(sendto, EOPNOTSUPP, HAS(3, MSG_FASTOPEN)),
+    REFUSE(sendmmsg, EOPNOTSUPP, HAS(3, MSG_FASTOPEN)),
+    REFUSE(sendmsg, EOPNOTSUPP, HAS(2, MSG_FASTOPEN)),
     REFUSE(setsockopt, ENOPROTOOPT, IS(1, IPPROTO_TCP), IS(2, TCP_FASTOPEN_CONNECT)),
+
     /* A source route sends a packet to another host first. */
     REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IP), IS(2, IP_OPTIONS), NONZERO(4)),
     REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR)),
     REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)),
 
     /* These reach any process of the user. */
-    TRAP_AS(prlimit64, process, NONZERO(0)),
-    TRAP_AS(sched_setaffinity, process, NONZERO(0)), TRAP_AS(sched_setparam, process, NONZERO(0)),
-    TRAP_AS(sched_setscheduler, process, NONZERO(0)), TRAP_AS(sched_setattr, process, NONZERO(0)),
-    TRAP(setpriority, NONZERO(0)), TRAP(setpriority, NONZERO(1)), TRAP(ioprio_set),
+    ON_PROCESS(0, prlimit64, process, NONZERO(0)),
+    ON_PROCESS(0, sched_setaffinity, process, NONZERO(0)), ON_PROCESS(0, sched_setparam, process, NONZERO(0)),
+    ON_PROCESS(0, sched_setscheduler, process, NONZERO(0)), ON_PROCESS(0, sched_setattr, process, NONZERO(0)),
+    ON_PROCESS(0, setpriority, setpriority, NONZERO(0)), ON_PROCESS(0, setpriority, setpriority, NONZERO(1)),
+    ON_PROCESS(0, ioprio_set, ioprio_set),
 
     /* So do these, where Landlock cannot scope signals. */
-    TRAP_IF(LACKS_SCOPES, kill, kill),
-    TRAP_IF(LACKS_SCOPES, tkill, process), TRAP_IF(LACKS_SCOPES, tgkill, process),
-    TRAP_IF(LACKS_SCOPES, rt_sigqueueinfo, process), TRAP_IF(LACKS_SCOPES, rt_tgsigqueueinfo, process),
-    TRAP_IF(LACKS_SCOPES, fcntl, set_owner, IS(1, F_SETOWN)),
+    ON_PROCESS(LACKS_SCOPES, kill, kill),
+    ON_PROCESS(LACKS_SCOPES, tkill, process), ON_PROCESS(LACKS_SCOPES, tgkill, process),
+    ON_PROCESS(LACKS_SCOPES, rt_sigqueueinfo, process), ON_PROCESS(LACKS_SCOPES, rt_tgsigqueueinfo, process),
+    ON_PROCESS(LACKS_SCOPES, fcntl, set_owner, IS(1, F_SETOWN)),
     REFUSE_IF(LACKS_SCOPES, fcntl, EPERM, IS(1, F_SETOWN_EX)),
     REFUSE_IF(LACKS_SCOPES, ioctl, EPERM, IS(1, FIOSETOWN)),
     REFUSE_IF(LACKS_SCOPES, ioctl, EPERM, IS(1, SIOCSPGRP)),
@@ -146,7 +173,7 @@ const Row table_rows[] = {
     REFUSE(seccomp, EBUSY, IS(0, SECCOMP_SET_MODE_FILTER), HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)),
     /* Success, with no effect: the broker could not read an undumpable caller's arguments. */
     REFUSE(prctl, 0, IS(0, PR_SET_DUMPABLE), IS(1, 0)),
-    TRAP_AS(prctl, open_url, IS(0, OPENER_PRCTL)),
+    TRAP(prctl, BY(browser, open_url, NEVER), IS(0, OPENER_PRCTL)),
     {.action = ROW_END},
 };
 /* clang-format on */

@@ -2,7 +2,7 @@
 
 #include "broker/call/hold.h"
 #include "broker/kernel/kernel.h"
-#include "broker/trap/dispatch.h"
+#include "broker/kernel/locks.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -22,13 +22,39 @@ enum {
  * when they find nobody receiving. With one receiver only, a caller that is handed a descriptor changes cores each
  * time.
  */
-static struct {
-    GMutex lock;
-    int all, receiving, resting;
-    guint64 calls;
-} crew;
+typedef struct {
+    const Listener *listener;
+    const Dispatcher *dispatcher;
 
-static int hire(Broker *broker);
+    /* workers_lock guards these. */
+    int workers;
+    int receiving;
+    int resting;
+    guint64 calls;
+} WorkerPool;
+
+static void *work(void *data);
+
+/* Returns 0 or an errno. The caller holds the lock. */
+static int add_worker(WorkerPool *pool) {
+    if (pool->workers == MAX_WORKERS)
+        return EAGAIN;
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+
+    pthread_t thread;
+    int error = pthread_create(&thread, &attributes, work, pool);
+    pthread_attr_destroy(&attributes);
+    if (error)
+        return error;
+
+    pool->workers++;
+    pool->receiving++;
+    return 0;
+}
 
 /* False once the run has no process left. */
 static bool receive(int listener, struct seccomp_notif *notice) {
@@ -36,75 +62,91 @@ static bool receive(int listener, struct seccomp_notif *notice) {
         memset(notice, 0, sizeof *notice);
         if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, notice) == 0)
             return true;
+
         struct pollfd state = {.fd = listener};
         if (poll(&state, 1, 0) > 0 && (state.revents & POLLHUP))
             return false;
     }
 }
 
-static void take_call(Broker *broker) {
-    SCOPED_LOCK(&crew.lock);
-    crew.calls++;
-    if (--crew.receiving + crew.resting == 0)
-        hire(broker);
+/* If no thread can be started, the next call waits until one of the busy workers is done. */
+static void stop_receiving(WorkerPool *pool) {
+    HOLD_LOCK(&workers_lock);
+    pool->calls++;
+    pool->receiving--;
+
+    if (pool->receiving == 0 && pool->resting == 0)
+        add_worker(pool);
+}
+
+/* The caller holds the lock, which is let go meanwhile. Returns whether any call came. */
+static bool rest(WorkerPool *pool) {
+    guint64 calls_before = pool->calls;
+    pool->resting++;
+    lock_release(&workers_lock);
+
+    g_usleep(REST_MICROSECONDS);
+
+    lock_acquire(&workers_lock);
+    pool->resting--;
+    return pool->calls != calls_before;
 }
 
 /* Returns when this worker is to receive again, or with false when it is to end. */
-static bool await_turn(void) {
-    SCOPED_LOCK(&crew.lock);
-    for (guint64 seen = 0; crew.receiving == MAX_RECEIVING && crew.resting < MAX_RESTING && crew.calls != seen;) {
-        seen = crew.calls;
-        crew.resting++;
-        g_mutex_unlock(&crew.lock);
-        g_usleep(REST_MICROSECONDS);
-        g_mutex_lock(&crew.lock);
-        crew.resting--;
+static bool await_turn(WorkerPool *pool) {
+    HOLD_LOCK(&workers_lock);
+    bool is_busy = true;
+    while (is_busy && pool->receiving == MAX_RECEIVING && pool->resting < MAX_RESTING)
+        is_busy = rest(pool);
+
+    if (pool->receiving == MAX_RECEIVING) {
+        pool->workers--;
+        return false;
     }
-    bool is_needed = crew.receiving < MAX_RECEIVING;
-    crew.receiving += is_needed;
-    crew.all -= !is_needed;
-    return is_needed;
+
+    pool->receiving++;
+    return true;
 }
 
 static void *work(void *data) {
-    Broker *broker = data;
+    WorkerPool *pool = data;
     Caller caller = {.pidfd = -1, .directory = -1};
-    struct seccomp_notif notice;
+
+    /* A worker takes on its caller's umask and working directory, so it must not share those with other threads. */
     bool has_own_umask = unshare(CLONE_FS) == 0;
 
-    while (receive(broker->listener, &notice)) {
-        take_call(broker);
-        Call call = {.broker = broker, .caller = &caller, .id = notice.id, .tid = (pid_t)notice.pid};
+    struct seccomp_notif notice;
+    while (receive(pool->listener->fd, &notice)) {
+        stop_receiving(pool);
+
+        Call call = {.listener = pool->listener, .caller = &caller, .id = notice.id};
+        call.tid = (pid_t)notice.pid;
+        call.number = notice.data.nr;
         memcpy(call.args, notice.data.args, sizeof call.args);
         if (has_own_umask)
-            dispatch(&call, notice.data.nr);
+            dispatch(pool->dispatcher, &call);
         else
             call_answer(&call, -ENOMEM);
-        if (!await_turn())
+
+        if (!await_turn(pool))
             break;
     }
+
     caller_clear(&caller);
     return NULL;
 }
 
-/* The caller holds the lock. */
-static int hire(Broker *broker) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+bool workers_start(const Listener *listener, const Dispatcher *dispatcher, GError **error) {
+    /* This has a worker run on its caller's core. An older kernel refuses, and is only slower. */
+    ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
 
-    pthread_t thread;
-    int error = crew.all == MAX_WORKERS ? EAGAIN : pthread_create(&thread, &attributes, work, broker);
-    crew.all += !error;
-    crew.receiving += !error;
-    pthread_attr_destroy(&attributes);
-    return error;
-}
+    WorkerPool *pool = g_new0(WorkerPool, 1);
+    pool->listener = listener;
+    pool->dispatcher = dispatcher;
 
-bool workers_start(Broker *broker, GError **error) {
-    /* Runs the worker on the caller's core. An older kernel refuses, and is only slower. */
-    ioctl(broker->listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
-    SCOPED_LOCK(&crew.lock);
-    return (errno = hire(broker)) == 0 || fail_errno(error, "cannot start a thread");
+    HOLD_LOCK(&workers_lock);
+    int cause = add_worker(pool);
+    if (cause)
+        return fail(error, "cannot start a thread: %s", g_strerror(cause));
+    return true;
 }

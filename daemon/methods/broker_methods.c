@@ -97,29 +97,10 @@ static bool on_answer(const Call *call, GError **error) {
     return true;
 }
 
-static bool names_known_decider(GVariant *fields) {
-    const char *name = field_get(fields, "by");
-    Decider decider;
-    return name && decider_parse(name, &decider);
-}
-
-/*
- * Logs one entry of Record, and adds the grant that it names to the set `used`. A broker of another release may name a
- * decider that this one does not know, or none. Its denial is logged all the same, without one.
- */
+/* Logs one entry of Record, and adds the grant that it names to the set `used`. */
 static bool take_report(const Call *call, GVariant *fields, GHashTable *used, GError **error) {
-    bool has_decider = names_known_decider(fields);
-    g_autoptr(GVariant) readable = NULL;
-    if (has_decider) {
-        readable = g_variant_ref(fields);
-    } else {
-        g_auto(GVariantDict) completed = G_VARIANT_DICT_INIT(fields);
-        g_variant_dict_insert(&completed, "by", "s", decider_name(DECIDER_RULE));
-        readable = g_variant_ref_sink(g_variant_dict_end(&completed));
-    }
-
     Report report;
-    if (!report_from_variant(readable, &report, error))
+    if (!report_from_variant(fields, &report, error))
         return false;
     if (report.grant)
         g_hash_table_add(used, g_strdup(report.grant));
@@ -137,7 +118,7 @@ static bool take_report(const Call *call, GVariant *fields, GHashTable *used, GE
         .program = report.program,
         .count = report.count,
     };
-    if (is_denial && has_decider)
+    if (is_denial && report.names_decider)
         entry.by = &report.by;
     log_enqueue(call->service->log, &entry, call->run->info);
     return true;

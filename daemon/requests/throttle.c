@@ -1,7 +1,5 @@
 #include "daemon/requests/throttle.h"
 
-enum { MAX_UNANSWERED = 256 }; /* in a minute */
-
 #define RESULT_HOLDS G_TIME_SPAN_MINUTE
 
 struct Throttle {

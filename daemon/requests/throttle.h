@@ -7,6 +7,8 @@
 #include "protocol/answer.h"
 #include "protocol/request.h"
 
+enum { MAX_UNANSWERED = 256 }; /* in a minute */
+
 typedef struct Throttle Throttle;
 
 Throttle *throttle_new(void);

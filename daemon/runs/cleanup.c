@@ -1,6 +1,6 @@
 #include "daemon/runs/cleanup.h"
 
-#include "base/path.h"
+#include "base/disk.h"
 #include "base/tree.h"
 #include "daemon/runs/orphans.h"
 

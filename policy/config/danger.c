@@ -1,5 +1,6 @@
 #include "policy/config/danger.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 
 bool danger_is_on_search_path(const char *target, const char *search_path) {

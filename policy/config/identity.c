@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/rules/git.h"
+#include "policy/rules/scratch.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ bool directory_can_be_project(const char *directory, const char *home) {
     if (path_within(home, directory))
         return false;
 
-    return g_strcmp0(places_scratch_root(directory), directory) != 0;
+    return g_strcmp0(scratch_root(directory), directory) != 0;
 }
 
 char *project_find(const char *directory, const char *home) {
@@ -97,7 +98,7 @@ static bool run_could_write(const char *path, const char *project) {
     if (project && path_within(path, project))
         return true;
 
-    return places_scratch_root(path) && !path_within(path, places_home());
+    return scratch_root(path) && !path_within(path, places_home());
 }
 
 bool program_could_be_planted(const char *program, const char *project) {

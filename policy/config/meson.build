@@ -12,6 +12,7 @@ policy_sources = files(
   'rulefile.c',
   'secret_values.c',
   'setup.c',
+  'setup_load.c',
   'target.c',
   'trust.c',
   'unit.c',

@@ -260,7 +260,3 @@ void profiles_apply(const Profiles *profiles) {
     written_rules_apply(profiles->rules, setup->policy, setup->notes);
     rule_notes_add(profiles->rules, base_folder(profiles), setup->notes);
 }
-
-bool profiles_could_redirect(const Policy *policy, const GPtrArray *trail) {
-    return trail_could_be_redirected(policy, trail);
-}

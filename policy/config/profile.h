@@ -20,6 +20,3 @@ bool profiles_load_project(Profiles *profiles, const char *path, const char *tex
 
 /* Adds the rules to the setup's policy, which already says what else a run may write, and notes on doubtful ones. */
 void profiles_apply(const Profiles *profiles);
-
-/* Whether a run could rewrite a symlink on a trail from path_canonical(), and so point an allow rule at anything. */
-bool profiles_could_redirect(const Policy *policy, const GPtrArray *trail);

@@ -6,6 +6,7 @@
 #include "policy/config/near_match.h"
 #include "policy/config/rule_spelling.h"
 #include "policy/rules/net.h"
+#include "policy/rules/scratch.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -149,14 +150,16 @@ static char *note_on_missing_path(const Context *context, const WrittenRule *wri
     return NULL;
 }
 
-/* The folders of devices count, and so does a device that is not plugged in. */
+/* The folders of devices count, and so does a device that is not plugged in. Only a deny in /dev holds by its path. */
 static bool is_file_rule_for_devices(const WrittenRule *written) {
     const Rule *rule = &written->rule;
     if (!kind_is_file(rule->kind))
         return false;
+    if (rule->effect == EFFECT_DENY && path_within(rule->target, "/dev"))
+        return false;
     if (S_ISCHR(written->file_type) || S_ISBLK(written->file_type))
         return true;
-    return path_within(rule->target, "/dev") && !places_scratch_root(rule->target);
+    return path_within(rule->target, "/dev") && !scratch_root(rule->target);
 }
 
 static char *note_on_file_type(const Context *context, const WrittenRule *written) {

@@ -1,4 +1,4 @@
-/* Gathers what a run starts with: protected paths, profiles, the project and its file, and the launch flags. */
+/* What a run starts with: its rules, and the settings of its profiles. */
 #pragma once
 
 #include "policy/rules/policy.h"
@@ -18,8 +18,8 @@ typedef struct {
     bool has_secrets;      /* set by setup_scan() */
 } Setup;
 
-/* `project` is canonical, or NULL. `profiles` come on top of the agent's own, and may be NULL. */
-Setup *setup_new(const char *agent, const char *project, char *const *profiles, GError **error);
+/* Makes one with no rules. setup_load() makes a whole one. */
+Setup *setup_new(const char *agent, const char *project);
 void setup_free(Setup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
 

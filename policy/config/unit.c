@@ -1,91 +1,116 @@
 #include "policy/config/unit.h"
 
+#include "base/disk.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "policy/config/danger.h"
+#include "policy/rules/git.h"
+#include "policy/rules/scratch.h"
 
 #include <string.h>
 
-static bool is_too_broad(const char *path, const char *home, const char *project) {
-    return path_within(home, path) || (project && path_below(project, path)) || places_is_container(path, home);
+/* A request is never widened to a shared folder, though a program may ask for one outright. */
+static bool is_shared(const Policy *policy, const char *path) {
+    return g_str_equal(path, "/") || known_places_match(policy_places(policy), PLACE_SHARED, path);
 }
 
-static bool is_top_level(const char *path) {
-    return !strchr(path + 1, '/');
-}
-
-/* A folder of unrelated things: a request is never widened to it, though a program may ask for it outright. */
-static bool is_shared(const char *path) {
-    static const char *const patterns[] = {"/var/*",   "/usr/*",       "/run/user", "/run/user/*",
-                                           "/media/*", "/run/media/*", "/dev/shm"};
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *any_child = g_strconcat(parent, "/*", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
-        if (g_str_equal(patterns[i], path) || g_str_equal(patterns[i], any_child))
-            return true;
-    return is_top_level(path);
-}
-
-static char *repository_of(const char *path, const char *widest) {
-    char *directory = g_strdup(path);
-    for (; path_within(directory, widest); path_go_up(directory)) {
-        g_autofree char *git = g_strconcat(directory, "/.git", NULL);
-        if (access(git, F_OK) == 0)
-            return directory;
-    }
-    g_free(directory);
-    return NULL;
-}
-
-/* Only files have siblings: a request for ~/.config.bak must not become one for ~/.config. */
-static char *file_unit(const char *path, const char *home, const char *project) {
-    g_autofree char *owner = path_is_directory(path) ? NULL : path_sibling_owner(path);
-    bool is_file = owner && !path_is_directory(owner) && !is_too_broad(owner, home, project);
-    return g_strdup(is_file ? owner : path);
-}
-
-char *unit_for_path(const char *path, const Rule *rule, const char *home, const char *project) {
-    if (rule && rule->target[0] != '/') /* a guard */
+/* The unit that a rule or a guard gives, or NULL if it is the path that decides. */
+static char *unit_of_rule(const Subject *subject, const Policy *policy, const char *path, const Rule *rule) {
+    if (rule->effect == EFFECT_GUARD)
         return g_strdup(path);
-    if (rule && rule->kind == KIND_READ && path_below(path, rule->target) && !is_too_broad(path, home, project))
-        return g_strdup(path); /* A secret is asked for as one file; any other rule as a whole. */
+
+    /* A secret is asked for as one file. */
+    bool is_inside = path_below(path, rule->target);
+    if (is_inside && rule->kind == KIND_READ && !judge_is_too_broad(subject, policy, path))
+        return g_strdup(path);
+
     /* A grant for a whole git directory would lift all its guards, and a project's [ask] needs no trust. */
-    if (rule && !is_too_broad(rule->target, home, project) &&
-        !(g_str_has_suffix(rule->target, "/.git") && path_below(path, rule->target)))
-        return g_strdup(rule->target);
-    if (is_too_broad(path, home, project))
-        return NULL;
-    if (rule && g_str_has_suffix(rule->target, "/.git"))
+    if (is_inside && git_is_dot_git(rule->target))
         return g_strdup(path);
 
-    g_autofree char *widest = g_strdup("/");
-    while (!g_str_equal(widest, path) && (is_too_broad(widest, home, project) || is_shared(widest))) {
+    if (judge_is_too_broad(subject, policy, rule->target))
+        return NULL;
+    return g_strdup(rule->target);
+}
+
+/* The first folder on the way to `path` that is neither too broad nor shared; or the path itself. */
+static char *widest_unit(const Subject *subject, const Policy *policy, const char *path) {
+    char *widest = g_strdup("/");
+    while (!g_str_equal(widest, path)) {
+        if (!judge_is_too_broad(subject, policy, widest) && !is_shared(policy, widest))
+            break;
+
         char *next = path_step(widest, path);
         g_free(widest);
         widest = next;
     }
+    return widest;
+}
+
+/* The nearest working tree of git at or above `path`, no wider than `widest`; or NULL. */
+static char *repository_of(const char *path, const char *widest) {
+    g_autofree char *directory = g_strdup(path);
+    while (path_within(directory, widest)) {
+        g_autofree char *dot_git = git_dot_git_of(directory);
+        if (access(dot_git, F_OK) == 0)
+            return g_steal_pointer(&directory);
+
+        path_go_up(directory);
+    }
+    return NULL;
+}
+
+/* A temp or lock file goes with its owner. Only files have those: ~/.config.bak must not become ~/.config. */
+static char *unit_of_lone_name(const Subject *subject, const Policy *policy, const char *path) {
+    if (path_is_directory(path))
+        return g_strdup(path);
+
+    g_autofree char *owner = path_sibling_owner(path);
+    if (!owner || path_is_directory(owner) || judge_is_too_broad(subject, policy, owner))
+        return g_strdup(path);
+    return g_steal_pointer(&owner);
+}
+
+/* In home, in /tmp and beside the project, the top folders are what people know. Elsewhere they may be whole disks. */
+static bool is_familiar(const Subject *subject, const Policy *policy, const char *folder) {
+    if (path_within(folder, subject->home) || scratch_root(folder))
+        return true;
+    if (!subject->project)
+        return false;
+
+    g_autofree char *parent = g_path_get_dirname(folder);
+    return path_below(subject->project, parent) && !is_shared(policy, parent);
+}
+
+char *unit_for_path(const Subject *subject, const Policy *policy, const char *path, const Rule *rule) {
+    char *by_rule = rule ? unit_of_rule(subject, policy, path, rule) : NULL;
+    if (by_rule)
+        return by_rule;
+
+    g_autofree char *widest = widest_unit(subject, policy, path);
     if (g_str_equal(widest, path))
-        return file_unit(path, home, project);
+        return unit_of_lone_name(subject, policy, path);
 
     char *repository = repository_of(path, widest);
     if (repository)
         return repository;
 
-    /* In home and beside the project, the top folders are what people know. Elsewhere they may be whole disks. */
-    g_autofree char *parent = g_path_get_dirname(widest);
-    if (path_within(path, home) || places_scratch_root(path) ||
-        (project && path_below(project, parent) && !is_shared(parent)))
+    if (is_familiar(subject, policy, widest))
         return g_steal_pointer(&widest);
-    return path_is_directory(path) ? g_strdup(path) : g_path_get_dirname(path);
+    if (path_is_directory(path))
+        return g_strdup(path);
+    return g_path_get_dirname(path);
 }
 
-char *unit_wider_folder(Kind kind, const char *target, const char *project) {
-    g_autofree char *parent = g_path_get_dirname(target);
+char *unit_wider_folder(const Subject *subject, const Policy *policy, Kind kind, const char *unit) {
+    g_autofree char *parent = g_path_get_dirname(unit);
+
+    /* Only a folder is offered that a request for something else in it would be widened to. */
     g_autofree char *neighbour = g_build_filename(parent, "any", NULL);
-    /* Offer only a folder that a request for something else in it would be widened to. */
-    g_autofree char *unit = unit_for_path(neighbour, NULL, places_home(), project);
-    if (!unit || !path_within(parent, unit) ||
-        (kind == KIND_WRITE && danger_is_on_search_path(parent, g_getenv("PATH"))))
+    g_autofree char *neighbours_unit = unit_for_path(subject, policy, neighbour, NULL);
+    if (!path_within(parent, neighbours_unit))
+        return NULL;
+
+    if (kind == KIND_WRITE && danger_is_on_search_path(parent, g_getenv("PATH")))
         return NULL;
     return g_steal_pointer(&parent);
 }

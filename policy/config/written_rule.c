@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/target.h"
+#include "policy/rules/scratch.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -90,7 +91,7 @@ bool written_rule_is_own_restriction(const WrittenRule *written) {
 }
 
 static bool run_could_replace(const Policy *policy, const char *link) {
-    if (places_scratch_root(link) && !path_within(link, places_home()))
+    if (scratch_root(link) && !path_within(link, places_home()))
         return true;
 
     Query query = {.kind = KIND_WRITE, .target = link};

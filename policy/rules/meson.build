@@ -2,9 +2,13 @@ rules_sources = files(
   'capability.c',
   'git.c',
   'guard.c',
+  'judge.c',
+  'judge_file.c',
+  'judge_network.c',
   'known_places.c',
   'net.c',
   'policy.c',
+  'scratch.c',
   'secrets.c',
 )
 rules_needs = [base]

@@ -6,29 +6,35 @@
 
 #include <string.h>
 
+#define ANY_TARGET "*"
+
 struct Policy {
     Policy *below;
     Guards *guards;
     KnownPlaces *places;
     GPtrArray *rules;
-    GHashTable *by_key; /* path or host → GPtrArray of its rules, so that a decision costs one lookup per component */
-    GPtrArray *barriers;        /* the file rules that protect, deny or ask */
-    GHashTable *above_barriers; /* their ancestors */
+
+    /* From a path or host to the GPtrArray of its rules, so that a decision costs one lookup for each of its parts. */
+    GHashTable *by_key;
+
+    GPtrArray *restrictions;        /* those of the rules that restrict files */
+    GHashTable *above_restrictions; /* the ancestors of their targets */
 };
 
-/* The rules that speak about one query: of each effect, the most specific. */
+/* The rules that speak about one query. Each is the most specific of its sort, or NULL. */
 typedef struct {
     const Query *query;
-    const Rule *rule[EFFECT_QUIET + 1];
-    const Rule *lifter; /* the most specific deliberate allow */
-    const Rule *warner; /* the most specific ask that warns */
+    const Rule *by_effect[EFFECT_GUARD];
+    const Rule *deliberate_allow;
+    const Rule *warning_ask;
 } Matches;
 
 void rule_free(gpointer rule) {
-    g_free(((Rule *)rule)->target);
-    g_free(((Rule *)rule)->origin);
-    g_free(((Rule *)rule)->grant);
-    g_free(rule);
+    Rule *owned = rule;
+    g_free(owned->target);
+    g_free(owned->origin);
+    g_free(owned->grant);
+    g_free(owned);
 }
 
 Policy *policy_new(Policy *below) {
@@ -37,8 +43,8 @@ Policy *policy_new(Policy *below) {
     policy->places = below ? below->places : known_places_new();
     policy->rules = g_ptr_array_new_with_free_func(rule_free);
     policy->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    policy->barriers = g_ptr_array_new();
-    policy->above_barriers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    policy->restrictions = g_ptr_array_new();
+    policy->above_restrictions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return policy;
 }
 
@@ -49,31 +55,51 @@ Policy *policy_ref(Policy *policy) {
 static void policy_clear(gpointer data) {
     Policy *policy = data;
     g_clear_pointer(&policy->guards, guards_free);
-    if (!policy->below)
-        known_places_free(policy->places);
-    g_hash_table_unref(policy->above_barriers);
-    g_ptr_array_unref(policy->barriers);
+    g_hash_table_unref(policy->above_restrictions);
+    g_ptr_array_unref(policy->restrictions);
     g_hash_table_unref(policy->by_key);
     g_ptr_array_unref(policy->rules);
-    g_clear_pointer(&policy->below, policy_unref);
+
+    if (policy->below)
+        policy_unref(policy->below);
+    else
+        known_places_free(policy->places);
 }
 
 void policy_unref(Policy *policy) {
     g_atomic_rc_box_release_full(policy, policy_clear);
 }
 
-/* Ranges have no name to look up, and share a key with "*". */
-static char *rule_key(const Rule *rule) {
+static char *key_of(const Rule *rule) {
     if (rule->kind != KIND_NET)
         return g_strdup(rule->target);
-    return strchr(rule->target, '/') ? g_strdup("*") : net_host(rule->target, NULL);
+
+    /* A range of addresses has no name to look up, so it is tried for every host. */
+    if (strchr(rule->target, '/'))
+        return g_strdup(ANY_TARGET);
+    return net_host(rule->target, NULL);
 }
 
-static void add_barrier(Policy *policy, Rule *rule) {
-    g_ptr_array_add(policy->barriers, rule);
+static void index_by_key(Policy *policy, Rule *rule) {
+    g_autofree char *key = key_of(rule);
+    GPtrArray *same_key = g_hash_table_lookup(policy->by_key, key);
+    if (!same_key) {
+        same_key = g_ptr_array_new();
+        g_hash_table_insert(policy->by_key, g_steal_pointer(&key), same_key);
+    }
+
+    g_ptr_array_add(same_key, rule);
+}
+
+static void index_restriction(Policy *policy, Rule *rule) {
+    g_ptr_array_add(policy->restrictions, rule);
+
     g_autofree char *ancestor = g_strdup(rule->target);
-    while (path_go_up(ancestor) && g_hash_table_add(policy->above_barriers, g_strdup(ancestor)))
-        continue;
+    while (path_go_up(ancestor)) {
+        bool is_new = g_hash_table_add(policy->above_restrictions, g_strdup(ancestor));
+        if (!is_new)
+            return;
+    }
 }
 
 void policy_add(Policy *policy, const Rule *rule) {
@@ -83,18 +109,15 @@ void policy_add(Policy *policy, const Rule *rule) {
     copy->grant = g_strdup(rule->grant);
     g_ptr_array_add(policy->rules, copy);
 
-    g_autofree char *key = rule_key(copy);
-    GPtrArray *same_key = g_hash_table_lookup(policy->by_key, key);
-    if (!same_key)
-        g_hash_table_insert(policy->by_key, g_steal_pointer(&key), same_key = g_ptr_array_new());
-    g_ptr_array_add(same_key, copy);
+    index_by_key(policy, copy);
     if (copy->effect < EFFECT_ALLOW && kind_is_file(copy->kind))
-        add_barrier(policy, copy);
+        index_restriction(policy, copy);
 }
 
 void policy_add_restriction(Policy *policy, const Rule *rule, const GPtrArray *trail) {
-    Rule spelled = *rule;
     policy_add(policy, rule);
+
+    Rule spelled = *rule;
     for (guint i = 1; i < trail->len; i += 2) {
         spelled.target = trail->pdata[i];
         policy_add(policy, &spelled);
@@ -117,45 +140,72 @@ KnownPlaces *policy_places(const Policy *policy) {
 
 GPtrArray *policy_rules(const Policy *policy) {
     GPtrArray *all = g_ptr_array_new();
-    for (; policy; policy = policy->below)
-        g_ptr_array_extend(all, policy->rules, NULL, NULL);
+    for (const Policy *layer = policy; layer; layer = layer->below)
+        g_ptr_array_extend(all, layer->rules, NULL, NULL);
     return all;
 }
 
-static bool net_applies(const Rule *rule, const Query *query) {
+bool policy_allows_below(const Policy *policy, const char *path, bool or_at) {
+    while (policy->below)
+        policy = policy->below;
+
+    for (guint i = 0; i < policy->rules->len; i++) {
+        const Rule *rule = policy->rules->pdata[i];
+        if (rule->effect != EFFECT_ALLOW)
+            continue;
+        if (path_below(rule->target, path))
+            return true;
+        if (or_at && g_str_equal(rule->target, path))
+            return true;
+    }
+    return false;
+}
+
+static bool net_rule_applies(const Rule *rule, const Query *query) {
+    if (rule->kind != KIND_NET)
+        return false;
     if (!query->any_port || rule->effect != EFFECT_ALLOW)
         return net_covers(rule->target, query->target);
+
     g_autofree char *host = net_host(rule->target, NULL);
     return net_covers(host, query->target);
 }
 
-/* An allow of write gives read; a bar on read bars write too, since write would give read. */
 static bool rule_applies(const Rule *rule, const Query *query) {
     if (rule->expires && rule->expires <= query->now)
         return false;
     if (query->kind == KIND_NET)
-        return rule->kind == KIND_NET && net_applies(rule, query);
+        return net_rule_applies(rule, query);
+
+    /* A path that is protected from reading is protected from everything, connecting included. */
     if (query->kind == KIND_SOCKET && rule->effect == EFFECT_PROTECT && rule->kind == KIND_READ)
         return true;
-    return rule->effect == EFFECT_ALLOW ? kind_includes(rule->kind, query->kind)
-                                        : kind_includes(query->kind, rule->kind);
+
+    /* An allow of write gives read. A restriction of read restricts write too, since write would give read. */
+    if (rule->effect == EFFECT_ALLOW)
+        return kind_includes(rule->kind, query->kind);
+    return kind_includes(query->kind, rule->kind);
 }
 
 /* Rules must be offered from the most specific to the least. */
 static void matches_offer(Matches *matches, const Rule *rule) {
     if (!rule_applies(rule, matches->query))
         return;
-    if (!matches->rule[rule->effect])
-        matches->rule[rule->effect] = rule;
-    if (rule->effect == EFFECT_ALLOW && rule->deliberate && !matches->lifter)
-        matches->lifter = rule;
-    if (rule->effect == EFFECT_ASK && rule->warns && !matches->warner)
-        matches->warner = rule;
+
+    if (!matches->by_effect[rule->effect])
+        matches->by_effect[rule->effect] = rule;
+    if (rule->effect == EFFECT_ALLOW && rule->deliberate && !matches->deliberate_allow)
+        matches->deliberate_allow = rule;
+    if (rule->effect == EFFECT_ASK && rule->warns && !matches->warning_ask)
+        matches->warning_ask = rule;
 }
 
-static void match_at(Matches *matches, const Policy *policy, const char *path, bool files_only) {
-    for (; policy; policy = policy->below) {
-        const GPtrArray *rules = policy->rules->len ? g_hash_table_lookup(policy->by_key, path) : NULL;
+static void match_key(Matches *matches, const Policy *policy, const char *key, bool files_only) {
+    for (const Policy *layer = policy; layer; layer = layer->below) {
+        if (layer->rules->len == 0)
+            continue;
+
+        const GPtrArray *rules = g_hash_table_lookup(layer->by_key, key);
         for (guint i = 0; rules && i < rules->len; i++) {
             const Rule *rule = rules->pdata[i];
             if (rule->is_file || !files_only)
@@ -164,99 +214,178 @@ static void match_at(Matches *matches, const Policy *policy, const char *path, b
     }
 }
 
+/* Tries the path, then the file that it is a temp or lock sibling of, then each ancestor. */
 static void match_path(Matches *matches, const Policy *policy) {
     g_autofree char *path = g_strdup(matches->query->target);
+    match_key(matches, policy, path, false);
+
     g_autofree char *owner = path_sibling_owner(path);
-
-    match_at(matches, policy, path, false);
     if (owner)
-        match_at(matches, policy, owner, true);
+        match_key(matches, policy, owner, true);
+
     while (path_go_up(path))
-        match_at(matches, policy, path, false);
+        match_key(matches, policy, path, false);
 }
 
-static void match_name(Matches *matches, const Policy *policy) {
-    const Query *query = matches->query;
-    g_autofree char *name = query->kind == KIND_NET ? net_host(query->target, NULL) : g_strdup(query->target);
-    match_at(matches, policy, name, false);
-    for (char *dot = name; query->kind == KIND_NET && *dot && (dot = strchr(dot + 1, '.'));) {
-        dot[-1] = '*';
-        match_at(matches, policy, dot - 1, false);
+/* For a.b.example, tries that, then *.b.example, then *.example. */
+static void match_host(Matches *matches, const Policy *policy) {
+    g_autofree char *host = net_host(matches->query->target, NULL);
+    match_key(matches, policy, host, false);
+    if (!host[0])
+        return;
+
+    for (char *dot = strchr(host + 1, '.'); dot; dot = strchr(dot + 1, '.')) {
+        char *wildcard = dot - 1;
+        *wildcard = '*';
+        match_key(matches, policy, wildcard, false);
     }
-    match_at(matches, policy, "*", false);
 }
 
-static bool lifts(const Rule *allow, const Rule *ask, const Query *query) {
-    return allow && (target_covers(ask->kind, ask->target, allow->target) || g_str_equal(allow->target, query->target));
+static Matches find_matches(const Policy *policy, const Query *query) {
+    Matches matches = {.query = query};
+    if (query->target[0] == '/') {
+        match_path(&matches, policy);
+        return matches;
+    }
+
+    if (query->kind == KIND_NET)
+        match_host(&matches, policy);
+    else
+        match_key(&matches, policy, query->target, false);
+    match_key(&matches, policy, ANY_TARGET, false);
+    return matches;
 }
 
-/* The guard of one kind that stands in the way inside the tree that `allow` opens, or NULL. */
-static const Rule *guard_of(const Guards *guards, Kind kind, const Rule *allow, const Matches *matches) {
+static bool allow_names_target(const Matches *matches) {
+    const Rule *allow = matches->deliberate_allow;
+    return allow && g_str_equal(allow->target, matches->query->target);
+}
+
+/* An ask gives way only to a deliberate allow that names its target or something inside, and not to a wider one. */
+static bool ask_is_lifted(const Matches *matches, const Rule *ask) {
+    const Rule *allow = matches->deliberate_allow;
+    if (!allow)
+        return false;
+
+    return target_covers(ask->kind, ask->target, allow->target) || allow_names_target(matches);
+}
+
+/* A deliberate allow of something that is itself guarded, such as .husky, opens all that it holds. */
+static bool allow_names_a_guard(const Guards *guards, Kind kind, const Rule *allow) {
+    if (!allow)
+        return false;
+
+    Query query = {.is_directory = kind == KIND_READ && !allow->is_file};
+    return guards_match(guards, kind, allow, allow->target, &query) != NULL;
+}
+
+/* The guard of one kind that stands in the way, on the path as it was resolved or as it was spelled; or NULL. */
+static const Rule *find_guard_of_kind(const Guards *guards, Kind kind, const Matches *matches) {
     const Query *query = matches->query;
-    const Rule *lifter = matches->lifter;
+    const Rule *allow = matches->by_effect[EFFECT_ALLOW];
+    if (allow_names_target(matches))
+        return NULL;
+
     const Rule *guard = guards_match(guards, kind, allow, query->target, query);
     if (guard)
-        return lifter && (g_str_equal(lifter->target, query->target) ||
-                          guards_match(guards, kind, lifter, lifter->target,
-                                       &(Query){.is_directory = kind == KIND_READ && !lifter->is_file}))
-                   ? NULL
-                   : guard;
-    if (!query->spelled || (lifter && g_str_equal(lifter->target, query->target)))
+        return allow_names_a_guard(guards, kind, matches->deliberate_allow) ? NULL : guard;
+
+    if (!query->spelled)
         return NULL;
     return guards_match(guards, kind, allow, query->spelled, query);
 }
 
+static bool could_add_code(const Query *query) {
+    if (query->kind != KIND_WRITE || query->adds_nothing)
+        return false;
+
+    /* An empty directory runs nothing, but one that arrives with its contents may. */
+    return query->subtree || !query->is_directory;
+}
+
 static const Rule *find_guard(const Policy *policy, const Matches *matches) {
     const Guards *guards = policy_guards(policy);
-    const Rule *allow = matches->rule[EFFECT_ALLOW];
-    const Query *query = matches->query;
-    if (!guards || !allow || allow->unguarded || !kind_is_file(query->kind))
+    const Rule *allow = matches->by_effect[EFFECT_ALLOW];
+    if (!guards || !kind_is_file(matches->query->kind))
         return NULL;
-    bool adds_code = query->kind == KIND_WRITE && !query->adds_nothing && (query->subtree || !query->is_directory);
-    return guard_of(guards, KIND_READ, allow, matches)
-               ?: adds_code ? guard_of(guards, KIND_WRITE, allow, matches)
-                            : NULL;
+    if (!allow || allow->unguarded)
+        return NULL;
+
+    const Rule *secret = find_guard_of_kind(guards, KIND_READ, matches);
+    if (secret)
+        return secret;
+
+    if (!could_add_code(matches->query))
+        return NULL;
+    return find_guard_of_kind(guards, KIND_WRITE, matches);
 }
 
-static Decision decide_one(const Policy *policy, const Query *query) {
-    Matches matches = {.query = query};
-    (query->target[0] == '/' ? match_path : match_name)(&matches, policy);
-
-    const Rule *bar = matches.rule[EFFECT_PROTECT] ?: matches.rule[EFFECT_DENY];
-    if (bar)
-        return (Decision){VERDICT_DENY, bar};
-
-    const Rule *ask = matches.rule[EFFECT_ASK];
-    const Rule *allow = ask ? matches.lifter : matches.rule[EFFECT_ALLOW];
-    if (!ask || lifts(allow, ask, query))
-        ask = find_guard(policy, &matches);
-    if (!ask && allow)
-        return (Decision){VERDICT_ALLOW, allow};
-    if (matches.rule[EFFECT_QUIET])
-        return (Decision){VERDICT_DENY, matches.rule[EFFECT_QUIET]};
-    return (Decision){VERDICT_ASK, ask};
+/* `asker` is the ask or guard that stands in the way, or NULL where no rule speaks. */
+static Decision ask_unless_quiet(const Matches *matches, const Rule *asker) {
+    const Rule *quiet = matches->by_effect[EFFECT_QUIET];
+    if (quiet)
+        return (Decision){VERDICT_DENY, quiet};
+    return (Decision){VERDICT_ASK, asker};
 }
 
-Decision policy_decide(const Policy *policy, const Query *query) {
-    Decision worst = decide_one(policy, query);
-    for (const Policy *layer = policy; query->subtree && layer; layer = layer->below) {
-        if (!g_hash_table_contains(layer->above_barriers, query->target))
+/*
+ * Applies the precedence to the target alone: protected, deny, ask or guard, allow. How specific a rule is matters only
+ * among those of one effect, and for whether an allow lifts an ask. So a deny holds however wide it is.
+ */
+static Decision decide_target(const Policy *policy, const Query *query) {
+    Matches matches = find_matches(policy, query);
+    if (matches.by_effect[EFFECT_PROTECT])
+        return (Decision){VERDICT_DENY, matches.by_effect[EFFECT_PROTECT]};
+    if (matches.by_effect[EFFECT_DENY])
+        return (Decision){VERDICT_DENY, matches.by_effect[EFFECT_DENY]};
+
+    const Rule *ask = matches.by_effect[EFFECT_ASK];
+    if (ask && !ask_is_lifted(&matches, ask))
+        return ask_unless_quiet(&matches, ask);
+
+    const Rule *guard = find_guard(policy, &matches);
+    if (guard)
+        return ask_unless_quiet(&matches, guard);
+
+    const Rule *allow = ask ? matches.deliberate_allow : matches.by_effect[EFFECT_ALLOW];
+    if (!allow)
+        return ask_unless_quiet(&matches, NULL);
+    return (Decision){VERDICT_ALLOW, allow};
+}
+
+/* The strictest of `worst` and the decisions on what one layer restricts below the target. */
+static Decision decide_below(const Policy *policy, const Policy *layer, const Query *query, Decision worst) {
+    if (!g_hash_table_contains(layer->above_restrictions, query->target))
+        return worst;
+
+    for (guint i = 0; i < layer->restrictions->len && worst.verdict != VERDICT_DENY; i++) {
+        const Rule *restriction = layer->restrictions->pdata[i];
+        if (!path_below(restriction->target, query->target))
             continue;
-        for (guint i = 0; i < layer->barriers->len && worst.verdict != VERDICT_DENY; i++) {
-            const Rule *barrier = layer->barriers->pdata[i];
-            if (!path_below(barrier->target, query->target) || !rule_applies(barrier, query))
-                continue;
-            Decision inner =
-                decide_one(policy, &(Query){.kind = query->kind, .target = barrier->target, .now = query->now});
-            if (inner.verdict > worst.verdict)
-                worst = inner;
-        }
+        if (!rule_applies(restriction, query))
+            continue;
+
+        Query inner = {.kind = query->kind, .target = restriction->target, .now = query->now};
+        Decision decision = decide_target(policy, &inner);
+        if (decision.verdict > worst.verdict)
+            worst = decision;
     }
     return worst;
 }
 
+Decision policy_decide(const Policy *policy, const Query *query) {
+    Decision decision = decide_target(policy, query);
+    if (!query->subtree)
+        return decision;
+
+    for (const Policy *layer = policy; layer; layer = layer->below)
+        decision = decide_below(policy, layer, query, decision);
+    return decision;
+}
+
 const Rule *policy_find_warning(const Policy *policy, const Query *query) {
-    Matches matches = {.query = query};
-    match_path(&matches, policy);
-    return matches.warner ?: find_guard(policy, &matches);
+    Matches matches = find_matches(policy, query);
+    if (matches.warning_ask)
+        return matches.warning_ask;
+    return find_guard(policy, &matches);
 }

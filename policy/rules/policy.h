@@ -1,10 +1,13 @@
-/* A set of rules, and the decision over it. The decision is pure: it reads neither the file system nor the clock. */
+/*
+ * A set of rules, and what they say about a target. That is only part of a verdict: judge.h adds the facts, and is what
+ * the rest of askfirst calls.
+ */
 #pragma once
 
 #include "policy/rules/capability.h"
 #include "policy/rules/known_places.h"
 
-/* In order of precedence. */
+/* In order of precedence. A rule that protects, denies or asks is a restriction. */
 typedef enum {
     EFFECT_PROTECT, /* out of reach, whatever is granted */
     EFFECT_DENY,
@@ -21,6 +24,7 @@ typedef struct {
     char *origin;    /* for a person: "grant 7", "--read", "FILE:LINE" */
     char *grant;     /* the ID of the grant that it comes from, or NULL */
     gint64 expires;  /* microseconds since the epoch, or 0 */
+    bool is_lasting; /* it comes from a grant that will still hold when this run has ended */
     bool deliberate; /* the user named this target, so the rule lifts an ask at or above it */
     bool is_file;    /* the target is no directory, so its temp and lock siblings go with it */
     bool is_absent;  /* an allow whose target did not exist when it was read */
@@ -45,8 +49,7 @@ typedef struct {
 
 typedef struct {
     Verdict verdict;
-    /* Owned by the policy; NULL when no rule speaks, and the verdict is to ask. */
-    const Rule *rule;
+    const Rule *rule; /* owned by the policy; NULL when no rule speaks, and the verdict is to ask */
 } Decision;
 
 typedef struct Policy Policy;
@@ -61,7 +64,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
 /* Adds a copy of the rule. */
 void policy_add(Policy *policy, const Rule *rule);
 
-/* Adds a bar, and again at each symlink of path_canonical()'s `trail`: replacing one would get round it. */
+/* Adds a restriction, and again at each symlink of path_canonical()'s `trail`: replacing one would get round it. */
 void policy_add_restriction(Policy *policy, const Rule *rule, const GPtrArray *trail);
 
 /* Takes the guards, which policies made on top of this one share. */
@@ -78,3 +81,6 @@ Decision policy_decide(const Policy *policy, const Query *query);
 
 /* The ask or guard that warns about a file, even if a plainer ask gave the verdict; or NULL. */
 const Rule *policy_find_warning(const Policy *policy, const Query *query);
+
+/* Whether the bottom layer allows a target below `path`, or with `or_at` the path itself. */
+bool policy_allows_below(const Policy *policy, const char *path, bool or_at);

@@ -11,9 +11,6 @@ typedef bool (*PathExistsFunc)(const char *path);
 /* The secrets in an environment that are long enough to recognise elsewhere, longest first. A file's path is none. */
 GStrv secrets_collect_values(char *const *environment, PathExistsFunc exists);
 
-/* The same with the real file system. It is defined in policy/config/secret_values.c, since it looks at the disk. */
-GStrv secrets_values(char *const *environment);
-
 /* A path, URL or other text with "***" for what looks like a secret, and for each of `values`, which may be NULL. */
 char *secrets_scrub(const char *text, const char *const *values);
 

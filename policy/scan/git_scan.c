@@ -5,6 +5,7 @@
 #include "base/places.h"
 #include "base/tree.h"
 #include "policy/rules/guard.h"
+#include "policy/rules/scratch.h"
 #include "policy/scan/git_includes.h"
 #include "policy/scan/git_repository.h"
 #include "policy/scan/scan.h"
@@ -211,7 +212,7 @@ static void scan_project(GitScan *scan, const char *project) {
 
     g_autofree char *ancestor = g_strdup(project);
     while (path_go_up(ancestor)) {
-        bool is_shared = path_below(places_home(), ancestor) || g_strcmp0(places_scratch_root(ancestor), ancestor) == 0;
+        bool is_shared = path_below(places_home(), ancestor) || g_strcmp0(scratch_root(ancestor), ancestor) == 0;
         if (is_shared)
             break;
 

@@ -1,8 +1,9 @@
 /* Says in plain words what a capability is. */
 #include "protocol/wording/words.h"
 
-#include "base/path.h"
 #include "protocol/wording/known.h"
+
+#include "base/disk.h"
 
 #include <string.h>
 

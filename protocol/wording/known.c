@@ -1,6 +1,6 @@
 #include "protocol/wording/known.h"
 
-#include "base/path.h"
+#include "base/disk.h"
 #include "base/places.h"
 #include "policy/config/rulefile.h"
 

@@ -1,7 +1,7 @@
 /* Says what allowing a capability amounts to, where that is more than its name suggests. */
 #include "protocol/wording/words.h"
 
-#include "base/path.h"
+#include "base/disk.h"
 #include "policy/config/danger.h"
 #include "protocol/wording/known.h"
 
@@ -48,4 +48,18 @@ const char *words_warning(const Policy *policy, Kind kind, const char *target, c
     if (!known)
         return NULL;
     return known->warning;
+}
+
+char *words_obstacle(const Outcome *outcome) {
+    const Rule *rule = outcome->rule;
+    if (outcome->reason == REASON_OTHER_PROCESS)
+        return g_strdup(": other processes and the kernel's settings are protected");
+    if (outcome->reason == REASON_PROTECTED && rule)
+        return g_strdup_printf(": %s are protected", rule->origin);
+    if (outcome->reason == REASON_PROTECTED)
+        return g_strdup(": that is protected");
+
+    if (rule && rule->effect == EFFECT_DENY)
+        return g_strdup_printf(" while %s denies %s", rule->origin, rule->target);
+    return NULL;
 }

@@ -1,7 +1,7 @@
 /* The one place that words a request, for every surface. All results are safe to show: see words_visible(). */
 #pragma once
 
-#include "policy/rules/policy.h"
+#include "policy/rules/judge.h"
 
 /* Making text safe to show (visible.c) */
 
@@ -50,6 +50,9 @@ char *words_grant_command(const char *agent, const char *project, Kind kind, con
 
 /* What a person should know before allowing this, or NULL. `ask` is the rule that asks for it, if that is known. */
 const char *words_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask);
+
+/* What follows "this has no effect", where no grant could change the outcome; or NULL if one could. */
+char *words_obstacle(const Outcome *outcome);
 
 #define WORDS_PROXY "This is your proxy: allowing it allows every host that the proxy reaches."
 

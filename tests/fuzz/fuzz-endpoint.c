@@ -1,20 +1,10 @@
-#include "broker/call/hold.h"
 #include "broker/net/endpoint.h"
 #include "tests/fuzz/fuzz.h"
 
-/* These three stand in for the broker. The caller's memory is the input. */
+/* This stands in for the broker. The caller's memory is the input. */
 int call_read(const Call *call G_GNUC_UNUSED, guint64 address, void *buffer, size_t size) {
     memcpy(buffer, (const void *)address, size);
     return 0;
-}
-
-int call_take_fd(Call *call G_GNUC_UNUSED, int fd G_GNUC_UNUSED) {
-    g_assert_not_reached();
-}
-
-long hold_blocking(const Call *call G_GNUC_UNUSED, long (*operation)(void *data) G_GNUC_UNUSED,
-                   void *data G_GNUC_UNUSED) {
-    g_assert_not_reached();
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {

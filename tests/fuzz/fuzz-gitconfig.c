@@ -4,7 +4,7 @@
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
-    const Guards *guards = fuzz_shipped_guards();
+    const Guards *guards = policy_guards(shipped_policy());
     g_autofree char *directory = g_strconcat(places_home(), "/project/.git/modules/lib", NULL);
 
     g_autoptr(GBytes) before = g_bytes_new(data, size);

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     const char *relative = strsep(&pattern, "\n");
     g_autofree char *spelled = g_strconcat("/project/", relative, NULL);
     g_autofree char *path = g_canonicalize_filename(spelled, NULL);
-    check(fuzz_shipped_guards(), path, flags);
+    check(policy_guards(shipped_policy()), path, flags);
 
     /* fnmatch takes exponential time over many stars, and only the user writes patterns. */
     if (!pattern || strlen(pattern) > MAX_PATTERN_LENGTH)

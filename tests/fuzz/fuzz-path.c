@@ -39,10 +39,12 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
 
     /* A prompt asks for something that covers the path, and never for home. */
     g_autofree char *project = g_build_filename(home, "a/b", NULL);
-    g_autofree char *unit = unit_for_path(path, NULL, home, project);
-    if (unit) {
-        g_assert_true(path_within(path, unit) || g_strcmp0(unit, owner) == 0);
-        g_assert_false(path_within(home, unit) || places_is_container(unit, home));
-    }
+    Subject subject = {.home = home, .project = project};
+    if (judge_is_too_broad(&subject, shipped_policy(), path))
+        return 0;
+
+    g_autofree char *unit = unit_for_path(&subject, shipped_policy(), path, NULL);
+    g_assert_true(path_within(path, unit) || g_strcmp0(unit, owner) == 0);
+    g_assert_false(judge_is_too_broad(&subject, shipped_policy(), unit));
     return 0;
 }

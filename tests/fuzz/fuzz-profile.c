@@ -1,5 +1,5 @@
 #include "base/places.h"
-#include "policy/config/setup.h"
+#include "policy/config/setup_load.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The input is read as a profile of the user's, and then as a project's file that nobody has trusted. */
@@ -12,12 +12,12 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     }
     g_autoptr(GError) error = NULL;
     fuzz_put(".config/askfirst/input.ini", data, size);
-    g_autoptr(Setup) own = setup_new("agent", NULL, (char *[]){"input", NULL}, &error);
+    g_autoptr(Setup) own = setup_load("agent", NULL, (char *[]){"input", NULL}, &error);
     g_assert_true(!own != !error);
     g_clear_error(&error);
 
     fuzz_put("project/.askfirst", data, size);
-    g_autoptr(Setup) setup = setup_new("agent", project, NULL, &error);
+    g_autoptr(Setup) setup = setup_load("agent", project, NULL, &error);
     g_assert_true(!setup != !error);
     if (!setup)
         return 0;

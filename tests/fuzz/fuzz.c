@@ -1,7 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/places.h"
-#include "policy/config/rulefile.h"
 
 char *fuzz_text(const guint8 *data, size_t size) {
     return g_strndup((const char *)data, size);
@@ -20,19 +19,6 @@ void fuzz_put(const char *name, const void *data, size_t size) {
     g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
     unlink(path); /* ext4 writes a file out when it is truncated and filled again. */
     g_assert_true(g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-}
-
-static bool add_guard(const RuleLine *line, void *guards, GError **error) {
-    return !g_str_equal(line->section, "guard") || guards_add(guards, line->key, line->value, line->origin, error);
-}
-
-const Guards *fuzz_shipped_guards(void) {
-    static Guards *guards;
-    if (!guards) {
-        g_autofree char *text = rulefile_read(GUARDS_FILE, NULL);
-        g_assert_true(text && rulefile_parse(GUARDS_FILE, text, add_guard, guards = guards_new(), NULL));
-    }
-    return guards;
 }
 
 void assert_canonical(const char *path) {

@@ -3,6 +3,8 @@
 
 #include "policy/rules/guard.h"
 
+#include "tests/unit/shipped.h"
+
 #include <string.h>
 
 /* Each target defines this. */
@@ -13,8 +15,6 @@ char *fuzz_text(const guint8 *data, size_t size);
 
 /* Writes a file below HOME, and the folders that lead to it. */
 void fuzz_put(const char *name, const void *data, size_t size);
-
-const Guards *fuzz_shipped_guards(void);
 
 /* Absolute, and without ".", ".." or an empty name. */
 void assert_canonical(const char *path);

@@ -1,6 +1,6 @@
 # These link only with clang and the sanitizers. scripts/fuzz builds and runs them.
-fuzz = static_library('fuzz', 'fuzz.c', dependencies: policy, build_by_default: false,
-  c_args: '-DGUARDS_FILE="@0@"'.format(meson.project_source_root() / 'policy/profiles/guards.ini'))
+fuzz = static_library('fuzz', 'fuzz.c', shipped_source, c_args: shipped_args, dependencies: policy,
+  build_by_default: false)
 
 fuzzers = []
 foreach name : ['dns', 'endpoint', 'escapes', 'gitconfig', 'guard', 'net', 'path', 'profile', 'program', 'rulefile',

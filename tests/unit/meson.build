@@ -1,4 +1,8 @@
-fixture = static_library('fixture', 'fixture.c', dependencies: policy, build_by_default: false)
+shipped_source = files('shipped.c')
+shipped_args = '-DPROFILES_DIR="@0@"'.format(meson.project_source_root() / 'policy/profiles')
+
+fixture = static_library('fixture', 'fixture.c', shipped_source, c_args: shipped_args, dependencies: policy,
+  build_by_default: false)
 
 resolv = cc.find_library('resolv')
 sources = {'duration': duration_source}
@@ -10,7 +14,7 @@ unit_tests = []
 foreach file : found
   name = file.substring(5, -2)
   program = executable('test-' + name, file, sources.get(name, []),
-    link_with: fixture, dependencies: [terminal, resolv], build_by_default: false)
+    link_with: fixture, dependencies: [terminal, daemon, broker, resolv], build_by_default: false)
   # Run a program by hand, without --seed, to try other random cases.
   test(name, program, args: ['--tap', '--seed', 'R02S0123456789abcdef0123456789abcdef'], protocol: 'tap', timeout: 120)
   unit_tests += program

@@ -1,11 +1,7 @@
 /* The daemon's pure parts: how grants overlap, how one settles a request, and how unanswered requests are throttled. */
-
-/* The daemon is a program and not a library, so its files are compiled in here. */
-/* NOLINTBEGIN(bugprone-suspicious-include) */
-#include "daemon/grants/overlap.c"
-#include "daemon/requests/settlement.c"
-#include "daemon/requests/throttle.c"
-/* NOLINTEND(bugprone-suspicious-include) */
+#include "daemon/grants/overlap.h"
+#include "daemon/requests/settlement.h"
+#include "daemon/requests/throttle.h"
 
 static void test_overlap(void) {
     static const struct {

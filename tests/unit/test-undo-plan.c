@@ -1,6 +1,6 @@
 /* What an undo decides to do. Each test plays a run on real files, and tells a recorder as the broker would. */
+#include "policy/rules/git.h"
 #include "tests/unit/fixture.h"
-#include "undo/git_dir.h"
 #include "undo/plan.h"
 #include "undo/recorder.h"
 

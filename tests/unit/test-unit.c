@@ -2,11 +2,27 @@
 #include "policy/config/danger.h"
 #include "policy/config/unit.h"
 #include "tests/unit/fixture.h"
+#include "tests/unit/shipped.h"
 
 #define assert_unit(path, expected) g_assert_cmpstr(unit_of(path, NULL), ==, at(expected))
 
+static Subject subject_in(const char *project) {
+    return (Subject){.home = at("~"), .project = project ? at(project) : NULL};
+}
+
+static bool is_too_broad(const char *path) {
+    Subject subject = subject_in("~/code/app");
+    return judge_is_too_broad(&subject, shipped_policy(), at(path));
+}
+
 static const char *unit_of(const char *path, const Rule *rule) {
-    return kept(unit_for_path(at(path), rule, at("~"), at("~/code/app")));
+    Subject subject = subject_in("~/code/app");
+    return kept(unit_for_path(&subject, shipped_policy(), at(path), rule));
+}
+
+static const char *wider_than(Kind kind, const char *unit, const char *project) {
+    Subject subject = subject_in(project);
+    return kept(unit_wider_folder(&subject, shipped_policy(), kind, at(unit)));
 }
 
 static void test_in_home(void) {
@@ -27,14 +43,17 @@ static void test_elsewhere(void) {
     assert_unit("/mnt/no-such-disk/photos/a.jpg", "/mnt/no-such-disk/photos");
     assert_unit("/var/log/no-such.log", "/var/log/no-such.log");
     assert_unit("/var/tmp/no-such-job/a/b", "/var/tmp/no-such-job");
-    g_assert_cmpstr(kept(unit_for_path("/srv/code/lib/src/a.c", NULL, "/home/tess", "/srv/code/app")), ==,
+
+    Subject outside_home = {.home = "/home/tess", .project = "/srv/code/app"};
+    g_assert_cmpstr(kept(unit_for_path(&outside_home, shipped_policy(), "/srv/code/lib/src/a.c", NULL)), ==,
                     "/srv/code/lib");
 }
 
 static void test_too_broad(void) {
     static const char *const paths[] = {"/", "~", "~/.config", "~/.local", "~/.local/share", "~/code"};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-        g_assert_null(unit_of(paths[i], NULL));
+        g_assert_true(is_too_broad(paths[i]));
+    g_assert_false(is_too_broad("~/.config/gh"));
 }
 
 static void test_under_a_rule(void) {
@@ -54,9 +73,10 @@ static void test_covers_and_stays_narrow(void) {
         const char *path = at(PICK(starts));
         for (int left = g_test_rand_int_range(1, 5); left > 0; left--)
             path = kept(g_build_filename(path, PICK(parts), NULL));
-        const char *unit = unit_of(path, NULL);
-        if (!unit)
+        if (is_too_broad(path))
             continue;
+
+        const char *unit = unit_of(path, NULL);
         g_assert_true(path_within(path, unit) || g_strcmp0(kept(path_sibling_owner(path)), unit) == 0);
         for (size_t i = 0; i < G_N_ELEMENTS(never); i++)
             g_assert_cmpstr(unit, !=, at(never[i]));
@@ -78,15 +98,15 @@ static void test_search_path(void) {
 }
 
 static void test_wider_folder(void) {
-    g_assert_cmpstr(kept(unit_wider_folder(KIND_READ, at("~/src/lib"), NULL)), ==, at("~/src"));
-    g_assert_null(unit_wider_folder(KIND_READ, at("~/src/lib"), at("~/src/app")));
-    g_assert_null(unit_wider_folder(KIND_READ, at("~/src"), NULL));
-    g_assert_null(unit_wider_folder(KIND_READ, at("~/.config/gh"), NULL));
-    g_assert_null(unit_wider_folder(KIND_READ, "/usr/share/doc", NULL));
+    g_assert_cmpstr(wider_than(KIND_READ, "~/src/lib", NULL), ==, at("~/src"));
+    g_assert_null(wider_than(KIND_READ, "~/src/lib", "~/src/app"));
+    g_assert_null(wider_than(KIND_READ, "~/src", NULL));
+    g_assert_null(wider_than(KIND_READ, "~/.config/gh", NULL));
+    g_assert_null(wider_than(KIND_READ, "/usr/share/doc", NULL));
 
     g_autofree char *search_path = g_strdup(g_getenv("PATH"));
     g_setenv("PATH", at("~/src/bin"), TRUE);
-    g_assert_null(unit_wider_folder(KIND_WRITE, at("~/src/lib"), NULL));
+    g_assert_null(wider_than(KIND_WRITE, "~/src/lib", NULL));
     g_setenv("PATH", search_path, TRUE);
 }
 

@@ -1,7 +1,7 @@
 /* doctor: what this kernel, installation and desktop provide, and how to mend what is missing. */
 #include "base/places.h"
 #include "broker/kernel/kernel.h"
-#include "policy/config/setup.h"
+#include "policy/config/setup_load.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
@@ -112,7 +112,7 @@ static void check_landlock_abi(Diagnosis *diagnosis) {
 }
 
 static bool probe_profiles(GError **error) {
-    g_autoptr(Setup) setup = setup_new("doctor", NULL, NULL, error);
+    g_autoptr(Setup) setup = setup_load("doctor", NULL, NULL, error);
     return setup != NULL;
 }
 

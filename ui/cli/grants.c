@@ -1,7 +1,9 @@
 /* grant, grants and revoke: the answers that are remembered. */
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/identity.h"
+#include "policy/config/secret_values.h"
 #include "policy/rules/secrets.h"
 #include "protocol/grant.h"
 #include "protocol/wording/words.h"
@@ -51,29 +53,28 @@ static bool has_sibling(const char *path, const char *folder) {
     return false;
 }
 
-/* Whether a rule asks for the target, or denies it. */
-static bool is_restricted_by_rule(const Question *question) {
-    Decision decision;
-    g_autoptr(Policy) policy = question_decide(question, &decision, NULL);
-    if (!policy || !decision.rule)
-        return false;
-
-    return decision.rule->effect != EFFECT_ALLOW;
-}
-
 /* A run can make a folder such as ~/.config on the way, without asking. */
-static bool can_create_in(const char *folder) {
-    return path_is_directory(folder) || places_is_container(folder, places_home());
+static bool is_made_on_the_way(const Policy *policy, const char *folder) {
+    Subject subject = {.home = places_home()};
+    return judge_is_too_broad(&subject, policy, folder);
 }
 
 /* Whether a run could ask for this missing path: to make it, because a rule names it, or for its lock file. */
 static bool could_be_asked_for(const Question *question) {
     g_autofree char *folder = g_path_get_dirname(question->target);
-    if (question->kind == KIND_WRITE && can_create_in(folder))
+    if (question->kind == KIND_WRITE && path_is_directory(folder))
         return true;
-    if (is_restricted_by_rule(question))
+    if (has_sibling(question->target, folder))
         return true;
-    return has_sibling(question->target, folder);
+
+    g_auto(Finding) finding = {0};
+    if (!question_judge(question, &finding, NULL))
+        return false;
+    if (question->kind == KIND_WRITE && is_made_on_the_way(finding.policy, folder))
+        return true;
+
+    const Rule *rule = finding.preview.outcome.rule;
+    return rule && rule->effect != EFFECT_ALLOW;
 }
 
 /* Catches a typing error in the target of an allow. */
@@ -90,15 +91,13 @@ static bool check_target_exists(const Question *question, GError **error) {
 }
 
 static void warn_if_overruled(const Question *question, const char *id) {
-    Decision decision;
-    g_autoptr(Policy) policy = question_decide(question, &decision, NULL);
-    if (!policy || decision.verdict != VERDICT_DENY)
+    g_auto(Finding) finding = {0};
+    if (!question_judge(question, &finding, NULL))
         return;
 
-    if (decision.rule->effect == EFFECT_PROTECT)
-        words_say("grant %s has no effect: %s are protected", id, decision.rule->origin);
-    else
-        words_say("grant %s has no effect while %s denies %s", id, decision.rule->origin, decision.rule->target);
+    g_autofree char *obstacle = words_obstacle(&finding.preview.outcome);
+    if (obstacle)
+        words_say("grant %s has no effect%s", id, obstacle);
 }
 
 static void print_id(const char *id, bool json) {
@@ -134,16 +133,22 @@ static bool add_grant(const Question *question, Verdict verdict, GTimeSpan durat
         .verdict = verdict,
         .expires = duration > 0 ? g_get_real_time() + duration : 0,
     };
-    GVariant *arguments = g_variant_new("(@a{sv})", grant_to_variant(&grant, DECIDER_COMMAND));
-    g_autoptr(GVariant) reply = manager_call("AddGrant", arguments, error);
+    GDBusConnection *connection = manager_connection(error);
+    if (!connection)
+        return false;
+
+    g_autoptr(GVariant) reply = client_put_grant(connection, grant_to_variant(&grant, DECIDER_COMMAND), error);
     if (!reply)
         return false;
 
     const char *id;
     g_auto(GStrv) unaffected_runs = NULL;
-    g_variant_get(reply, "(&s^as)", &id, &unaffected_runs);
+    g_auto(GStrv) notes = NULL;
+    g_variant_get(reply, "(&s^as^as)", &id, &unaffected_runs, &notes);
 
     print_id(id, json);
+    for (char **note = notes; *note; note++)
+        words_say("%s", *note);
     warn_of_unaffected_runs(unaffected_runs);
     if (verdict == VERDICT_ALLOW)
         warn_if_overruled(question, id);

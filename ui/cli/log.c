@@ -1,4 +1,5 @@
 /* log: what was asked, decided and used. */
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/identity.h"
@@ -13,7 +14,7 @@
 
 #include <stdio.h>
 
-#define EVENTS "start, end, request, answer, grant, revoke, use, denial, prune"
+#define EVENTS "start, end, cleanup, request, answer, grant, revoke, use, denial, prune"
 
 /* As they were typed. */
 typedef struct {

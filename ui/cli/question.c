@@ -1,8 +1,7 @@
 #include "ui/cli/question.h"
 
-#include "base/path.h"
 #include "policy/config/identity.h"
-#include "policy/config/setup.h"
+#include "policy/config/setup_load.h"
 #include "policy/config/target.h"
 #include "protocol/grant.h"
 #include "ui/cli/manager.h"
@@ -17,36 +16,54 @@ void question_clear(Question *question) {
 int question_parse(Question *question, char **operands, const char *project) {
     g_autoptr(GError) error = NULL;
     question->agent = operands[0];
-    if (!agent_name_check(question->agent, &error) || !kind_parse(operands[1], &question->kind, &error))
+    if (!agent_name_check(question->agent, &error))
+        return report_usage(error);
+    if (!kind_parse(operands[1], &question->kind, &error))
         return report_usage(error);
 
     g_autofree char *cwd = g_get_current_dir();
     question->target = target_parse(question->kind, operands[2], cwd, NULL, &error);
-    if (question->target && project)
-        question->project = project_parse(project, &error);
-    return error ? report_failure(error) : EXIT_SUCCESS;
+    if (!question->target)
+        return report_failure(error);
+    if (!project)
+        return EXIT_SUCCESS;
+
+    question->project = project_parse(project, &error);
+    if (!question->project)
+        return report_failure(error);
+    return EXIT_SUCCESS;
 }
 
-Policy *question_decide(const Question *question, Decision *decision, GError **error) {
-    g_autoptr(Setup) setup = setup_new(question->agent, question->project, question->profiles, error);
-    g_autoptr(GVariant) grants =
-        setup ? manager_list("ListGrants", g_variant_new("(s)", question->agent), error) : NULL;
-    if (!grants)
-        return NULL;
+void finding_clear(Finding *finding) {
+    preview_clear(&finding->preview);
+    g_clear_pointer(&finding->policy, policy_unref);
+    g_clear_pointer(&finding->setup, setup_free);
+}
 
-    setup_scan(setup);
-    g_autoptr(Policy) policy = policy_new(setup->policy);
+static bool add_grants(const Question *question, Policy *policy, GError **error) {
+    g_autoptr(GVariant) grants = manager_list("ListGrants", g_variant_new("(s)", question->agent), error);
+    if (!grants)
+        return false;
+
     for (gsize i = 0; i < g_variant_n_children(grants); i++) {
         g_autoptr(GVariant) fields = g_variant_get_child_value(grants, i);
         Grant grant;
         if (!grant_from_variant(fields, &grant, error))
-            return NULL;
+            return false;
         if (grant_is_for(&grant, question->agent, question->project, NULL))
             grant_add_to_policy(&grant, policy);
     }
-    *decision = policy_decide(policy, &(Query){.kind = question->kind,
-                                               .target = question->target,
-                                               .now = g_get_real_time(),
-                                               .is_directory = path_is_directory(question->target)});
-    return g_steal_pointer(&policy);
+    return true;
+}
+
+bool question_judge(const Question *question, Finding *finding, GError **error) {
+    finding->setup = setup_load(question->agent, question->project, question->profiles, error);
+    if (!finding->setup)
+        return false;
+    preview_prepare(finding->setup);
+
+    finding->policy = policy_new(finding->setup->policy);
+    if (!add_grants(question, finding->policy, error))
+        return false;
+    return preview_judge(finding->setup, finding->policy, question->kind, question->target, &finding->preview, error);
 }

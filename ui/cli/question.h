@@ -1,7 +1,7 @@
 /* AGENT KIND TARGET [--project DIR], as grant and why take it, and what a new run would be told about it. */
 #pragma once
 
-#include "policy/rules/policy.h"
+#include "broker/launch/preview.h"
 
 #define QUESTION_OPERANDS "AGENT KIND TARGET"
 #define QUESTION_HELP                                                                                                  \
@@ -26,5 +26,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
 /* Fills in the question, or reports what is wrong. Returns an exit status. `project` may be NULL. */
 int question_parse(Question *question, char **operands, const char *project);
 
-/* Decides as a new run without launch flags would. The decision's rule belongs to the policy that is returned. */
-Policy *question_decide(const Question *question, Decision *decision, GError **error);
+typedef struct {
+    Setup *setup;
+    Policy *policy; /* the setup's, with the grants on top */
+    Preview preview;
+} Finding;
+
+void finding_clear(Finding *finding);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Finding, finding_clear)
+
+/* What a new run without launch flags would be told. `finding` starts as all zeros. */
+bool question_judge(const Question *question, Finding *finding, GError **error);

@@ -12,26 +12,38 @@ enum { MAX_TIMEOUT_SECONDS = 7 * 24 * 3600 };
 static bool parse_timeout(const char *text, gint64 *timeout, GError **error) {
     char *end;
     double seconds = g_ascii_strtod(text, &end);
-    if (*end || !(seconds >= 0 && seconds <= MAX_TIMEOUT_SECONDS) || end == text)
+    bool is_number = end != text && *end == '\0';
+    bool is_in_range = seconds >= 0 && seconds <= MAX_TIMEOUT_SECONDS;
+    if (!is_number || !is_in_range)
         return fail(error, "--timeout %s: give a number of seconds, up to %d", text, MAX_TIMEOUT_SECONDS);
+
+    /* A time-out of 0 would mean that none was given. */
     *timeout = MAX((gint64)(seconds * G_USEC_PER_SEC), 1);
     return true;
 }
 
 static bool parse_prompt(const char *text, PromptPlace *place, GError **error) {
-    static const char *const names[] = {"auto", "terminal", "desktop"};
-    for (*place = 0; *place < G_N_ELEMENTS(names); ++*place)
-        if (g_str_equal(text, names[*place]))
+    static const char *const names[] = {
+        [PROMPT_AUTO] = "auto", [PROMPT_TERMINAL] = "terminal", [PROMPT_DESKTOP] = "desktop"};
+
+    for (PromptPlace each = 0; each < G_N_ELEMENTS(names); each++) {
+        if (g_str_equal(text, names[each])) {
+            *place = each;
             return true;
+        }
+    }
     return fail(error, "--prompt %s: use terminal, desktop or auto", text);
 }
 
 static bool parse_fds(char **texts, GArray *fds, GError **error) {
-    for (; texts && *texts; texts++) {
+    for (char **text = texts; text && *text; text++) {
         gint64 number;
-        if (!g_ascii_string_to_signed(*texts, 10, 0, G_MAXINT, &number, NULL) || fcntl((int)number, F_GETFD) < 0)
-            return fail(error, "--keep-fd %s: no such descriptor is open", *texts);
-        g_array_append_val(fds, (int){(int)number});
+        bool is_number = g_ascii_string_to_signed(*text, 10, 0, G_MAXINT, &number, NULL);
+        if (!is_number || fcntl((int)number, F_GETFD) < 0)
+            return fail(error, "--keep-fd %s: no such descriptor is open", *text);
+
+        int fd = (int)number;
+        g_array_append_val(fds, fd);
     }
     return true;
 }
@@ -59,6 +71,7 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
         OPTION_LIST(G_OPTION_REMAINING, &options->argv, NULL, NULL),
         {0},
     };
+
     g_autoptr(GOptionContext) context = g_option_context_new("[--] COMMAND [ARGUMENT…]");
     g_option_context_set_summary(context, "Runs a command with access to its project, and asks before it gets more.");
     g_option_context_set_strict_posix(context, TRUE);
@@ -67,17 +80,24 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
         return false;
     if (!options->argv)
         return fail(error, "COMMAND is missing");
-    return parse_prompt(prompt ?: "auto", &options->prompt, error) && parse_fds(fds, options->kept_fds, error) &&
-           (!timeout || parse_timeout(timeout, &options->timeout, error));
+
+    if (prompt && !parse_prompt(prompt, &options->prompt, error))
+        return false;
+    if (timeout && !parse_timeout(timeout, &options->timeout, error))
+        return false;
+    return parse_fds(fds, options->kept_fds, error);
 }
 
 int command_run(int argc, char **argv) {
     static RunOptions options;
-    g_autoptr(GError) error = NULL;
     options.kept_fds = g_array_new(FALSE, FALSE, sizeof(int));
     options.start_prompter = prompter_start;
-    if (parse(argc, argv, &options, &error))
-        return broker_run(&options);
-    report_usage(error);
-    return EXIT_OWN_FAILURE; /* 2 could be the command's own status. */
+
+    g_autoptr(GError) error = NULL;
+    if (!parse(argc, argv, &options, &error)) {
+        /* The usual status for wrong usage could be taken for the command's own. */
+        report_usage(error);
+        return EXIT_OWN_FAILURE;
+    }
+    return broker_run(&options);
 }

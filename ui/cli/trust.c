@@ -3,7 +3,7 @@
 
 #include "policy/config/identity.h"
 #include "policy/config/rulefile.h"
-#include "policy/config/setup.h"
+#include "policy/config/setup_load.h"
 #include "policy/config/target.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
@@ -78,7 +78,7 @@ static bool trust_project(const char *project, GError **error) {
         return false;
 
     /* This reads the file as a run would, so a file with an error is never accepted. */
-    g_autoptr(Setup) setup = setup_new("trust", project, NULL, error);
+    g_autoptr(Setup) setup = setup_load("trust", project, NULL, error);
     if (!setup)
         return false;
 

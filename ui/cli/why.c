@@ -2,13 +2,13 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/identity.h"
-#include "policy/config/setup.h"
-#include "policy/config/unit.h"
+#include "policy/config/setup_load.h"
+#include "policy/rules/scratch.h"
 #include "policy/rules/secrets.h"
+#include "protocol/protocol.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
-#include "ui/cli/manager.h"
 #include "ui/cli/question.h"
 #include "ui/cli/usage.h"
 
@@ -28,80 +28,155 @@ static const Column columns[] = {
     {0},
 };
 
-static char *rule_reason(const Rule *rule) {
-    static const char *const verbs[] = {[EFFECT_DENY] = "denies",
-                                        [EFFECT_ASK] = "guards",
-                                        [EFFECT_GUARD] = "guards",
-                                        [EFFECT_ALLOW] = "allows",
-                                        [EFFECT_QUIET] = "quietly denies"};
+static char *describe_rule(const Rule *rule) {
+    static const char *const verbs[] = {
+        [EFFECT_DENY] = "denies",  [EFFECT_ASK] = "guards",           [EFFECT_GUARD] = "guards",
+        [EFFECT_ALLOW] = "allows", [EFFECT_QUIET] = "quietly denies",
+    };
+
     if (rule->effect == EFFECT_PROTECT)
         return g_strdup_printf("%s is protected, whatever is granted (%s)", rule->target, rule->origin);
     return g_strdup_printf("%s %s %s %s", rule->origin, verbs[rule->effect], kind_name(rule->kind), rule->target);
 }
 
-/* `unit` is what a prompt would ask for, or NULL if there would be none. */
-static char *reason_for(const Question *question, const Rule *rule, const char *unit) {
-    g_autofree char *cause = rule ? rule_reason(rule) : g_strdup_printf("no rule or grant covers %s", question->target);
+/* What follows the target's name, for a verdict that no rule gives. NULL where the rules say all that there is. */
+static const char *describe_reason(Reason reason) {
+    switch (reason) {
+    case REASON_RULE:
+    case REASON_NO_RULE:
+    case REASON_QUIET_RULE:
+    case REASON_TOO_BROAD:
+        return NULL;
+    case REASON_PROTECTED:
+        return "is protected, whatever is granted";
+    case REASON_OTHER_PROCESS:
+        return "belongs to a process outside the run, or to the kernel, and no grant opens it";
+    case REASON_OWN_PROCESS:
+        return "is the run's own process";
+    case REASON_SYSTEM_INFORMATION:
+        return "is information about the system, which every run may read";
+    case REASON_HARMLESS_DEVICE:
+        return "is a harmless device, which every run may use";
+    case REASON_OWN_TERMINAL:
+        return "is the run's own terminal";
+    case REASON_PUBLIC_LISTING:
+        return "is a folder that every run may list";
+    case REASON_NEW_SCRATCH:
+        return "does not exist, and a run may make new names in a temporary folder";
+    case REASON_PRIVATE_ADDRESS:
+        return "cannot be reached from another machine";
+    default:
+        /* The other reasons rest on what a live run has done or holds, and a new one has done nothing. */
+        return "needs no rule";
+    }
+}
+
+static char *describe_cause(const Question *question, const Outcome *outcome) {
+    const char *without_rule = describe_reason(outcome->reason);
+    bool rule_protects = outcome->reason == REASON_PROTECTED && outcome->rule;
+    if (without_rule && !rule_protects)
+        return g_strdup_printf("%s %s", question->target, without_rule);
+
+    if (outcome->rule)
+        return describe_rule(outcome->rule);
+    return g_strdup_printf("no rule or grant covers %s", question->target);
+}
+
+static char *describe(const Question *question, const Preview *preview) {
+    g_autofree char *cause = describe_cause(question, &preview->outcome);
+    if (preview->outcome.reason == REASON_TOO_BROAD)
+        return g_strconcat(cause, ", and it is too broad to ask for", NULL);
+
+    const char *unit = preview->asks_for;
     if (!unit)
-        return g_strconcat(cause, rule ? NULL : ", and it is too broad to ask for", NULL);
-    bool is_scratch = !rule && places_scratch_root(unit) && !path_within(unit, places_home());
-    return g_strdup_printf("%s; a prompt would be for %s%s", cause, unit,
-                           is_scratch ? ", unless the agent itself creates or created it" : "");
+        return g_steal_pointer(&cause);
+
+    bool could_be_own = !preview->outcome.rule && scratch_root(unit) && !path_within(unit, places_home());
+    const char *caveat = could_be_own ? ", unless the agent itself creates or created it" : "";
+    return g_strdup_printf("%s; a prompt would be for %s%s", cause, unit, caveat);
 }
 
 static void print_verdict(Verdict verdict, const char *reason, GVariantBuilder *fields, bool json) {
     g_autofree char *shown = words_visible(reason);
+    if (!json) {
+        printf("%s: %s\n", verdict_name(verdict), shown);
+        return;
+    }
+
     field_text(fields, "verdict", verdict_name(verdict));
     field_text(fields, "reason", shown);
-    g_autoptr(GVariant) records = g_variant_ref_sink(g_variant_new_parsed("[%*]", g_variant_builder_end(fields)));
-    if (json)
-        listing_print(columns, true, records);
-    else
-        printf("%s: %s\n", verdict_name(verdict), shown);
+    g_autoptr(Listing) listing = listing_new(columns, true);
+    listing_add(listing, g_variant_builder_end(fields));
 }
 
-static void explain(const Question *question, Decision decision, bool json) {
-    const Rule *rule = decision.rule;
-    g_autofree char *unit = decision.verdict != VERDICT_ASK ? NULL
-                            : !kind_is_file(question->kind)
-                                ? g_strdup(question->target)
-                                : unit_for_path(question->target, rule, places_home(), question->project);
-    g_autofree char *reason = reason_for(question, rule, unit);
+/* A rule that does not do what it seems to may be the very thing that the user is asking about. */
+static void say_notes(const Setup *setup) {
+    for (guint i = 0; i < setup->notes->len; i++)
+        words_say("%s", (const char *)setup->notes->pdata[i]);
+}
+
+static bool explain_capability(const Question *question, bool json, GError **error) {
+    g_auto(Finding) finding = {0};
+    if (!question_judge(question, &finding, error))
+        return false;
+    say_notes(finding.setup);
+
     g_auto(GVariantBuilder) fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "agent", question->agent);
     field_bytes(&fields, "project", question->project);
     field_text(&fields, "kind", kind_name(question->kind));
     field_bytes(&fields, "target", question->target);
-    field_bytes(&fields, "asks_for", unit);
+    field_bytes(&fields, "asks_for", finding.preview.asks_for);
+
+    const Rule *rule = finding.preview.outcome.rule;
     if (rule) {
         field_bytes(&fields, "origin", rule->origin);
         field_text(&fields, "rule_kind", kind_name(rule->kind));
         field_bytes(&fields, "rule_target", rule->target);
     }
-    print_verdict(decision.verdict == VERDICT_ASK && !unit ? VERDICT_DENY : decision.verdict, reason, &fields, json);
+
+    g_autofree char *reason = describe(question, &finding.preview);
+    print_verdict(finding.preview.outcome.verdict, reason, &fields, json);
+    return true;
 }
 
-static bool explain_variable(char **operands, const char *named, GStrv profiles, bool json, GError **error) {
-    const char *name = operands[2];
-    g_autofree char *project = named ? project_parse(named, error) : project_here();
-    g_autoptr(Setup) setup = (project || !named) && agent_name_check(operands[0], error)
-                                 ? setup_new(operands[0], project, profiles, error)
-                                 : NULL;
-    if (!setup)
-        return false;
+static char *describe_variable(const char *name, const char *origin, bool is_withheld) {
+    if (origin)
+        return g_strdup_printf("%s passes %s on", origin, name);
+    if (is_withheld)
+        return g_strdup_printf("%s looks like a secret; pass it on with --env %s", name, name);
+    return g_strdup_printf("%s does not look like a secret", name);
+}
+
+static void print_variable(const Setup *setup, const char *name, bool json) {
+    const char *value = g_getenv(name);
     const char *origin = setup_keeps_variable(setup, name);
-    bool withheld = !origin && secrets_in_variable(name, g_getenv(name) ?: "");
-    g_autofree char *reason = origin ? g_strdup_printf("%s passes %s on", origin, name)
-                              : withheld
-                                  ? g_strdup_printf("%s looks like a secret; pass it on with --env %s", name, name)
-                                  : g_strdup_printf("%s does not look like a secret", name);
+    bool is_withheld = !origin && secrets_in_variable(name, value ? value : "");
+
     g_auto(GVariantBuilder) fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "agent", setup->agent);
-    field_bytes(&fields, "project", project);
+    field_bytes(&fields, "project", setup->project);
     field_text(&fields, "kind", "env");
     field_bytes(&fields, "target", name);
     field_bytes(&fields, "origin", origin);
-    print_verdict(withheld ? VERDICT_DENY : VERDICT_ALLOW, reason, &fields, json);
+
+    g_autofree char *reason = describe_variable(name, origin, is_withheld);
+    print_verdict(is_withheld ? VERDICT_DENY : VERDICT_ALLOW, reason, &fields, json);
+}
+
+static bool explain_variable(char **operands, const char *directory, GStrv profiles, bool json, GError **error) {
+    g_autofree char *project = directory ? project_parse(directory, error) : project_here();
+    if (directory && !project)
+        return false;
+    if (!agent_name_check(operands[0], error))
+        return false;
+
+    g_autoptr(Setup) setup = setup_load(operands[0], project, profiles, error);
+    if (!setup)
+        return false;
+
+    say_notes(setup);
+    print_variable(setup, operands[2], json);
     return true;
 }
 
@@ -115,28 +190,31 @@ int command_why(int argc, char **argv) {
         OPTION_JSON(&json),
         {0},
     };
-    const Usage usage = {QUESTION_OPERANDS,
-                         "Shows the verdict that a new run would get, and the rule or grant behind it.\n" QUESTION_HELP
-                         "\n  env                the name of a variable",
-                         options};
+    const Usage usage = {
+        .operands = QUESTION_OPERANDS,
+        .summary = "Shows the verdict that a new run would get, and the rule or grant behind it.\n" QUESTION_HELP
+                   "\n  env                the name of a variable",
+        .options = options,
+    };
+
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
     if (!operands)
         return report_usage(error);
 
-    if (g_ascii_strcasecmp(operands[1], "env") == 0)
-        return explain_variable(operands, project, question.profiles, json, &error) ? EXIT_SUCCESS
-                                                                                    : report_failure(error);
+    if (g_ascii_strcasecmp(operands[1], "env") == 0) {
+        if (!explain_variable(operands, project, question.profiles, json, &error))
+            return report_failure(error);
+        return EXIT_SUCCESS;
+    }
+
     int status = question_parse(&question, operands, project);
     if (status != EXIT_SUCCESS)
         return status;
     if (!project)
         question.project = project_here();
 
-    Decision decision;
-    g_autoptr(Policy) policy = question_decide(&question, &decision, &error);
-    if (!policy)
+    if (!explain_capability(&question, json, &error))
         return report_failure(error);
-    explain(&question, decision, json);
     return EXIT_SUCCESS;
 }

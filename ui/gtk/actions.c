@@ -4,6 +4,7 @@
 #include "ui/gtk/adder.h"
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/dialog.h"
+#include "ui/gtk/stopping.h"
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
 
@@ -27,25 +28,6 @@ void actions_withdraw_dialog(void) {
         gtk_window_close(open_dialog);
 }
 
-static void on_stop_confirmed(AdwMessageDialog *question G_GNUC_UNUSED, const char *response G_GNUC_UNUSED,
-                              GStrv run_ids) {
-    for (char **id = run_ids; *id; id++)
-        daemon_stop_run(*id);
-}
-
-static void offer_to_stop(GtkWindow *window, const char *heading, const char *body, const char *cancel_label,
-                          GStrv run_ids) {
-    AdwMessageDialog *question = ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, heading, body));
-    adw_message_dialog_add_responses(question, "close", cancel_label, "stop", "_Stop Run", NULL);
-    adw_message_dialog_set_response_appearance(question, "stop", ADW_RESPONSE_DESTRUCTIVE);
-    adw_message_dialog_set_default_response(question, "close");
-
-    GStrv own_ids = g_strdupv(run_ids);
-    g_object_set_data_full(G_OBJECT(question), "runs", own_ids, (GDestroyNotify)g_strfreev);
-    g_signal_connect(question, "response::stop", G_CALLBACK(on_stop_confirmed), own_ids);
-    gtk_window_present(GTK_WINDOW(question));
-}
-
 static void on_stop(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
     g_autofree char *id = g_variant_dup_string(argument, NULL);
     const ListedRun *run = records_find_run(daemon_snapshot()->runs, id);
@@ -55,15 +37,7 @@ static void on_stop(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpo
     g_autofree char *heading = g_strdup_printf("Stop %s?", run->agent);
     const char *body = "It will end, with every program that it started. Unsaved work will be lost.";
     char *run_ids[] = {id, NULL};
-    offer_to_stop(window, heading, body, "_Cancel", run_ids);
-}
-
-void actions_report_unaffected(GtkWindow *window, GStrv run_ids) {
-    if (!run_ids[0])
-        return;
-
-    const char *body = "The kernel gave it this access when it started, so it has it until it ends.";
-    offer_to_stop(window, "A Run Keeps This Access", body, "_Keep Running", run_ids);
+    stopping_offer(window, heading, body, "_Cancel", run_ids);
 }
 
 static void report_failure(const GError *error) {
@@ -83,7 +57,7 @@ static void on_revoke(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, g
         report_failure(error);
         return;
     }
-    actions_report_unaffected(window, unaffected_runs);
+    stopping_report_unaffected(window, unaffected_runs);
 
     /* The grant of one run gets no Undo, since the run may be gone by the time of the click. */
     const Grant *restorable = grant->run ? NULL : grant;
@@ -103,7 +77,7 @@ static void on_restore(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, 
         report_failure(error);
         return;
     }
-    actions_report_unaffected(window, unaffected_runs);
+    stopping_report_unaffected(window, unaffected_runs);
 }
 
 static void on_add(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument G_GNUC_UNUSED, gpointer window) {

@@ -7,6 +7,3 @@ void actions_add(GtkWindow *window);
 
 /* Closes the dialog that win.review opened, if its request no longer waits. */
 void actions_withdraw_dialog(void);
-
-/* Tells the user of the runs that a change to the grants does not reach, if there are any. */
-void actions_report_unaffected(GtkWindow *window, GStrv run_ids);

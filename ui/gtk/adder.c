@@ -1,13 +1,15 @@
 #include "ui/gtk/adder.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "broker/launch/preview.h"
 #include "policy/config/identity.h"
-#include "policy/config/setup.h"
+#include "policy/config/setup_load.h"
 #include "policy/config/target.h"
 #include "protocol/wording/words.h"
-#include "ui/gtk/actions.h"
 #include "ui/gtk/daemon.h"
+#include "ui/gtk/stopping.h"
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
 #include "ui/notify/screen.h"
@@ -75,16 +77,14 @@ static bool check_target_exists(Kind kind, const char *target, GError **error) {
 }
 
 /* Fails where a rule outranks every grant. */
-static bool check_not_denied(const Policy *policy, Kind kind, const char *target, GError **error) {
-    Query query = {.kind = kind, .target = target, .is_directory = path_is_directory(target)};
-    Decision decision = policy_decide(policy, &query);
-    if (decision.verdict != VERDICT_DENY)
-        return true;
+static bool check_not_denied(const Setup *setup, Kind kind, const char *target, GError **error) {
+    g_auto(Preview) preview = {0};
+    if (!preview_judge(setup, setup->policy, kind, target, &preview, error))
+        return false;
 
-    if (decision.rule->effect == EFFECT_PROTECT)
-        return fail(error, "no agent can be given this: %s are protected", decision.rule->origin);
-    if (decision.rule->effect == EFFECT_DENY)
-        return fail(error, "this would have no effect while %s denies it", decision.rule->origin);
+    g_autofree char *obstacle = words_obstacle(&preview.outcome);
+    if (obstacle)
+        return fail(error, "this would have no effect%s", obstacle);
     return true;
 }
 
@@ -93,10 +93,10 @@ static bool check_allow(Form *form, GError **error) {
     if (!check_target_exists(form->kind, form->target, error))
         return false;
 
-    g_autoptr(Setup) setup = setup_new(form->agent, form->project, NULL, error);
+    g_autoptr(Setup) setup = setup_load(form->agent, form->project, NULL, error);
     if (!setup)
         return false;
-    if (!check_not_denied(setup->policy, form->kind, form->target, error))
+    if (!check_not_denied(setup, form->kind, form->target, error))
         return false;
 
     form->warning = words_warning(setup->policy, form->kind, form->target, NULL);
@@ -177,7 +177,7 @@ static void add_grant(Adder *adder, const Form *form) {
     gtk_window_close(adder->window);
 
     window_show_agent(form->agent);
-    actions_report_unaffected(parent, unaffected_runs);
+    stopping_report_unaffected(parent, unaffected_runs);
 }
 
 static void on_add(Adder *adder) {

@@ -1,6 +1,6 @@
 #include "ui/gtk/widgets.h"
 
-#include "base/path.h"
+#include "base/disk.h"
 
 enum { MAX_UNBROKEN = 26 }; /* bytes; a longer word must be able to wrap */
 

@@ -1,4 +1,5 @@
 /* changes: what a run created, changed, renamed and deleted. */
+#include "policy/rules/git.h"
 #include "protocol/protocol.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
@@ -6,7 +7,6 @@
 #include "ui/cli/undo/history.h"
 #include "ui/cli/usage.h"
 #include "undo/change_kind.h"
-#include "undo/git_dir.h"
 
 static const Column columns[] = {
     {.key = "run"},

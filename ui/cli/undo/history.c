@@ -1,5 +1,6 @@
 #include "ui/cli/undo/history.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/identity.h"

@@ -1,9 +1,9 @@
 #include "ui/cli/undo/steps.h"
 
+#include "policy/rules/git.h"
 #include "protocol/protocol.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/undo/history.h"
-#include "undo/git_dir.h"
 
 static const Column columns[] = {
     {.key = "action", .heading = "ACTION"},

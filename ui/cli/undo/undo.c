@@ -1,11 +1,12 @@
 /* undo: takes back what a run changed. */
+#include "base/disk.h"
 #include "base/path.h"
 #include "policy/config/identity.h"
+#include "policy/rules/git.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/undo/history.h"
 #include "ui/cli/undo/steps.h"
 #include "ui/cli/usage.h"
-#include "undo/git_dir.h"
 #include "undo/restore.h"
 
 #include <stdio.h>

@@ -1,0 +1,18 @@
+/* A run's grants, as the daemon sent them. */
+#pragma once
+
+#include "policy/rules/policy.h"
+
+#define NEVER G_MAXINT64
+
+typedef struct GrantList GrantList;
+
+/* Reads the array in FetchGrants' reply. */
+GrantList *grant_list_new(GVariant *rows);
+void grant_list_free(GrantList *list);
+
+/* Adds those that hold now. Returns when the first of them ends, by protocol_uptime(); or NEVER. */
+gint64 grant_list_add_to_policy(const GrantList *list, bool only_denies, Policy *policy);
+
+/* The targets of the exec grants that outlast a run. */
+GStrv grant_list_lasting_programs(const GrantList *list);

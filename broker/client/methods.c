@@ -1,0 +1,77 @@
+#include "broker/client/methods.h"
+
+Registration daemon_begin_register(DaemonLink *link, const RunInfo *run) {
+    GVariant *arguments = g_variant_ref_sink(g_variant_new("(@a{sv})", run_info_to_variant(run)));
+    return (Registration){arguments, daemon_link_begin(link, "Register", arguments)};
+}
+
+GStrv daemon_finish_register(DaemonLink *link, Registration registration, GError **error) {
+    g_autoptr(GVariant) arguments = registration.arguments;
+    g_autoptr(GVariant) reply = daemon_link_finish(link, registration.call, NULL, error);
+    if (!reply)
+        return NULL;
+
+    daemon_link_add_greeting(link, "Register", arguments);
+
+    GStrv directories;
+    g_variant_get(reply, "(^aay)", &directories);
+    return directories;
+}
+
+void daemon_set_floor(DaemonLink *link, const char *const *trees) {
+    g_autoptr(GVariant) arguments = g_variant_ref_sink(g_variant_new("(^aay)", trees));
+    daemon_link_send(link, "SetFloor", arguments);
+    daemon_link_add_greeting(link, "SetFloor", arguments);
+}
+
+AskResult daemon_ask(DaemonLink *link, const Request *request, guint generation, const atomic_int *interruption) {
+    static _Atomic guint64 last_token;
+    guint64 token = ++last_token;
+
+    GVariant *arguments = g_variant_new("(tu@a{sv})", token, generation, request_to_variant(request));
+    PendingCall *call = daemon_link_begin(link, "Ask", arguments);
+    g_autoptr(GVariant) reply = daemon_link_finish(link, call, interruption, NULL);
+    if (!reply) {
+        daemon_link_send(link, "Withdraw", g_variant_new("(t)", token));
+        return ASK_UNREACHABLE;
+    }
+
+    const char *result;
+    g_variant_get(reply, "(&s)", &result);
+    return ask_result_parse(result);
+}
+
+bool daemon_give_answer(DaemonLink *link, const Answer *answer, GError **error) {
+    g_autoptr(GVariant) reply = daemon_link_call(link, "Answer", answer_to_variant(answer), error);
+    return reply != NULL;
+}
+
+static GVariant *arguments_of_reports(const Report *reports, size_t count) {
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+    for (size_t i = 0; i < count; i++)
+        g_variant_builder_add_value(&list, report_to_variant(&reports[i]));
+    return g_variant_new("(aa{sv})", &list);
+}
+
+void daemon_report(DaemonLink *link, const Report *reports, size_t count) {
+    daemon_link_send(link, "Record", arguments_of_reports(reports, count));
+}
+
+void daemon_report_and_wait(DaemonLink *link, const Report *reports, size_t count) {
+    GVariant *reply = daemon_link_call(link, "Record", arguments_of_reports(reports, count), NULL);
+    g_clear_pointer(&reply, g_variant_unref);
+}
+
+void daemon_note_scratch(DaemonLink *link, const char *identity) {
+    daemon_link_send(link, "ClaimScratch", g_variant_new("(s)", identity));
+}
+
+bool daemon_knows_scratch(DaemonLink *link, const char *identity) {
+    g_autoptr(GVariant) reply = daemon_link_call(link, "OwnsScratch", g_variant_new("(s)", identity), NULL);
+    if (!reply)
+        return false;
+
+    gboolean is_known;
+    g_variant_get(reply, "(b)", &is_known);
+    return is_known;
+}

@@ -1,0 +1,94 @@
+/* The calls that change a file's size, mode or owner. */
+#include "base/disk.h"
+#include "broker/fs/change.h"
+#include "broker/fs/saving.h"
+
+#include <sys/resource.h>
+
+/* The kernel would hold the broker to its own limit, and not to the caller's. */
+static bool exceeds_size_limit(const Call *call, const Target *file, off_t length) {
+    if (length <= file->st.st_size)
+        return false;
+
+    struct rlimit limit;
+    return prlimit(call->tid, RLIMIT_FSIZE, NULL, &limit) == 0 && (rlim_t)length > limit.rlim_cur;
+}
+
+Result handle_truncate(const Files *files, Call *call) {
+    off_t length = (off_t)call->args[1];
+    if (length < 0)
+        return result_of(-EINVAL);
+
+    g_auto(Target) target = TARGET_INIT;
+    int r = change_resolve(call, file_by_path(call->args[0]), &target);
+    if (r < 0)
+        return result_of(r);
+    if (S_ISDIR(target.st.st_mode))
+        return result_of(-EISDIR);
+    if (!S_ISREG(target.st.st_mode))
+        return result_of(-EINVAL);
+
+    Judged file;
+    if (!access_file(files->access, call, (FileUse){.action = ACTION_WRITE}, &target, &file))
+        return refuse_unless_doomed(&target, W_OK);
+    if (exceeds_size_limit(call, &target, length))
+        return result_of(-EFBIG);
+
+    saving_before(files, &file, LOSES_CONTENT);
+    return result_of_libc(truncate(path_of_fd(file.fd).text, length));
+}
+
+static Result change_mode(const Files *files, Call *call, FileArgument argument, mode_t mode) {
+    g_auto(Target) target = TARGET_INIT;
+    Judged file;
+    Result prepared = change_prepare(files, call, argument, &target, &file);
+    if (!result_succeeded(prepared))
+        return prepared;
+
+    if (S_ISLNK(target.st.st_mode))
+        return result_of(-EOPNOTSUPP);
+    return result_of_libc(chmod(path_of_fd(file.fd).text, mode));
+}
+
+Result handle_chmod(const Files *files, Call *call) {
+    return change_mode(files, call, file_by_path(call->args[0]), call->args[1]);
+}
+
+Result handle_fchmod(const Files *files, Call *call) {
+    return change_mode(files, call, file_by_fd(call->args[0]), call->args[1]);
+}
+
+Result handle_fchmodat(const Files *files, Call *call) {
+    return change_mode(files, call, file_at(call->args[0], call->args[1], 0), call->args[2]);
+}
+
+Result handle_fchmodat2(const Files *files, Call *call) {
+    return change_mode(files, call, file_at(call->args[0], call->args[1], call->args[3]), call->args[2]);
+}
+
+static Result change_owner(const Files *files, Call *call, FileArgument argument, uid_t user, gid_t group) {
+    g_auto(Target) target = TARGET_INIT;
+    Judged file;
+    Result prepared = change_prepare(files, call, argument, &target, &file);
+    if (!result_succeeded(prepared))
+        return prepared;
+
+    return result_of_libc(chown(path_of_fd(file.fd).text, user, group));
+}
+
+Result handle_chown(const Files *files, Call *call) {
+    return change_owner(files, call, file_by_path(call->args[0]), call->args[1], call->args[2]);
+}
+
+Result handle_lchown(const Files *files, Call *call) {
+    return change_owner(files, call, file_or_symlink(call->args[0]), call->args[1], call->args[2]);
+}
+
+Result handle_fchown(const Files *files, Call *call) {
+    return change_owner(files, call, file_by_fd(call->args[0]), call->args[1], call->args[2]);
+}
+
+Result handle_fchownat(const Files *files, Call *call) {
+    const guint64 *args = call->args;
+    return change_owner(files, call, file_at(args[0], args[1], args[4]), args[2], args[3]);
+}

@@ -1,0 +1,235 @@
+/* rename and its variants. They need write access at both ends, since a file takes on the rights of its new name. */
+#include "base/tree.h"
+#include "broker/call/resolve.h"
+#include "broker/fs/carried.h"
+#include "broker/fs/entry.h"
+#include "broker/fs/saving.h"
+#include "policy/rules/scratch.h"
+
+#include <stdio.h>
+
+/* One direction of a rename. An exchange has two. */
+typedef struct {
+    Judged from;
+    Judged to;
+} Move;
+
+static Result judge_move(const Files *files, Call *call, Target *from, Target *to, unsigned flags, Move *move) {
+    FileUse placing = {.action = ACTION_PLACE, .placed_type = target_type(from), .renamed_from = flags ? NULL : from};
+
+    /* Both ends are judged, so that nobody is asked about one when the other is denied. */
+    bool may_move = access_file(files->access, call, (FileUse){.action = ACTION_MOVE}, from, &move->from);
+    bool may_place = access_file(files->access, call, placing, to, &move->to);
+    if (!may_move || !may_place)
+        return result_refused();
+
+    if (!S_ISDIR(target_type(from)) || from->is_dots || to->is_dots)
+        return result_of(0);
+    return carried_check(files, call, &move->from, from->path, to->path);
+}
+
+/* Nobody is asked about a rename that would fail anyway. The checks are in the kernel's order. */
+static Result refuse_rename(const Target *from, const Target *to, unsigned flags) {
+    if (!targets_are_on_one_device(from, to))
+        return result_of(-EXDEV);
+    if (from->is_dots)
+        return result_of(-EBUSY);
+    if (to->is_dots)
+        return result_of(flags & RENAME_NOREPLACE ? -EEXIST : -EBUSY);
+
+    if (from->missing)
+        return result_of(from->missing);
+    if (to->missing && (to->missing != -ENOENT || (flags & RENAME_EXCHANGE)))
+        return result_of(to->missing);
+    if (!to->missing && (flags & RENAME_NOREPLACE))
+        return result_of(-EEXIST);
+
+    int r = target_check_permissions(from, W_OK);
+    if (r < 0)
+        return result_of(r);
+    return refuse_unless_doomed(to, W_OK);
+}
+
+static bool changes_nothing(const Target *from, const Target *to, unsigned flags) {
+    if (from->missing || from->is_dots || to->is_dots)
+        return true;
+    if (!targets_are_on_one_device(from, to))
+        return true;
+    if (to->missing)
+        return false;
+
+    bool is_same_file = from->st.st_dev == to->st.st_dev && from->st.st_ino == to->st.st_ino;
+    return is_same_file || (flags & RENAME_NOREPLACE);
+}
+
+static TreeStep stop_at_once(const char *relative G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
+                             unsigned type G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {
+    return TREE_STOP;
+}
+
+static bool is_empty_directory(const Judged *entry) {
+    if (!S_ISDIR(target_type(entry->target)))
+        return false;
+    return tree_walk(entry->directory, entry->name, true, stop_at_once, NULL);
+}
+
+static void save_before_rename(const Files *files, const Move *move, unsigned flags) {
+    const Judged *from = &move->from;
+    const Judged *to = &move->to;
+    if (changes_nothing(from->target, to->target, flags))
+        return;
+
+    saving_before_move(files, from, to);
+    if (flags & RENAME_EXCHANGE) {
+        saving_before_move(files, to, from);
+        saving_before_arrival(files, to, from);
+        saving_before_arrival(files, from, to);
+        return;
+    }
+
+    /* A rename onto a folder that holds something fails, and the paths in that folder are not free. */
+    saving_before(files, to, LOSES_NAME);
+    if (to->target->missing || is_empty_directory(to))
+        saving_before_arrival(files, from, to);
+}
+
+static int write_new_file(int directory, const char *name, GBytes *content, mode_t mode) {
+    AUTO_FD int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return -errno;
+
+    size_t size;
+    const void *bytes = g_bytes_get_data(content, &size);
+    ssize_t written = write(fd, bytes, size);
+    if (written < 0)
+        return -errno;
+    if ((size_t)written < size)
+        return -ENOSPC;
+
+    return negative_errno(fchmod(fd, mode & ACCESSPERMS));
+}
+
+/* The run may still hold the renamed file open, so the guarded name goes to a copy of the bytes that were checked. */
+static int install_checked_copy(const Move *move, GBytes *content) {
+    const Judged *from = &move->from;
+    const Judged *to = &move->to;
+    if (unlinkat(from->directory, from->name, 0) < 0)
+        return -errno;
+
+    /* In a git directory, a name that git does not use is guarded too. */
+    g_autofree char *temporary = g_strdup_printf("askfirst-%08x", g_random_int());
+    int r = write_new_file(to->directory, temporary, content, from->target->st.st_mode);
+    if (r == 0)
+        r = negative_errno(renameat(to->directory, temporary, to->directory, to->name));
+    if (r < 0 && r != -EEXIST)
+        unlinkat(to->directory, temporary, 0);
+    return r;
+}
+
+static Result replace_with_checked_content(const Files *files, const Call *call, const Move *move) {
+    saving_before(files, &move->from, LOSES_NAME);
+    saving_before(files, &move->to, LOSES_NAME);
+
+    int r = install_checked_copy(move, call->pass.checked_content);
+    if (r < 0)
+        saving_cancel(files, &move->to);
+    return result_of(r);
+}
+
+/*
+ * Where the floor lets a run create files, it can slip one into a directory after that was checked. So once such a
+ * directory has arrived out of the floor's reach it is checked again, and moved back if it is refused.
+ */
+static Result confirm_move(const Files *files, Call *call, const Move *move, unsigned flags) {
+    const Judged *from = &move->from;
+    const Judged *to = &move->to;
+    if (!S_ISDIR(target_type(from->target)))
+        return result_of(0);
+    if (!floor_writes(files->floor, from->target->path) || floor_writes(files->floor, to->target->path))
+        return result_of(0);
+
+    Result confirmed = carried_check(files, call, to, from->target->path, to->target->path);
+    if (result_succeeded(confirmed))
+        return confirmed;
+
+    if (renameat2(to->directory, to->name, from->directory, from->name, flags & RENAME_EXCHANGE) < 0)
+        tree_remove(to->directory, to->name);
+    return confirmed;
+}
+
+static Result carry_out(const Files *files, Call *call, const Move *move, unsigned flags) {
+    const Judged *from = &move->from;
+    const Judged *to = &move->to;
+
+    /* In /tmp a name may have been allowed for being absent, and another program can take it at any moment. */
+    if (from->target->missing && scratch_is_top(from->target->path))
+        return result_of(from->target->missing);
+    bool must_be_new = to->target->missing == -ENOENT && scratch_is_top(to->target->path);
+    if (must_be_new && (flags & RENAME_EXCHANGE))
+        return result_of(-ENOENT);
+
+    save_before_rename(files, move, flags);
+    unsigned safe_flags = must_be_new ? flags | RENAME_NOREPLACE : flags;
+    int r = negative_errno(renameat2(from->directory, from->name, to->directory, to->name, safe_flags));
+    if (r < 0) {
+        saving_cancel(files, to);
+        return r == -EEXIST && safe_flags != flags ? result_again() : result_of(r);
+    }
+
+    entry_note_made(files, to);
+    Result confirmed = confirm_move(files, call, move, flags);
+    if (!result_succeeded(confirmed) || !(flags & RENAME_EXCHANGE))
+        return confirmed;
+
+    entry_note_made(files, from);
+    return confirm_move(files, call, &(Move){.from = *to, .to = *from}, flags);
+}
+
+static Result rename_targets(const Files *files, Call *call, Target *from, Target *to, unsigned flags) {
+    Move move;
+    Result judged = judge_move(files, call, from, to, flags, &move);
+    if (result_succeeded(judged) && (flags & RENAME_EXCHANGE))
+        judged = judge_move(files, call, to, from, flags, &(Move){0});
+
+    if (judged.type == RESULT_REFUSED)
+        return refuse_rename(from, to, flags);
+    if (!result_succeeded(judged))
+        return judged;
+
+    if (move.to.outcome.reason == REASON_CHECKED_CONTENT)
+        return replace_with_checked_content(files, call, &move);
+    return carry_out(files, call, &move, flags);
+}
+
+static Result rename_at(const Files *files, Call *call, int old_dirfd, guint64 old_path, int new_dirfd,
+                        guint64 new_path, unsigned flags) {
+    /* The kernel objects to flags before it looks at the paths, so a call with no paths tells whether it does. */
+    if (flags && renameat2(-1, "", -1, "", flags) < 0 && errno == EINVAL)
+        return result_of(-EINVAL);
+
+    g_auto(Target) from = TARGET_INIT;
+    int r = resolve_entry_at(call, old_dirfd, old_path, &from);
+    if (r < 0)
+        return result_of(r);
+
+    g_auto(Target) to = TARGET_INIT;
+    r = resolve_entry_at(call, new_dirfd, new_path, &to);
+    if (r < 0)
+        return result_of(r);
+
+    return rename_targets(files, call, &from, &to, flags);
+}
+
+Result handle_rename(const Files *files, Call *call) {
+    return rename_at(files, call, AT_FDCWD, call->args[0], AT_FDCWD, call->args[1], 0);
+}
+
+Result handle_renameat(const Files *files, Call *call) {
+    const guint64 *args = call->args;
+    return rename_at(files, call, (int)args[0], args[1], (int)args[2], args[3], 0);
+}
+
+Result handle_renameat2(const Files *files, Call *call) {
+    const guint64 *args = call->args;
+    return rename_at(files, call, (int)args[0], args[1], (int)args[2], args[3], args[4]);
+}

@@ -1,0 +1,157 @@
+#include "broker/judge/asking.h"
+
+#include "broker/call/hold.h"
+#include "broker/client/methods.h"
+#include "broker/judge/inquiry.h"
+#include "broker/kernel/process.h"
+#include "policy/config/unit.h"
+#include "protocol/wording/words.h"
+#include "shim/mark.h"
+
+static bool is_proxy(const char *target) {
+    static const char *const variables[] = {"https_proxy", "HTTPS_PROXY", "http_proxy",
+                                            "HTTP_PROXY",  "all_proxy",   "ALL_PROXY"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *value = g_getenv(variables[i]);
+        g_autofree char *proxy = value ? net_parse(value, NULL) : NULL;
+        if (proxy && net_covers(proxy, target))
+            return true;
+    }
+    return false;
+}
+
+static const char *warning_for(const Pass *pass, const char *unit) {
+    const Outcome *outcome = &pass->refusal.outcome;
+    if (outcome->kind == KIND_URL)
+        return NULL;
+    if (outcome->kind == KIND_NET && is_proxy(pass->refusal.target))
+        return WORDS_PROXY;
+    return words_warning(pass->policy, outcome->kind, unit, outcome->rule);
+}
+
+static Request *request_for(const Asker *asker, const Call *call, const char *unit) {
+    const Pass *pass = &call->pass;
+    const Outcome *outcome = &pass->refusal.outcome;
+
+    Request *request = g_new0(Request, 1);
+    request->kind = outcome->kind;
+    request->target = g_strdup(unit);
+    request->path = g_strdup(pass->refusal.target);
+    request->warning = g_strdup(warning_for(pass, unit));
+    request->program = call_program(call);
+    request->parents = process_parents(call->tid);
+
+    /* A guard's own target is a pattern, so the request names the path that it matched. */
+    if (outcome->rule)
+        request->guard = g_strdup(outcome->rule->effect == EFFECT_GUARD ? unit : outcome->rule->target);
+    else if (kind_is_file(outcome->kind))
+        request->wider = unit_wider_folder(asker->subject, pass->policy, outcome->kind, unit);
+    return request;
+}
+
+static int ask_for_unit(const Asker *asker, Call *call, const char *unit, AskResult *result) {
+    if (!call_is_live(call) || hold_was_interrupted(call))
+        return -EACCES;
+    if (asker->no_ask) {
+        *result = ASK_NO_ASK;
+        return 0;
+    }
+    if (denials_recent_result(asker->denials, call->pass.refusal.outcome.kind, unit, result))
+        return 0;
+
+    Hold hold;
+    if (!hold_begin(&hold, call, asker->link)) {
+        *result = ASK_BUSY;
+        return 0;
+    }
+
+    g_autoptr(Request) request = request_for(asker, call, unit);
+    *result = daemon_ask(asker->link, request, call->pass.generation, &hold.interruption);
+    if (*result != ASK_UNREACHABLE)
+        grant_cache_daemon_is_back(asker->grants);
+
+    /* The shim would repeat a call after EINTR, so it is told of Ctrl-C in another way. */
+    int interruption = hold_end(&hold);
+    if (interruption == -EINTR && call->args[5] == ASKFIRST_MAY_PAUSE)
+        return -ECANCELED;
+    return interruption;
+}
+
+int asker_ask(const Asker *asker, Call *call, AskResult *result) {
+    g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
+    return ask_for_unit(asker, call, unit, result);
+}
+
+/* With no prompt, the user would not otherwise learn of the denial until the run ends. */
+static void explain_missing_prompt(const Asker *asker, Kind kind, const char *unit, Decider by) {
+    if (by != DECIDER_NOBODY && by != DECIDER_UNREACHABLE)
+        return;
+
+    const char *reason =
+        by == DECIDER_NOBODY ? "nobody can be asked here" : "askfirstd cannot be reached (see askfirst doctor)";
+    g_autofree char *action = words_action(kind, unit);
+    g_autofree char *command = words_grant_command(asker->agent, asker->subject->project, kind, unit);
+    words_say("%s may not %s, and %s; to allow it: %s", asker->agent, action, reason, command);
+}
+
+/*
+ * The answer itself allows nothing: it changes the grants, and the call is then judged again, since its path may have
+ * come to mean something else during the wait.
+ */
+static Result settle_by_asking(const Asker *asker, Call *call) {
+    Kind kind = call->pass.refusal.outcome.kind;
+    g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
+    AskResult result;
+    int r = ask_for_unit(asker, call, unit, &result);
+    if (r < 0)
+        return result_of(r);
+    if (result == ASK_CHANGED)
+        return result_again();
+
+    Decider by = ask_result_decider(result);
+    if (call_is_live(call) && denials_add(asker->denials, call, kind, unit, by, NULL))
+        explain_missing_prompt(asker, kind, unit, by);
+    return result_of(-EACCES);
+}
+
+static Decider decider_of(Reason reason) {
+    switch (reason) {
+    case REASON_PROTECTED:
+        return DECIDER_PROTECTED;
+    case REASON_QUIET_RULE:
+        return DECIDER_QUIET;
+    case REASON_TOO_BROAD:
+        return DECIDER_TOO_BROAD;
+    default:
+        return DECIDER_RULE;
+    }
+}
+
+static int errno_of(Reason reason) {
+    switch (reason) {
+    case REASON_NO_SERVER:
+        return ECONNREFUSED;
+    case REASON_GIT_COPIES:
+        return EXDEV;
+    default:
+        return EACCES;
+    }
+}
+
+Result asker_settle(const Asker *asker, Call *call) {
+    const Refusal *refusal = &call->pass.refusal;
+    const Outcome *outcome = &refusal->outcome;
+
+    /* A check fails with no refusal only if the caller has gone. */
+    if (!refusal->target)
+        return result_of(-ESRCH);
+    if (outcome->verdict == VERDICT_ASK)
+        return settle_by_asking(asker, call);
+
+    /* What is too broad may have a rule that asks for it, but that rule did not deny it. */
+    const Rule *rule = outcome->reason == REASON_TOO_BROAD ? NULL : outcome->rule;
+    if (!refusal->is_routine && call_is_live(call))
+        denials_add(asker->denials, call, outcome->kind, refusal->target, decider_of(outcome->reason), rule);
+    return result_of(-errno_of(outcome->reason));
+}

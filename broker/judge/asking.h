@@ -1,0 +1,23 @@
+/* What becomes of a refused call: the user is asked, or the denial is counted for the log. */
+#pragma once
+
+#include "broker/client/grant_cache.h"
+#include "broker/report/denials.h"
+
+typedef struct {
+    const char *agent;
+    const Subject *subject;
+    bool no_ask;
+    DaemonLink *link;
+    GrantCache *grants;
+    Denials *denials;
+} Asker;
+
+/*
+ * Pauses the call until the user has answered about its refusal, which must say to ask. Returns 0 with `*result` set,
+ * or the negative errno to answer a call with that was interrupted.
+ */
+int asker_ask(const Asker *asker, Call *call, AskResult *result);
+
+/* Takes a refused call to its end, or to RESULT_AGAIN if the user's answer has changed the grants. */
+Result asker_settle(const Asker *asker, Call *call);

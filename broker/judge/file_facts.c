@@ -1,0 +1,189 @@
+#include "broker/judge/file_facts.h"
+
+#include "base/path.h"
+#include "base/tree.h"
+#include "broker/kernel/process.h"
+#include "policy/config/device.h"
+#include "policy/rules/git.h"
+#include "policy/scan/gitconfig.h"
+
+bool open_flags_read(int flags) {
+    return (flags & O_ACCMODE) != O_WRONLY;
+}
+
+bool open_flags_write(int flags) {
+    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+}
+
+/* Whether the path named a descriptor, as /dev/stdout does, that already gives all that the open asks for. */
+static bool is_held(const FileUse *use, const Target *target) {
+    int held = target->held_flags;
+    if (!use->is_open || (held & O_PATH) || (held & O_ACCMODE) == O_ACCMODE)
+        return false;
+    if (open_flags_read(use->open_flags) && !open_flags_read(held))
+        return false;
+    return !open_flags_write(use->open_flags) || open_flags_write(held);
+}
+
+/*
+ * Looking at the directories above costs a stat for each. In the project, and where the kernel lets the run read
+ * anyway, a second name for a protected directory would add nothing, so there it is left out.
+ */
+static bool could_lie_in_protected(const FactSources *sources, Action action, const char *path) {
+    const char *project = sources->subject->project;
+    if (action == ACTION_CONNECT_SOCKET)
+        return true;
+    if (project && path_within(path, project))
+        return false;
+    return action_changes_file(action) || !sources->floor || !floor_reads(sources->floor, path);
+}
+
+static void gather_protection(const FactSources *sources, Action action, const Target *target, Facts *facts) {
+    const ProtectedInodes *inodes = sources->protected_inodes;
+    if (!target->missing)
+        facts->protection = protected_inodes_find(inodes, &target->st);
+
+    if (could_lie_in_protected(sources, action, target->path)) {
+        Protection above = protected_inodes_find_above(inodes, target->path);
+        facts->protection = MAX(facts->protection, above);
+    }
+
+    if (!action_changes_file(action))
+        return;
+    facts->above_protected = !target->missing && protected_inodes_has_ancestor(inodes, &target->st);
+    facts->holds_floor = sources->floor && floor_writes_below(sources->floor, target->path);
+}
+
+static DeviceClass class_of_character_device(dev_t device) {
+    if (floor_device_is_harmless(device) || device == DEV_PTMX)
+        return DEVICE_HARMLESS;
+    return device_is_terminal(device) ? DEVICE_OTHER_TERMINAL : DEVICE_ORDINARY;
+}
+
+static DeviceClass class_of_device(const FactSources *sources, const struct stat *st) {
+    if (!S_ISCHR(st->st_mode))
+        return DEVICE_ORDINARY;
+
+    DeviceClass by_number = class_of_character_device(st->st_rdev);
+    if (by_number != DEVICE_HARMLESS && terminals_contain(sources->terminals, st))
+        return DEVICE_TERMINAL_OF_RUN;
+    return by_number;
+}
+
+void file_facts_of_device_target(const char *target, Facts *facts) {
+    facts->device = target;
+
+    g_auto(GStrv) parts = g_strsplit(target, ":", -1);
+    if (g_strv_length(parts) != 3 || !g_str_equal(parts[0], "char"))
+        return;
+
+    dev_t device = makedev(g_ascii_strtoull(parts[1], NULL, 10), g_ascii_strtoull(parts[2], NULL, 10));
+    facts->device_class = class_of_character_device(device);
+}
+
+static void gather_device(const FactSources *sources, const struct stat *st, Facts *facts) {
+    facts->device_class = class_of_device(sources, st);
+
+    /* Only an ordinary device can belong to a driver whose number has to be looked up. */
+    g_autofree char *name = facts->device_class == DEVICE_ORDINARY ? device_target(S_ISBLK(st->st_mode), st->st_rdev)
+                                                                   : device_target_among(false, st->st_rdev, "");
+    facts->device = g_intern_string(name);
+}
+
+static Owner owner_in_proc(const char *path) {
+    pid_t pid = process_of_path(path);
+    if (!pid)
+        return OWNER_NOBODY;
+    return process_is_member(pid) > 0 ? OWNER_RUN : OWNER_OTHER;
+}
+
+static GBytes *read_git_config(const Target *entry) {
+    return tree_read_file(entry->unjudged.directory, entry->unjudged.name, O_NOFOLLOW, GITCONFIG_MAX_SIZE);
+}
+
+/* git replaces its configuration by renaming a lock file over it. Bytes that run nothing are kept in the call. */
+static Content content_of_git_config(const FileInquiry *file) {
+    const Target *lock = file->use->renamed_from;
+    const Target *config = file->target;
+    g_autofree char *lock_path = g_strconcat(config->path, ".lock", NULL);
+    if (!lock || !g_str_equal(lock->path, lock_path))
+        return CONTENT_OTHER;
+
+    g_autoptr(GBytes) before = config->missing ? g_bytes_new("", 0) : read_git_config(config);
+    g_autoptr(GBytes) after = read_git_config(lock);
+    if (!before || !after)
+        return CONTENT_OTHER;
+
+    Pass *pass = &file->call->pass;
+    g_autofree char *git_dir = g_path_get_dirname(config->path);
+    if (!gitconfig_change_is_inert(policy_guards(pass->policy), git_dir, before, after))
+        return CONTENT_OTHER;
+
+    pass->checked_content = g_steal_pointer(&after);
+    return CONTENT_HARMLESS;
+}
+
+/*
+ * git writes a link file anew and in one go, so a pipe can stand in for it. The program's name grants nothing: it only
+ * decides between checking the content and asking.
+ */
+static Content content_of_git_link(const FileInquiry *file) {
+    int flags = file->use->open_flags;
+    if (!file->use->is_open || (flags & O_ACCMODE) != O_WRONLY || !(flags & O_TRUNC))
+        return CONTENT_OTHER;
+    if (!file->target->missing && !S_ISREG(file->target->st.st_mode))
+        return CONTENT_OTHER;
+
+    g_autofree char *program = call_program(file->call);
+    return program && git_is_program(program) ? CONTENT_DEFERRED : CONTENT_OTHER;
+}
+
+static void find_file_fact(Fact fact, Facts *facts, void *data) {
+    const FileInquiry *file = data;
+    if (fact == FACT_OWNER && facts->in_proc)
+        facts->owner = owner_in_proc(file->target->path);
+    else if (fact == FACT_OWNER)
+        facts->owner = scratch_names_owner(file->sources->scratch_names, file->call, file->target);
+    else if (fact == FACT_CONTENT && file->use->action == ACTION_PLACE)
+        facts->content = content_of_git_config(file);
+    else if (fact == FACT_CONTENT)
+        facts->content = content_of_git_link(file);
+}
+
+static mode_t type_after(const FileUse *use, const Target *target) {
+    if (use->action == ACTION_PLACE)
+        return use->placed_type & S_IFMT;
+    if (use->action == ACTION_MAKE_DIRECTORY)
+        return S_IFDIR;
+    return target_type(target);
+}
+
+void file_inquiry_init(FileInquiry *file, const FactSources *sources, Call *call, const FileUse *use,
+                       const Target *target) {
+    *file = (FileInquiry){
+        .inquiry = {.capability = {use->action, target->path}, .find = call ? find_file_fact : NULL, .data = file},
+        .sources = sources,
+        .call = call,
+        .use = use,
+        .target = target,
+    };
+
+    Facts *facts = &file->inquiry.facts;
+    facts->type = type_after(use, target);
+    facts->spelled = target->spelled;
+    facts->is_absent = target->missing == -ENOENT;
+    facts->has_no_path = target->has_no_path;
+    facts->is_dots = target->is_dots;
+    facts->is_held = is_held(use, target);
+    facts->in_proc = target->in_proc;
+    facts->is_read_only = !target->missing && !(target->st.st_mode & S_IWUSR);
+    if (target->has_no_path || target->in_proc)
+        return;
+
+    mode_t present = target_type(target);
+    if (S_ISCHR(present) || S_ISBLK(present)) {
+        facts->is_users = target->st.st_uid == geteuid();
+        gather_device(sources, &target->st, facts);
+    }
+    gather_protection(sources, use->action, target, facts);
+}

@@ -1,0 +1,30 @@
+/* What the command line says about a run. */
+#pragma once
+
+#include "broker/client/daemon_link.h"
+#include "broker/tty/relay.h"
+#include "policy/rules/capability.h"
+
+enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+
+/* The kinds up to this one can be allowed by a flag. */
+enum { LAST_FLAG_KIND = KIND_DEVICE };
+
+typedef enum { PROMPT_AUTO, PROMPT_TERMINAL, PROMPT_DESKTOP } PromptPlace;
+
+typedef struct {
+    char **argv;
+    char *agent;   /* or NULL for the default */
+    char *project; /* likewise */
+    GStrv profiles;
+    GStrv allowed[LAST_FLAG_KIND + 1]; /* by kind, as typed */
+    GStrv kept_variables;
+    GArray *kept_fds; /* of int */
+    gboolean seal;
+    gboolean no_ask;
+    PromptPlace prompt;
+    gint64 timeout; /* microseconds, or 0 */
+
+    /* Starts showing the run's requests in its terminal. It is called only if the run asks there. */
+    void (*start_prompter)(Relay *relay, DaemonLink *link);
+} RunOptions;

@@ -1,0 +1,99 @@
+#include "broker/launch/preview.h"
+
+#include "broker/call/resolve.h"
+#include "broker/judge/file_facts.h"
+#include "broker/kernel/process.h"
+#include "broker/launch/rules.h"
+#include "broker/net/aliases.h"
+
+void preview_clear(Preview *preview) {
+    g_clear_pointer(&preview->asks_for, g_free);
+}
+
+void preview_prepare(Setup *setup) {
+    rules_allow_helpers(setup);
+    setup_scan(setup);
+}
+
+static void conclude(Inquiry *inquiry, const Subject *subject, const Policy *policy, Preview *preview) {
+    preview->outcome = inquiry_judge(inquiry, subject, policy);
+    if (preview->outcome.verdict != VERDICT_ASK)
+        return;
+
+    Refusal refusal = inquiry_refusal(inquiry, &preview->outcome);
+    preview->asks_for = refusal_unit(&refusal, subject, policy);
+    refusal_clear(&refusal);
+}
+
+/* /proc/self has been resolved to this process, which stands for the run's. */
+static Owner owner_of(const Target *target) {
+    if (!target->in_proc)
+        return OWNER_OTHER;
+
+    pid_t pid = process_of_path(target->path);
+    if (!pid)
+        return OWNER_NOBODY;
+    return pid == getpid() ? OWNER_RUN : OWNER_OTHER;
+}
+
+/* A run that was started here would inherit these. */
+static Terminals *own_terminals(void) {
+    Terminals *terminals = terminals_new();
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        terminals_inherit(terminals, fd);
+    return terminals;
+}
+
+static bool preview_file(const Subject *subject, const Policy *policy, Kind kind, const char *path, Preview *preview,
+                         GError **error) {
+    FactSources sources = {
+        .subject = subject,
+        .protected_inodes = protected_inodes_new(policy, error),
+        .terminals = own_terminals(),
+    };
+    if (!sources.protected_inodes)
+        return false;
+
+    g_auto(Target) target = TARGET_INIT;
+    resolve_canonical(path, &target);
+
+    FileUse use = {.action = action_of_kind(kind)};
+    FileInquiry file;
+    file_inquiry_init(&file, &sources, NULL, &use, &target);
+    file.inquiry.facts.owner = owner_of(&target);
+    file.inquiry.facts.content = CONTENT_OTHER;
+    conclude(&file.inquiry, subject, policy, preview);
+    return true;
+}
+
+static void preview_host(const Subject *subject, const Policy *policy, const char *target, Preview *preview) {
+    Inquiry inquiry = {.capability = {ACTION_CONNECT, target}, .facts = {.owner = OWNER_OTHER}};
+    g_autofree char *host = net_host(target, &inquiry.facts.port);
+
+    Address address;
+    Aliases aliases = {0};
+    if (address_parse(g_str_equal(host, NET_LOOPBACK) ? "127.0.0.1" : host, &address)) {
+        aliases_add_static(&aliases, &address);
+        inquiry.facts.address = &address;
+        inquiry.facts.aliases = &aliases;
+    }
+    conclude(&inquiry, subject, policy, preview);
+}
+
+bool preview_judge(const Setup *setup, const Policy *policy, Kind kind, const char *target, Preview *preview,
+                   GError **error) {
+    Subject subject = rules_subject(setup);
+    if (target[0] == '/')
+        return preview_file(&subject, policy, kind, target, preview, error);
+
+    if (kind == KIND_NET) {
+        preview_host(&subject, policy, target, preview);
+        return true;
+    }
+
+    Inquiry inquiry = {.capability = {action_of_kind(kind), target}, .facts = {.owner = OWNER_OTHER}};
+    if (kind == KIND_DEVICE)
+        file_facts_of_device_target(target, &inquiry.facts);
+    conclude(&inquiry, &subject, policy, preview);
+    return true;
+}

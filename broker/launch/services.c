@@ -1,0 +1,95 @@
+#include "broker/launch/services.h"
+
+#include "broker/fs/git_links.h"
+#include "broker/fs/resolv_conf.h"
+#include "broker/kernel/kernel.h"
+
+static bool init_listener(Listener *listener, GError **error) {
+    listener->fd = -1;
+    listener->own_fds = open("/proc/self/fd", O_PATH | O_CLOEXEC);
+    if (listener->own_fds < 0)
+        return fail_errno(error, "cannot open /proc/self/fd");
+
+    listener->root = open("/", O_PATH | O_CLOEXEC);
+    if (listener->root < 0)
+        return fail_errno(error, "cannot open /");
+    return true;
+}
+
+static bool init_access(Access *access, const ServicesPlan *plan, GError **error) {
+    access->sources = (FactSources){
+        .subject = plan->subject,
+        .protected_inodes = protected_inodes_new(plan->policy, error),
+        .terminals = plan->terminals,
+        .floor = plan->floor,
+        .scratch_names = scratch_names_new(plan->link),
+    };
+    access->claims = claims_new();
+    access->uses = uses_new(plan->link);
+    return access->sources.protected_inodes != NULL;
+}
+
+static Asker make_asker(const ServicesPlan *plan) {
+    return (Asker){
+        .agent = plan->agent,
+        .subject = plan->subject,
+        .no_ask = plan->no_ask,
+        .link = plan->link,
+        .grants = plan->grants,
+        .denials = denials_new(plan->link),
+    };
+}
+
+static Files make_files(const ServicesPlan *plan, const Access *access) {
+    return (Files){
+        .access = access,
+        .floor = plan->floor,
+        .terminals = plan->terminals,
+        .scratch_names = access->sources.scratch_names,
+        .recorder = recorder_new(plan->run_id, plan->agent, plan->subject->project, NULL),
+        .git_links = git_links_new(plan->agent, plan->subject),
+        .opens_regular = kernel_opens_regular(),
+        .resolv_conf = resolv_conf_status(),
+    };
+}
+
+static Network make_network(const ServicesPlan *plan, const Files *files) {
+    Names *names = names_new();
+    return (Network){
+        .access = files->access,
+        .floor = plan->floor,
+        .files = files,
+        .names = names,
+        .nameserver = nameserver_new(plan->subject, plan->grants, names),
+        .own_sockets = own_sockets_new(),
+    };
+}
+
+bool services_init(Services *services, const ServicesPlan *plan, GError **error) {
+    if (!init_listener(&services->listener, error))
+        return false;
+    if (!init_access(&services->access, plan, error))
+        return false;
+
+    services->asker = make_asker(plan);
+    services->files = make_files(plan, &services->access);
+    services->network = make_network(plan, &services->files);
+    services->browser = (Browser){&services->access, &services->asker};
+
+    Families families = {
+        .files = &services->files,
+        .network = &services->network,
+        .programs = &services->access,
+        .processes = &services->processes,
+        .browser = &services->browser,
+    };
+    services->dispatcher = (Dispatcher){
+        .families = families,
+        .access = &services->access,
+        .asker = &services->asker,
+        .grants = plan->grants,
+        .git_links = services->files.git_links,
+        .floor_lacks = floor_lacks(plan->floor),
+    };
+    return true;
+}

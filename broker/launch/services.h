@@ -1,0 +1,30 @@
+/* Puts together all that serves a run's calls. Each part is given only the parts that it needs. */
+#pragma once
+
+#include "broker/trap/dispatch.h"
+
+typedef struct {
+    const char *run_id;
+    const char *agent;
+    const Subject *subject;
+    bool no_ask;
+    DaemonLink *link;
+    GrantCache *grants;
+    const Policy *policy; /* as it is at launch */
+    const Floor *floor;
+    Terminals *terminals;
+} ServicesPlan;
+
+typedef struct {
+    Listener listener; /* Its `fd` is set once the command has been started. */
+    Access access;
+    Asker asker;
+    Files files;
+    Network network;
+    Processes processes;
+    Browser browser;
+    Dispatcher dispatcher;
+} Services;
+
+/* The parts point at one another, so `services` must stay where it is. They last as long as the process. */
+bool services_init(Services *services, const ServicesPlan *plan, GError **error);

@@ -1,0 +1,24 @@
+/* What the handlers of socket calls work with, and the handlers themselves, which broker/trap/table.c names. */
+#pragma once
+
+#include "broker/fs/files.h"
+#include "broker/net/names.h"
+#include "broker/net/nameserver.h"
+#include "broker/net/own_sockets.h"
+
+typedef struct {
+    const Access *access;
+    const Floor *floor;
+    const Files *files; /* for the file that a unix bind makes */
+    Names *names;
+    Nameserver *nameserver;
+    OwnSockets *own_sockets;
+} Network;
+
+typedef Result NetworkHandler(const Network *network, Call *call);
+
+/* The broker performs each of these on its duplicate of the caller's socket. */
+NetworkHandler handle_connect;                                 /* connect.c */
+NetworkHandler handle_bind, handle_listen;                     /* bind.c */
+NetworkHandler handle_sendto, handle_sendmsg, handle_sendmmsg; /* send.c */
+NetworkHandler handle_recvfrom, handle_recvmsg;                /* receive.c */

@@ -1,0 +1,18 @@
+/*
+ * The calls that act on another process and that Landlock does not keep inside the run. No rule or grant reaches a
+ * process outside, so there is nothing to judge: these handlers do what Landlock's scopes do for other calls.
+ */
+#pragma once
+
+#include "broker/call/call.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    atomic_bool wanted_namespace; /* which is the sign of another sandbox inside the run */
+} Processes;
+
+typedef Result ProcessHandler(Processes *processes, Call *call);
+
+/* The first is for every call whose first argument is the process. */
+ProcessHandler handle_process, handle_setpriority, handle_ioprio_set, handle_kill, handle_set_owner, handle_namespace;

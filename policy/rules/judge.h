@@ -1,0 +1,119 @@
+/*
+ * The judge gives every verdict: for the broker, for the floor, and for `askfirst why`. It is pure: it reads no disk,
+ * clock or environment, and changes nothing.
+ *
+ * Each kind of target goes through the same steps:
+ *   1. What gains the run nothing, such as opening a pipe that it holds, needs no capability and is allowed.
+ *   2. What is protected is denied.
+ *   3. The rules speak, and their allow or deny is final.
+ *   4. Where they say to ask, an exception may allow instead.
+ *   5. What is left is asked, unless no prompt could be of use; then it is denied.
+ */
+#pragma once
+
+#include "policy/rules/facts.h"
+#include "policy/rules/policy.h"
+
+/* Who is acting. */
+typedef struct {
+    const char *home;
+    const char *project; /* or NULL */
+    const char *git_dir; /* the project's, or NULL */
+} Subject;
+
+/* How a call uses its target. Each action needs a capability of one Kind. */
+typedef enum {
+    /* On a path. If that is a device node, the first and the third use the device. */
+    ACTION_READ,
+    ACTION_EXECUTE,
+    ACTION_WRITE,      /* create, open or truncate a file */
+    ACTION_READ_TREE,  /* read all that lies below it, now and later */
+    ACTION_WRITE_TREE, /* likewise */
+    ACTION_SET_ATTRIBUTES,
+    ACTION_MAKE_DIRECTORY,
+    ACTION_MAKE_UNNAMED, /* make a file with no name in this directory */
+    ACTION_PLACE,        /* put something at this name, by mknod, symlink, bind, link or rename */
+    ACTION_LINK,         /* give it another name */
+    ACTION_MOVE,         /* take it from this name */
+    ACTION_CARRY,        /* move it from or to this path, as part of a directory whose move is allowed */
+    ACTION_REMOVE,
+    ACTION_REMOVE_DIRECTORY,
+
+    ACTION_USE_DEVICE, /* by its target, with no node */
+
+    /* On a host, a port or a unix socket */
+    ACTION_LOOK_UP,
+    ACTION_CONNECT,
+    ACTION_LISTEN,
+    ACTION_CONNECT_SOCKET,
+    ACTION_BIND_ABSTRACT,
+
+    ACTION_OPEN_URL,
+} Action;
+
+typedef struct {
+    Action action;
+    const char *target; /* in its stored form */
+} Capability;
+
+typedef enum {
+    REASON_RULE,    /* for any verdict: the outcome's rule gives it */
+    REASON_NO_RULE, /* for asking */
+
+    /* What gains the run nothing */
+    REASON_ALREADY_HELD,
+    REASON_BOUND_TO_FAIL,
+    REASON_PRIVATE_ADDRESS, /* it listens on loopback, or under a name that nobody trusts */
+
+    /* The exceptions, which turn an ask into an allow */
+    REASON_OWN_PROCESS,
+    REASON_SYSTEM_INFORMATION, /* the part of /proc that belongs to no process */
+    REASON_HARMLESS_DEVICE,
+    REASON_OWN_TERMINAL,
+    REASON_PUBLIC_LISTING, /* of /dev, /tmp and the like */
+    REASON_NEW_SCRATCH,
+    REASON_OWN_SCRATCH,
+    REASON_EMPTY_CONTAINER,
+    REASON_GOES_WITH_FOLDER,
+    REASON_HARMLESS_CHANGE,
+    REASON_CHECKED_CONTENT,  /* Only the bytes that were checked may be put there. */
+    REASON_DEFERRED_CONTENT, /* What the call writes has to be held back, and judged before it is put there. */
+    REASON_OWN_SERVER,
+
+    /* Denials, whatever is granted */
+    REASON_PROTECTED,
+    REASON_OTHER_PROCESS, /* or one of the kernel's settings in /proc */
+
+    /* Denials in place of a prompt that would be of no use */
+    REASON_QUIET_RULE,
+    REASON_TOO_BROAD,
+    REASON_NO_SERVER,
+    REASON_ADDRESS_SORTING,
+    REASON_GIT_COPIES, /* git copies an object that it cannot link */
+
+    REASON_FACT_MISSING,
+} Reason;
+
+typedef struct {
+    Verdict verdict;
+    Reason reason;
+    const Rule *rule; /* owned by the policy; NULL where none had a say */
+    Kind kind;        /* of the capability that was judged */
+
+    /* The name by which it was judged, if that is not the capability's own: a device's target, or a host's alias. */
+    const char *alias;
+
+    /* With REASON_FACT_MISSING the verdict is to deny, and the caller may find this out and call again. */
+    Fact missing;
+} Outcome;
+
+Outcome judge(const Subject *subject, const Capability *capability, const Facts *facts, const Policy *policy);
+
+/* Whether no prompt is ever for this path: home, ~/.config and the like, or an ancestor of home or of the project. */
+bool judge_is_too_broad(const Subject *subject, const Policy *policy, const char *path);
+
+/* The action that stands for a kind, where a person names one. */
+Action action_of_kind(Kind kind);
+
+/* Whether the action changes what is at its path. */
+bool action_changes_file(Action action);

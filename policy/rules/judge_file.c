@@ -1,0 +1,301 @@
+/* The judge's steps for files and devices. */
+#include "base/path.h"
+#include "policy/rules/git.h"
+#include "policy/rules/judge_parts.h"
+#include "policy/rules/scratch.h"
+
+#include <sys/stat.h>
+
+static bool is_container(const Subject *subject, const Policy *policy, const char *path) {
+    if (!path_below(path, subject->home))
+        return false;
+
+    const char *below_home = path + strlen(subject->home);
+    return known_places_match(policy_places(policy), PLACE_CONTAINER, below_home + strspn(below_home, "/"));
+}
+
+bool judge_is_too_broad(const Subject *subject, const Policy *policy, const char *path) {
+    if (path_within(subject->home, path))
+        return true;
+    if (subject->project && path_below(subject->project, path))
+        return true;
+    return is_container(subject, policy, path);
+}
+
+/* Whether the action takes along, or stands for, all that lies below its target. */
+static bool covers_subtree(const Case *c) {
+    switch (c->action) {
+    case ACTION_READ_TREE:
+    case ACTION_WRITE_TREE:
+    case ACTION_PLACE:
+    case ACTION_LINK:
+    case ACTION_MOVE:
+    case ACTION_REMOVE:
+        return true;
+    case ACTION_CARRY:
+        /* What a carried directory holds is judged name by name. A git directory is guarded by being one. */
+        return !S_ISDIR(c->facts->type) || git_is_dot_git(c->target);
+    default:
+        return false;
+    }
+}
+
+static Query query_of(const Case *c) {
+    return (Query){
+        .kind = c->kind,
+        .target = c->target,
+        .spelled = c->facts->spelled,
+        .now = c->facts->now,
+        .is_directory = S_ISDIR(c->facts->type),
+        .subtree = covers_subtree(c),
+        .adds_nothing = c->action == ACTION_REMOVE,
+    };
+}
+
+/* Devices */
+
+/* A deny that names a node, or /dev itself, closes the device. One for all of / is meant for files. */
+static bool node_is_denied(const Case *c, Outcome *denial) {
+    if (c->action == ACTION_USE_DEVICE)
+        return false;
+
+    Query query = query_of(c);
+    *denial = outcome_of_rules(c->policy, &query);
+    return denial->verdict == VERDICT_DENY && path_within(denial->rule->target, "/dev");
+}
+
+static Outcome judge_device(const Case *c) {
+    const Facts *facts = c->facts;
+    if (facts->device_class == DEVICE_OTHER_TERMINAL)
+        return outcome_new(VERDICT_DENY, REASON_PROTECTED, KIND_DEVICE);
+
+    Outcome outcome;
+    if (node_is_denied(c, &outcome))
+        return outcome;
+
+    outcome = outcome_of_rules(c->policy, &(Query){.kind = KIND_DEVICE, .target = facts->device, .now = facts->now});
+    outcome.alias = facts->device;
+    if (outcome.reason != REASON_NO_RULE)
+        return outcome;
+
+    if (facts->device_class == DEVICE_HARMLESS)
+        return allow_instead(outcome, REASON_HARMLESS_DEVICE);
+    if (facts->device_class == DEVICE_TERMINAL_OF_RUN)
+        return allow_instead(outcome, REASON_OWN_TERMINAL);
+    return outcome;
+}
+
+static bool uses_device(const Case *c) {
+    if (c->action == ACTION_USE_DEVICE)
+        return true;
+    if (c->action != ACTION_READ && c->action != ACTION_WRITE)
+        return false;
+    return S_ISCHR(c->facts->type) || S_ISBLK(c->facts->type);
+}
+
+/* What is protected */
+
+/* A symlink where an allow rule's path leads, or a directory that may hold one, would widen the next run. */
+static bool would_redirect_rule(const Case *c) {
+    mode_t type = c->facts->type;
+    if (c->action != ACTION_PLACE)
+        return false;
+    if (!S_ISLNK(type) && !S_ISDIR(type))
+        return false;
+    return policy_allows_below(c->policy, c->target, S_ISLNK(type));
+}
+
+static bool is_protected(const Case *c) {
+    const Facts *facts = c->facts;
+    if (facts->protection == PROTECTION_EVERYTHING)
+        return true;
+    if (c->kind != KIND_WRITE)
+        return false;
+
+    if (facts->protection == PROTECTION_WRITING)
+        return true;
+    if (facts->device_class == DEVICE_OTHER_TERMINAL && facts->is_users)
+        return true;
+    if (facts->above_protected && covers_subtree(c))
+        return true;
+    if (facts->holds_floor && (covers_subtree(c) || c->action == ACTION_REMOVE_DIRECTORY))
+        return true;
+    return would_redirect_rule(c);
+}
+
+/* No grant opens an outside process, nor lets a run change the kernel's settings. */
+static Outcome judge_in_proc(const Case *c) {
+    Owner owner = c->facts->owner;
+    if (owner == OWNER_UNKNOWN)
+        return need_fact(outcome_new(VERDICT_ASK, REASON_NO_RULE, c->kind), FACT_OWNER);
+
+    bool is_information = owner == OWNER_NOBODY && c->kind == KIND_READ && path_within(c->target, "/proc");
+    if (owner != OWNER_RUN && !is_information)
+        return outcome_new(VERDICT_DENY, REASON_OTHER_PROCESS, c->kind);
+
+    Query query = query_of(c);
+    Outcome outcome = outcome_of_rules(c->policy, &query);
+    if (outcome.reason != REASON_NO_RULE)
+        return outcome;
+    return allow_instead(outcome, is_information ? REASON_SYSTEM_INFORMATION : REASON_OWN_PROCESS);
+}
+
+/* The exceptions. Each takes an ask, and returns it unchanged unless it applies. */
+
+/* In /tmp and the like, a run may list the folder, make new names, and use what its agent made. */
+static Outcome except_scratch(const Case *c, Outcome ask) {
+    const char *root = scratch_root(c->target);
+    if (!root || ask.rule)
+        return ask;
+
+    if (g_str_equal(root, c->target)) {
+        if (c->action == ACTION_READ)
+            return allow_instead(ask, REASON_PUBLIC_LISTING);
+        if (c->action == ACTION_MAKE_UNNAMED)
+            return allow_instead(ask, REASON_NEW_SCRATCH);
+        return ask;
+    }
+
+    if (scratch_is_top(c->target) && c->facts->is_absent) {
+        const char *name = c->target + strlen(root) + 1;
+        bool is_reserved = known_places_match(policy_places(c->policy), PLACE_RESERVED_NAME, name);
+        return is_reserved ? ask : allow_instead(ask, REASON_NEW_SCRATCH);
+    }
+
+    if (c->facts->owner == OWNER_UNKNOWN)
+        return need_fact(ask, FACT_OWNER);
+    if (c->facts->owner == OWNER_RUN)
+        return allow_instead(ask, REASON_OWN_SCRATCH);
+    return ask;
+}
+
+static Outcome except_devices(const Case *c, Outcome ask) {
+    const Facts *facts = c->facts;
+    if (ask.rule)
+        return ask;
+
+    if (c->action == ACTION_READ && S_ISDIR(facts->type) && path_within(c->target, "/dev"))
+        return allow_instead(ask, REASON_PUBLIC_LISTING);
+
+    if (c->action != ACTION_SET_ATTRIBUTES || !S_ISCHR(facts->type))
+        return ask;
+    if (facts->device_class == DEVICE_TERMINAL_OF_RUN)
+        return allow_instead(ask, REASON_OWN_TERMINAL);
+
+    /* On another user's device, the kernel allows no more than `touch /dev/null`. */
+    if (!facts->is_users)
+        return allow_instead(ask, REASON_HARMLESS_CHANGE);
+    return ask;
+}
+
+/* ~/.cache and the like are too broad to ask for, and an empty one gives nothing away. */
+static Outcome except_container(const Case *c, Outcome ask) {
+    if (c->action == ACTION_MAKE_DIRECTORY && is_container(c->subject, c->policy, c->target))
+        return allow_instead(ask, REASON_EMPTY_CONTAINER);
+    return ask;
+}
+
+/* What asks only for lying outside the allowed trees was settled with the directory that holds it. */
+static Outcome except_carried(const Case *c, Outcome ask) {
+    if (c->action == ACTION_CARRY && !ask.rule)
+        return allow_instead(ask, REASON_GOES_WITH_FOLDER);
+    return ask;
+}
+
+static bool git_content_can_be_checked(const Case *c) {
+    if (c->action == ACTION_PLACE)
+        return git_is_config(c->target, c->subject->git_dir);
+    if (c->action == ACTION_WRITE)
+        return git_is_link_file(c->target);
+    return false;
+}
+
+/*
+ * git's configuration and link files are guarded for what they could make git run. So a change that runs nothing is
+ * allowed, wherever the file could be removed with nobody asked.
+ */
+static Outcome except_git(const Case *c, Outcome ask) {
+    /* git init changes the mode of its configuration, to see whether that works. */
+    bool sets_mode = c->action == ACTION_SET_ATTRIBUTES && git_is_config(c->target, c->subject->git_dir);
+    if (!sets_mode && !git_content_can_be_checked(c))
+        return ask;
+
+    Query removal = query_of(c);
+    removal.subtree = true;
+    removal.adds_nothing = true;
+    Outcome without_content = outcome_of_rules(c->policy, &removal);
+    if (without_content.verdict != VERDICT_ALLOW)
+        return ask;
+
+    /* The log and undo go by the rule that opens the place, and not by the guard. */
+    Outcome excepted = ask;
+    excepted.rule = without_content.rule;
+    if (sets_mode)
+        return allow_instead(excepted, REASON_HARMLESS_CHANGE);
+
+    switch (c->facts->content) {
+    case CONTENT_UNKNOWN:
+        return need_fact(ask, FACT_CONTENT);
+    case CONTENT_HARMLESS:
+        return allow_instead(excepted, REASON_CHECKED_CONTENT);
+    case CONTENT_DEFERRED:
+        return allow_instead(excepted, REASON_DEFERRED_CONTENT);
+    case CONTENT_OTHER:
+        break;
+    }
+    return ask;
+}
+
+static Outcome apply_exceptions(const Case *c, Outcome outcome) {
+    static Outcome (*const exceptions[])(const Case *c, Outcome ask) = {
+        except_carried, except_container, except_devices, except_git, except_scratch,
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(exceptions) && outcome.verdict == VERDICT_ASK; i++)
+        outcome = exceptions[i](c, outcome);
+    return outcome;
+}
+
+/* Prompts that would be of no use */
+
+/* A rule or a guard gives a prompt something narrower to name than a folder on the way to it. */
+static bool has_nothing_to_ask_for(const Case *c, const Rule *asker) {
+    if (!judge_is_too_broad(c->subject, c->policy, c->target))
+        return false;
+    if (!asker)
+        return true;
+    return asker->effect != EFFECT_GUARD && judge_is_too_broad(c->subject, c->policy, asker->target);
+}
+
+static Outcome spare_useless_prompt(const Case *c, Outcome ask) {
+    if (has_nothing_to_ask_for(c, ask.rule))
+        return deny_instead(ask, REASON_TOO_BROAD);
+
+    /* git links the objects of a local clone, and copies them if it cannot. That needs no more than reading. */
+    if (c->action == ACTION_LINK && c->facts->is_read_only && git_is_object(c->target, c->subject->git_dir))
+        return deny_instead(ask, REASON_GIT_COPIES);
+    return ask;
+}
+
+Outcome judge_file(const Case *c) {
+    if (c->facts->has_no_path || c->facts->is_held)
+        return outcome_new(VERDICT_ALLOW, REASON_ALREADY_HELD, c->kind);
+    if (c->facts->is_dots)
+        return outcome_new(VERDICT_ALLOW, REASON_BOUND_TO_FAIL, c->kind);
+
+    if (uses_device(c))
+        return judge_device(c);
+    if (c->facts->in_proc)
+        return judge_in_proc(c);
+
+    /* Where a rule protects the path too, the outcome names that rule, since it says what is being protected. */
+    Query query = query_of(c);
+    Outcome outcome = outcome_of_rules(c->policy, &query);
+    if (outcome.reason != REASON_PROTECTED && is_protected(c))
+        return outcome_new(VERDICT_DENY, REASON_PROTECTED, c->kind);
+
+    outcome = apply_exceptions(c, outcome);
+    if (outcome.verdict != VERDICT_ASK)
+        return outcome;
+    return spare_useless_prompt(c, outcome);
+}

@@ -1,0 +1,127 @@
+/* The judge's steps for hosts, ports and unix sockets. */
+#include "policy/rules/judge_parts.h"
+
+static Outcome ask_the_rules(const Case *c, const char *target) {
+    Query query = {.kind = c->kind, .target = target, .now = c->facts->now, .any_port = c->action == ACTION_LOOK_UP};
+    return outcome_of_rules(c->policy, &query);
+}
+
+/* A run may talk to its own servers. Where nobody listens, the call would fail anyway. */
+static Outcome except_own_server(const Case *c, Outcome ask) {
+    switch (c->facts->owner) {
+    case OWNER_UNKNOWN:
+        return need_fact(ask, FACT_OWNER);
+    case OWNER_RUN:
+        return allow_instead(ask, REASON_OWN_SERVER);
+    case OWNER_NOBODY:
+        return deny_instead(ask, REASON_NO_SERVER);
+    case OWNER_OTHER:
+        break;
+    }
+    return ask;
+}
+
+/* A public name must not lead into the local network, nor any name but the user's own to loopback. */
+static bool alias_can_stand_for(const Aliases *aliases, size_t i, const Address *address) {
+    if (aliases->is_static[i])
+        return true;
+    if (!address_is_local(address))
+        return true;
+    return net_name_is_local(aliases->name[i]) && !address_is_loopback(address);
+}
+
+static Outcome judge_alias(const Case *c, const char *alias) {
+    g_autofree char *target = net_target(alias, c->facts->port);
+    Outcome outcome = ask_the_rules(c, target);
+    outcome.alias = alias;
+    return outcome;
+}
+
+/* An allow of every host is too vague to open loopback, or to outweigh what is said of a local address's latest name.
+ */
+static bool alias_opens_address(Outcome by_alias, const Address *address) {
+    if (by_alias.verdict != VERDICT_ALLOW)
+        return false;
+
+    g_autofree char *allowed_host = net_host(by_alias.rule->target, NULL);
+    return !g_str_equal(allowed_host, "*") || !address_is_local(address);
+}
+
+/*
+ * A connection goes to an address, but people grant names. So where no rule speaks of the address itself, it is judged
+ * by the names that it stands for: any of them that is allowed opens it, and otherwise the prompt is for the latest.
+ * Loopback is asked for by its port, since a name says nothing about which service is behind that.
+ */
+static Outcome judge_address(const Case *c) {
+    const Address *address = c->facts->address;
+    const Aliases *aliases = c->facts->aliases;
+    Outcome by_address = ask_the_rules(c, c->target);
+    if (by_address.rule)
+        return by_address;
+    if (!aliases)
+        return need_fact(by_address, FACT_ALIASES);
+
+    Outcome by_latest_alias = by_address;
+    for (size_t i = 0; i < aliases->count; i++) {
+        if (!alias_can_stand_for(aliases, i, address))
+            continue;
+
+        Outcome by_alias = judge_alias(c, aliases->name[i]);
+        if (alias_opens_address(by_alias, address))
+            return by_alias;
+        if (!by_latest_alias.alias)
+            by_latest_alias = by_alias;
+    }
+
+    if (address_is_loopback(address))
+        return except_own_server(c, by_address);
+    return by_latest_alias;
+}
+
+static Outcome judge_connection(const Case *c) {
+    Outcome outcome = c->facts->address ? judge_address(c) : ask_the_rules(c, c->target);
+    if (outcome.verdict == VERDICT_ASK && c->facts->may_only_sort)
+        return deny_instead(outcome, REASON_ADDRESS_SORTING);
+    return outcome;
+}
+
+/* To listen is to accept connections from other machines, which a loopback address cannot. */
+static Outcome judge_listener(const Case *c) {
+    const Address *address = c->facts->address;
+    if (address && address_is_loopback(address) && !address_is_wildcard(address))
+        return outcome_new(VERDICT_ALLOW, REASON_PRIVATE_ADDRESS, c->kind);
+
+    return ask_the_rules(c, c->target);
+}
+
+static Outcome judge_unix_connection(const Case *c) {
+    Outcome outcome = ask_the_rules(c, c->target);
+    if (outcome.reason != REASON_PROTECTED && c->facts->protection == PROTECTION_EVERYTHING)
+        return outcome_new(VERDICT_DENY, REASON_PROTECTED, c->kind);
+
+    if (outcome.verdict != VERDICT_ASK)
+        return outcome;
+    return except_own_server(c, outcome);
+}
+
+static Outcome judge_abstract_name(const Case *c) {
+    if (!known_places_match(policy_places(c->policy), PLACE_RESERVED_SOCKET, c->target))
+        return outcome_new(VERDICT_ALLOW, REASON_PRIVATE_ADDRESS, c->kind);
+
+    return ask_the_rules(c, c->target);
+}
+
+Outcome judge_network(const Case *c) {
+    switch (c->action) {
+    case ACTION_CONNECT:
+        return judge_connection(c);
+    case ACTION_LISTEN:
+        return judge_listener(c);
+    case ACTION_CONNECT_SOCKET:
+        return judge_unix_connection(c);
+    case ACTION_BIND_ABSTRACT:
+        return judge_abstract_name(c);
+    default:
+        return ask_the_rules(c, c->target);
+    }
+}

@@ -1,0 +1,56 @@
+/* What the judge's own files share. Nothing else includes this. */
+#pragma once
+
+#include "policy/rules/judge.h"
+
+/* The arguments of judge(). */
+typedef struct {
+    const Subject *subject;
+    Action action;
+    Kind kind;
+    const char *target;
+    const Facts *facts;
+    const Policy *policy;
+} Case;
+
+Outcome judge_file(const Case *c);
+Outcome judge_network(const Case *c);
+
+static inline Outcome outcome_new(Verdict verdict, Reason reason, Kind kind) {
+    return (Outcome){.verdict = verdict, .reason = reason, .kind = kind};
+}
+
+/* What the rules alone say. */
+static inline Outcome outcome_of_rules(const Policy *policy, const Query *query) {
+    Decision decision = policy_decide(policy, query);
+    Outcome outcome = {.verdict = decision.verdict, .reason = REASON_RULE, .rule = decision.rule, .kind = query->kind};
+
+    if (!decision.rule)
+        outcome.reason = REASON_NO_RULE;
+    else if (decision.rule->effect == EFFECT_PROTECT)
+        outcome.reason = REASON_PROTECTED;
+    else if (decision.rule->effect == EFFECT_QUIET)
+        outcome.reason = REASON_QUIET_RULE;
+    return outcome;
+}
+
+/* These three are the only ways past what the rules say, and each of them takes nothing but an ask. */
+
+static inline Outcome allow_instead(Outcome ask, Reason exception) {
+    g_assert(ask.verdict == VERDICT_ASK);
+    ask.verdict = VERDICT_ALLOW;
+    ask.reason = exception;
+    return ask;
+}
+
+static inline Outcome deny_instead(Outcome ask, Reason reason) {
+    g_assert(ask.verdict == VERDICT_ASK);
+    ask.verdict = VERDICT_DENY;
+    ask.reason = reason;
+    return ask;
+}
+
+static inline Outcome need_fact(Outcome ask, Fact fact) {
+    ask.missing = fact;
+    return deny_instead(ask, REASON_FACT_MISSING);
+}
