@@ -2,10 +2,11 @@
 """
 Everyday work under no sandbox, bubblewrap, askfirst and landstrip, as times native.
 
-usage: bench/compare.py [--askfirst PATH] [--landstrip PATH] [--agent PATH] [--rounds N] [WORK...]
+usage: bench/compare.py [--askfirst PATH] [--baseline PATH] [--landstrip PATH] [--agent PATH] [--rounds N] [WORK...]
 
 The contenders take turns in each round, in a rotating order. A ratio is taken within a round; the table has the median
-and the quartiles of those. askfirst has its log and undo on, and a throw-away home and daemon.
+and the quartiles of those. askfirst has its log and undo on, and a throw-away home and daemon. A baseline is
+another build of askfirst, with a daemon of its own; the last column is then the time of askfirst over that build's.
 """
 import argparse
 import contextlib
@@ -89,6 +90,11 @@ def registry(folder: Path) -> Iterator[int]:
         server.shutdown()
 
 
+def stop_daemons(home: Path) -> None:
+    stop_daemon(home)
+    stop_daemon(home / "baseline")
+
+
 def all_work(home: Path, port: int, agent: str | None) -> list[Work]:
     def clean(project: Path) -> None:
         shutil.rmtree(project / "node_modules", ignore_errors=True)
@@ -111,7 +117,7 @@ def all_work(home: Path, port: int, agent: str | None) -> list[Work]:
                      "--registry", f"http://127.0.0.1:{port}", "sample"], "code", before=clean),
         Work("make-j2", ["make", "-sB", "-j2"], "code"),
         *([Work("agent", [agent, "--help"], "code")] if agent else []),
-        Work("cold-start", ["true"], before=lambda project: stop_daemon(home)),
+        Work("cold-start", ["true"], before=lambda project: stop_daemons(home)),
     ]
 
 
@@ -123,6 +129,12 @@ def contenders(options: argparse.Namespace, home: Path, project: Path, port: int
                        *(word for path in writable for word in ("--bind", path, path))],
         "askfirst": [options.askfirst, "run", "--no-ask", "--net", f"127.0.0.1:{port}", "--"],
     }
+    if options.baseline:
+        own = home / "baseline"
+        own.mkdir(0o700, exist_ok=True)
+        places = [f"XDG_STATE_HOME={own}/.local/state", f"XDG_RUNTIME_DIR={own}"]
+        found["baseline"] = ["env", *places, options.baseline, *found["askfirst"][1:]]
+        found["askfirst"].insert(0, "env")  # Both pay for starting env.
     if options.landstrip:
         files = {"allowWrite": [*writable, "/dev/null"], "denyRead": [str(home)], "allowRead": writable}
         policy = {"filesystem": files, "network": {"allowNetwork": True}}
@@ -152,6 +164,7 @@ def ratio(times: list[float], base: list[float]) -> str:
 def compare(options: argparse.Namespace) -> None:
     with contextlib.ExitStack() as stack:
         home = stack.enter_context(throw_away_home())
+        stack.callback(stop_daemons, home)
         memory = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
         port = stack.enter_context(registry(home / "registry"))
         environment = environment_in(home) | {"TMPDIR": str(home / "tmp")}
@@ -171,12 +184,16 @@ def compare(options: argparse.Namespace) -> None:
                 for name in names[number % len(names):] + names[:number % len(names)]:
                     times[name].append(time_work(work, prefixes[name], projects[work.project], environment))
             base = times["bubblewrap" if work.argv == ["true"] else "native"][1:]
+            ratios = [ratio(times[name][1:], base) for name in names[1:]]
+            if options.baseline:
+                ratios.append(ratio(times["askfirst"][1:], times["baseline"][1:]))
             print(f"{work.name:12}{statistics.median(times['native'][1:]) * 1000:7.1f} ms",
-                  *(f"{ratio(times[name][1:], base):>20}" for name in names[1:]), flush=True)
+                  *(f"{cell:>20}" for cell in ratios), flush=True)
 
 
 def main() -> None:
     parser = new_parser(__doc__)
+    parser.add_argument("--baseline", metavar="PATH", help="another build of askfirst, to compare with")
     parser.add_argument("--landstrip", default=shutil.which("landstrip"), metavar="PATH", help="default: if on PATH")
     parser.add_argument("--agent", metavar="PATH", help="an agent's program, to time its --help")
     parser.add_argument("--rounds", type=int, default=15, metavar="N", help="default: 15")
