@@ -6,6 +6,7 @@
 #include "policy/config/device.h"
 #include "policy/rules/git.h"
 #include "policy/scan/gitconfig.h"
+#include "policy/scan/gitconfig_parser.h"
 
 bool open_flags_read(int flags) {
     return (flags & O_ACCMODE) != O_WRONLY;

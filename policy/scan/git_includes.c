@@ -3,7 +3,6 @@
 #include "base/disk.h"
 #include "base/places.h"
 #include "base/tree.h"
-#include "policy/scan/gitconfig.h"
 #include "policy/scan/gitconfig_parser.h"
 
 #include <fcntl.h>

@@ -3,7 +3,6 @@
 #include "base/disk.h"
 #include "base/path.h"
 #include "base/tree.h"
-#include "policy/scan/gitconfig.h"
 
 #include <fcntl.h>
 #include <string.h>

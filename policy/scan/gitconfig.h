@@ -3,7 +3,5 @@
 
 #include "policy/rules/policy.h"
 
-enum { GITCONFIG_MAX_SIZE = 1024 * 1024 };
-
 /* Whether `after` differs from `before` only in inert settings. `directory` is the git directory that holds them. */
 bool gitconfig_change_is_inert(const Guards *guards, const char *directory, GBytes *before, GBytes *after);

@@ -3,6 +3,8 @@
 
 #include "base/base.h"
 
+enum { GITCONFIG_MAX_SIZE = 1024 * 1024 };
+
 typedef struct {
     char *key;   /* "section.subsection.name"; only a quoted subsection keeps its case */
     char *value; /* without quotes and escapes; NULL for a name that stands alone, which means true */
