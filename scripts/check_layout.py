@@ -93,15 +93,19 @@ def check_file(path: str, text: str) -> Iterator[str]:
                 yield f"{path}:{line_of(text, match.start())}: ask policy/rules/git.h what git keeps where"
 
 
+def module_of(path: str) -> str:
+    """A module is a source file, its header, and NAME_parts.h, which it shares with the files that it is split into."""
+    return path[:-2].removesuffix("_parts")
+
+
 def check_circles(sources: dict[str, str]) -> Iterator[str]:
-    """A module is a header and the source file of the same name."""
     needs: dict[str, set[str]] = {}
     for path, text in sources.items():
         # A window shows the buttons whose actions change that window.
         if path.startswith("ui/gtk/"):
             continue
-        module = path[:-2]
-        needs.setdefault(module, set()).update({header[:-2] for header in INCLUDE.findall(text)} - {module})
+        module = module_of(path)
+        needs.setdefault(module, set()).update({module_of(header) for header in INCLUDE.findall(text)} - {module})
 
     try:
         graphlib.TopologicalSorter(needs).prepare()

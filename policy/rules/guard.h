@@ -1,7 +1,9 @@
 /* Guards: names that ask at any depth inside an allowed tree. The lists are data, in profiles/guards.ini. */
 #pragma once
 
-#include "policy/rules/policy.h"
+#include "policy/rules/rule.h"
+
+typedef struct Guards Guards;
 
 Guards *guards_new(void);
 void guards_free(Guards *guards);

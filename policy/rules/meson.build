@@ -8,6 +8,7 @@ rules_sources = files(
   'known_places.c',
   'net.c',
   'policy.c',
+  'rule.c',
   'scratch.c',
   'secrets.c',
 )

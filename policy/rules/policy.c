@@ -1,7 +1,6 @@
 #include "policy/rules/policy.h"
 
 #include "base/path.h"
-#include "policy/rules/guard.h"
 #include "policy/rules/net.h"
 
 #include <string.h>
@@ -28,14 +27,6 @@ typedef struct {
     const Rule *deliberate_allow;
     const Rule *warning_ask;
 } Matches;
-
-void rule_free(gpointer rule) {
-    Rule *owned = rule;
-    g_free(owned->target);
-    g_free(owned->origin);
-    g_free(owned->grant);
-    g_free(owned);
-}
 
 Policy *policy_new(Policy *below) {
     Policy *policy = g_atomic_rc_box_new0(Policy);

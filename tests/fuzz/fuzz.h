@@ -4,6 +4,7 @@
 #include "policy/rules/guard.h"
 
 #include "tests/unit/shipped.h"
+#include "policy/rules/policy.h"
 
 #include <string.h>
 
