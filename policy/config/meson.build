@@ -11,6 +11,7 @@ policy_sources = files(
   'rule_spelling.c',
   'rulefile.c',
   'secret_values.c',
+  'settings.c',
   'setup.c',
   'setup_load.c',
   'target.c',

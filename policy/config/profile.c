@@ -5,12 +5,11 @@
 #include "policy/config/rule_notes.h"
 #include "policy/config/rule_spelling.h"
 #include "policy/config/rulefile.h"
+#include "policy/config/settings.h"
 #include "policy/config/written_rule.h"
 #include "policy/rules/guard.h"
 
 #include <string.h>
-
-#define VARIABLE_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 enum { MAX_INCLUDE_DEPTH = 16 };
 
@@ -92,17 +91,6 @@ static bool read_allow(Reader *reader, const RuleLine *line, GError **error) {
     return read_rule(reader, EFFECT_ALLOW, line, error);
 }
 
-/* Of several values for one variable, the first holds. */
-static bool read_default_variable(Setup *setup, const char *text, GError **error) {
-    size_t length = strspn(text, VARIABLE_CHARACTERS);
-    if (length == 0 || text[length] != '=')
-        return fail(error, "write set = NAME=VALUE");
-
-    g_autofree char *name = g_strndup(text, length);
-    setup->defaults = g_environ_setenv(setup->defaults, name, text + length + 1, FALSE);
-    return true;
-}
-
 static bool read_boolean(const char *text, bool *value, GError **error) {
     if (g_ascii_strcasecmp(text, "true") == 0)
         *value = true;
@@ -115,31 +103,11 @@ static bool read_boolean(const char *text, bool *value, GError **error) {
 }
 
 static bool read_profile_key(Reader *reader, const RuleLine *line, GError **error) {
-    Setup *setup = reader->profiles->setup;
     if (g_str_equal(line->key, "include"))
         return profiles_load(reader->profiles, line->value, error);
     if (g_str_equal(line->key, "replace"))
         return read_boolean(line->value, &reader->replaces, error);
-    if (g_str_equal(line->key, "set"))
-        return read_default_variable(setup, line->value, error);
-
-    if (g_str_equal(line->key, "sandbox-flag")) {
-        if (!setup->sandbox_flag)
-            setup->sandbox_flag = g_strdup(line->value);
-        return true;
-    }
-    return fail(error, "unknown key '%s'; use include, replace, set or sandbox-flag", line->key);
-}
-
-static bool read_cache(Setup *setup, const RuleLine *line, GError **error) {
-    size_t length = strspn(line->value, VARIABLE_CHARACTERS);
-    char after = line->value[length];
-    bool starts_with_name = length > 0 && (after == '\0' || after == '=');
-    if (!g_str_equal(line->key, "variable") || !starts_with_name)
-        return fail(error, "write variable = NAME, or variable = NAME=PREFIX");
-
-    g_ptr_array_add(setup->caches, g_strdup(line->value));
-    return true;
+    return settings_read_profile_key(reader->profiles->setup, line, error);
 }
 
 /* The sections that a project's file may not have. */
@@ -150,7 +118,7 @@ static bool read_profile_section(Reader *reader, const RuleLine *line, GError **
     if (g_str_equal(line->section, "profile"))
         return read_profile_key(reader, line, error);
     if (g_str_equal(line->section, "cache"))
-        return read_cache(profiles->setup, line, error);
+        return settings_read_cache_key(profiles->setup, line, error);
     if (g_str_equal(line->section, "guard"))
         return guards_add(profiles->guards, line->key, line->value, line->origin, error);
     if (g_str_equal(line->section, "places"))

@@ -1,0 +1,37 @@
+#include "policy/config/settings.h"
+
+#include <string.h>
+
+/* Of several values for one variable, the first holds. */
+static bool read_default_variable(Setup *setup, const char *text, GError **error) {
+    size_t length = strspn(text, VARIABLE_CHARACTERS);
+    if (length == 0 || text[length] != '=')
+        return fail(error, "write set = NAME=VALUE");
+
+    g_autofree char *name = g_strndup(text, length);
+    setup->defaults = g_environ_setenv(setup->defaults, name, text + length + 1, FALSE);
+    return true;
+}
+
+bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **error) {
+    if (g_str_equal(line->key, "set"))
+        return read_default_variable(setup, line->value, error);
+
+    if (g_str_equal(line->key, "sandbox-flag")) {
+        if (!setup->sandbox_flag)
+            setup->sandbox_flag = g_strdup(line->value);
+        return true;
+    }
+    return fail(error, "unknown key '%s'; use include, replace, set or sandbox-flag", line->key);
+}
+
+bool settings_read_cache_key(Setup *setup, const RuleLine *line, GError **error) {
+    size_t length = strspn(line->value, VARIABLE_CHARACTERS);
+    char after = line->value[length];
+    bool starts_with_name = length > 0 && (after == '\0' || after == '=');
+    if (!g_str_equal(line->key, "variable") || !starts_with_name)
+        return fail(error, "write variable = NAME, or variable = NAME=PREFIX");
+
+    g_ptr_array_add(setup->caches, g_strdup(line->value));
+    return true;
+}
