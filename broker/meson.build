@@ -69,6 +69,7 @@ broker_sources = files(
   'net/send.c',
   'net/socket.c',
   'report/denials.c',
+  'report/notices.c',
   'report/summary.c',
   'report/uses.c',
   'trap/browser.c',
