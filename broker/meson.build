@@ -6,6 +6,7 @@ filter_generator = executable('generate-filter', 'trap/generate.c', 'trap/table.
   include_directories: root, dependencies: dependency('libseccomp', version: '>= 2.5', native: true), native: true)
 filter = custom_target(output: 'filter.c', command: [filter_generator, host_machine.cpu_family()], capture: true)
 
+subdir('net')
 subdir('tty')
 
 broker_sources = files(
@@ -55,19 +56,6 @@ broker_sources = files(
   'launch/run.c',
   'launch/services.c',
   'launch/streams.c',
-  'net/aliases.c',
-  'net/bind.c',
-  'net/connect.c',
-  'net/dns.c',
-  'net/endpoint.c',
-  'net/message.c',
-  'net/names.c',
-  'net/nameserver.c',
-  'net/own_sockets.c',
-  'net/receive.c',
-  'net/route.c',
-  'net/send.c',
-  'net/socket.c',
   'report/denials.c',
   'report/notices.c',
   'report/summary.c',
@@ -81,7 +69,7 @@ broker_sources = files(
 broker_needs = [undo, wording]
 broker = declare_dependency(
   dependencies: broker_needs,
-  link_with: static_library('broker', broker_sources, tty_sources, filter, dependencies: broker_needs))
+  link_with: static_library('broker', broker_sources, net_sources, tty_sources, filter, dependencies: broker_needs))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.
 executable('askfirst-launch', 'launcher/launcher.c',

@@ -1,0 +1,15 @@
+net_sources = files(
+  'aliases.c',
+  'bind.c',
+  'connect.c',
+  'dns.c',
+  'endpoint.c',
+  'message.c',
+  'names.c',
+  'nameserver.c',
+  'own_sockets.c',
+  'receive.c',
+  'route.c',
+  'send.c',
+  'socket.c',
+)
