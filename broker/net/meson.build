@@ -7,6 +7,7 @@ net_sources = files(
   'message.c',
   'names.c',
   'nameserver.c',
+  'network.c',
   'own_sockets.c',
   'receive.c',
   'route.c',

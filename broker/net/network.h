@@ -2,18 +2,22 @@
 #pragma once
 
 #include "broker/fs/files.h"
+#include "broker/judge/asking.h"
 #include "broker/net/names.h"
 #include "broker/net/nameserver.h"
 #include "broker/net/own_sockets.h"
 
 typedef struct {
     const Access *access;
+    const Asker *asker;
     const Floor *floor;
     const Files *files; /* for the file that a unix bind makes */
     Names *names;
     Nameserver *nameserver;
     OwnSockets *own_sockets;
 } Network;
+
+Network network_make(const Files *files, const Asker *asker, bool asks_at_lookup);
 
 typedef Result NetworkHandler(const Network *network, Call *call);
 

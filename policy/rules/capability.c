@@ -88,5 +88,7 @@ bool target_covers(Kind kind, const char *outer, const char *inner) {
         return path_within(inner, outer);
     if (kind == KIND_LISTEN && g_str_equal(outer, "*"))
         return true;
+    if (kind == KIND_LISTEN && g_str_equal(outer, net_listen_port(inner)))
+        return true;
     return g_str_equal(outer, inner);
 }

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <string.h>
 
+#define LOCAL_PORT_PREFIX NET_LOOPBACK ":"
 #define FORMS "use HOST, HOST:PORT, *.DOMAIN, an address, or a CIDR range such as 10.0.0.0/8"
 
 enum {
@@ -347,14 +348,41 @@ bool net_covers(const char *outer, const char *inner) {
     return host_covers(outer_host, inner_host);
 }
 
+const char *net_service_host(const char *name) {
+    const char *host = name;
+    while (host[0] == '_' && strchr(host, '.'))
+        host = strchr(host, '.') + 1;
+    return host;
+}
+
+char *net_listen_locally(guint16 port) {
+    return g_strdup_printf(LOCAL_PORT_PREFIX "%u", port);
+}
+
+bool net_listen_is_local(const char *target) {
+    return g_ascii_strncasecmp(target, LOCAL_PORT_PREFIX, strlen(LOCAL_PORT_PREFIX)) == 0;
+}
+
+const char *net_listen_port(const char *target) {
+    if (net_listen_is_local(target))
+        return target + strlen(LOCAL_PORT_PREFIX);
+    return target;
+}
+
 char *net_parse_listen(const char *text, GError **error) {
     if (g_str_equal(text, "*"))
         return g_strdup(text);
 
     guint64 port;
-    if (g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT16, &port, NULL))
-        return g_strdup_printf("%u", (unsigned)port);
+    if (!g_ascii_string_to_unsigned(net_listen_port(text), 10, 0, G_MAXUINT16, &port, NULL)) {
+        (void)fail(error,
+                   "'%s' is no port; use a number up to 65535, 0 for one that the system picks, * for any, or "
+                   "localhost:PORT for this computer only",
+                   text);
+        return NULL;
+    }
 
-    (void)fail(error, "'%s' is no port; use a number up to 65535, 0 for one that the system picks, or * for any", text);
-    return NULL;
+    if (net_listen_is_local(text))
+        return net_listen_locally(port);
+    return g_strdup_printf("%u", (unsigned)port);
 }

@@ -42,5 +42,17 @@ bool net_is_name(const char *name);
 /* Whether only a local network could serve the name, such as printer.local. */
 bool net_name_is_local(const char *name);
 
-/* A `listen` target: a port, 0 for one that the kernel picks, or * for any. */
+/* The name without its leading labels that start with "_": for _imap._tcp.example.com, example.com. */
+const char *net_service_host(const char *name);
+
+/*
+ * A `listen` target is a port, 0 for one that the kernel picks, or * for any. It opens that port to the network. With
+ * "localhost:" before it, a port is open to this computer only.
+ */
 char *net_parse_listen(const char *text, GError **error);
+
+char *net_listen_locally(guint16 port);
+bool net_listen_is_local(const char *target);
+
+/* The target without its "localhost:". */
+const char *net_listen_port(const char *target);
