@@ -83,6 +83,16 @@ int asker_ask(const Asker *asker, Call *call, AskResult *result) {
     return ask_for_unit(asker, call, unit, result);
 }
 
+AskResult asker_ask_unpaused(const Asker *asker, const Call *call) {
+    static const atomic_int never_interrupted;
+    if (asker->no_ask)
+        return ASK_NO_ASK;
+
+    g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
+    g_autoptr(Request) request = request_for(asker, call, unit);
+    return daemon_ask(asker->link, request, call->pass.generation, &never_interrupted);
+}
+
 /* With no prompt, the user would not otherwise learn of the denial until the run ends. */
 static void explain_missing_prompt(const Asker *asker, Kind kind, const char *unit, Decider by) {
     if (by != DECIDER_NOBODY && by != DECIDER_UNREACHABLE)
@@ -95,23 +105,28 @@ static void explain_missing_prompt(const Asker *asker, Kind kind, const char *un
     words_say("%s may not %s, and %s; to allow it: %s", asker->agent, action, reason, command);
 }
 
+void asker_count_unanswered(const Asker *asker, const Call *call, AskResult result) {
+    Kind kind = call->pass.refusal.outcome.kind;
+    g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
+    Decider by = ask_result_decider(result);
+    if (denials_add(asker->denials, call, kind, unit, by, NULL))
+        explain_missing_prompt(asker, kind, unit, by);
+}
+
 /*
  * The answer itself allows nothing: it changes the grants, and the call is then judged again, since its path may have
  * come to mean something else during the wait.
  */
 static Result settle_by_asking(const Asker *asker, Call *call) {
-    Kind kind = call->pass.refusal.outcome.kind;
-    g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
     AskResult result;
-    int r = ask_for_unit(asker, call, unit, &result);
+    int r = asker_ask(asker, call, &result);
     if (r < 0)
         return result_of(r);
     if (result == ASK_CHANGED)
         return result_again();
 
-    Decider by = ask_result_decider(result);
-    if (call_is_live(call) && denials_add(asker->denials, call, kind, unit, by, NULL))
-        explain_missing_prompt(asker, kind, unit, by);
+    if (call_is_live(call))
+        asker_count_unanswered(asker, call, result);
     return result_of(-EACCES);
 }
 
@@ -139,6 +154,15 @@ static int errno_of(Reason reason) {
     }
 }
 
+void asker_count_denial(const Asker *asker, const Call *call) {
+    const Refusal *refusal = &call->pass.refusal;
+    const Outcome *outcome = &refusal->outcome;
+
+    /* What is too broad may have a rule that asks for it, but that rule did not deny it. */
+    const Rule *rule = outcome->reason == REASON_TOO_BROAD ? NULL : outcome->rule;
+    denials_add(asker->denials, call, outcome->kind, refusal->target, decider_of(outcome->reason), rule);
+}
+
 Result asker_settle(const Asker *asker, Call *call) {
     const Refusal *refusal = &call->pass.refusal;
     const Outcome *outcome = &refusal->outcome;
@@ -149,9 +173,7 @@ Result asker_settle(const Asker *asker, Call *call) {
     if (outcome->verdict == VERDICT_ASK)
         return settle_by_asking(asker, call);
 
-    /* What is too broad may have a rule that asks for it, but that rule did not deny it. */
-    const Rule *rule = outcome->reason == REASON_TOO_BROAD ? NULL : outcome->rule;
     if (!refusal->is_routine && call_is_live(call))
-        denials_add(asker->denials, call, outcome->kind, refusal->target, decider_of(outcome->reason), rule);
+        asker_count_denial(asker, call);
     return result_of(-errno_of(outcome->reason));
 }

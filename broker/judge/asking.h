@@ -19,5 +19,15 @@ typedef struct {
  */
 int asker_ask(const Asker *asker, Call *call, AskResult *result);
 
+/*
+ * Asks about something that pauses no call, such as a DNS query. Of `call`, only the thread ID and the pass are set.
+ * This waits for the user.
+ */
+AskResult asker_ask_unpaused(const Asker *asker, const Call *call);
+
+/* Count the call's refusal for the log: one that said to ask and ended in `result`, or one that said to deny. */
+void asker_count_unanswered(const Asker *asker, const Call *call, AskResult result);
+void asker_count_denial(const Asker *asker, const Call *call);
+
 /* Takes a refused call to its end, or to RESULT_AGAIN if the user's answer has changed the grants. */
 Result asker_settle(const Asker *asker, Call *call);

@@ -60,6 +60,10 @@ char *refusal_unit(const Refusal *refusal, const Subject *subject, const Policy 
     if (kind_is_file(outcome->kind))
         return unit_for_path(subject, policy, refusal->target, outcome->rule);
 
+    /* The prompt is for the port, and offers to keep it to this computer. */
+    if (outcome->kind == KIND_LISTEN)
+        return g_strdup(net_listen_port(refusal->target));
+
     /* A host is asked for with all its ports, unless a rule asks: an allow has to be as narrow as that to lift it. */
     if (refusal->host && !outcome->rule)
         return g_strdup(refusal->host);

@@ -210,6 +210,7 @@ static bool confine(Run *run, GError **error) {
         .agent = run->setup->agent,
         .subject = &run->subject,
         .no_ask = run->options->no_ask,
+        .asks_at_lookup = run->setup->asks_at_lookup,
         .link = run->link,
         .grants = run->grants,
         .policy = run->setup->policy,

@@ -53,18 +53,6 @@ static Files make_files(const ServicesPlan *plan, const Access *access) {
     };
 }
 
-static Network make_network(const ServicesPlan *plan, const Files *files) {
-    Names *names = names_new();
-    return (Network){
-        .access = files->access,
-        .floor = plan->floor,
-        .files = files,
-        .names = names,
-        .nameserver = nameserver_new(plan->subject, plan->grants, names),
-        .own_sockets = own_sockets_new(),
-    };
-}
-
 bool services_init(Services *services, const ServicesPlan *plan, GError **error) {
     if (!init_listener(&services->listener, error))
         return false;
@@ -73,7 +61,7 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
 
     services->asker = make_asker(plan);
     services->files = make_files(plan, &services->access);
-    services->network = make_network(plan, &services->files);
+    services->network = network_make(&services->files, &services->asker, plan->asks_at_lookup);
     services->browser = (Browser){&services->access, &services->asker};
 
     Families families = {

@@ -8,6 +8,7 @@ typedef struct {
     const char *agent;
     const Subject *subject;
     bool no_ask;
+    bool asks_at_lookup;
     DaemonLink *link;
     GrantCache *grants;
     const Policy *policy; /* as it is at launch */

@@ -13,6 +13,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 
 /* clang-format off */
 const char table_passed[] =
@@ -143,6 +144,11 @@ const Row table_rows[] = {
     REFUSE(sendmmsg, EOPNOTSUPP, HAS(3, MSG_FASTOPEN)),
     REFUSE(sendmsg, EOPNOTSUPP, HAS(2, MSG_FASTOPEN)),
     REFUSE(setsockopt, ENOPROTOOPT, IS(1, IPPROTO_TCP), IS(2, TCP_FASTOPEN_CONNECT)),
+
+    /* The broker keeps a UDP port to this computer with a socket filter, which the run must not replace. */
+    REFUSE(setsockopt, EPERM, IS(1, SOL_SOCKET), IS(2, SO_ATTACH_FILTER)),
+    REFUSE(setsockopt, EPERM, IS(1, SOL_SOCKET), IS(2, SO_ATTACH_BPF)),
+    REFUSE(setsockopt, EPERM, IS(1, SOL_SOCKET), IS(2, SO_DETACH_FILTER)),
 
     /* A source route sends a packet to another host first. */
     REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IP), IS(2, IP_OPTIONS), NONZERO(4)),

@@ -91,22 +91,11 @@ static bool read_allow(Reader *reader, const RuleLine *line, GError **error) {
     return read_rule(reader, EFFECT_ALLOW, line, error);
 }
 
-static bool read_boolean(const char *text, bool *value, GError **error) {
-    if (g_ascii_strcasecmp(text, "true") == 0)
-        *value = true;
-    else if (g_ascii_strcasecmp(text, "false") == 0)
-        *value = false;
-    else
-        return fail(error, "use true or false");
-
-    return true;
-}
-
 static bool read_profile_key(Reader *reader, const RuleLine *line, GError **error) {
     if (g_str_equal(line->key, "include"))
         return profiles_load(reader->profiles, line->value, error);
     if (g_str_equal(line->key, "replace"))
-        return read_boolean(line->value, &reader->replaces, error);
+        return rulefile_read_boolean(line->value, &reader->replaces, error);
     return settings_read_profile_key(reader->profiles->setup, line, error);
 }
 

@@ -172,3 +172,14 @@ bool rulefile_parse(const char *path, const char *text, RuleLineFunc func, void 
     }
     return true;
 }
+
+bool rulefile_read_boolean(const char *text, bool *value, GError **error) {
+    if (g_ascii_strcasecmp(text, "true") == 0)
+        *value = true;
+    else if (g_ascii_strcasecmp(text, "false") == 0)
+        *value = false;
+    else
+        return fail(error, "use true or false");
+
+    return true;
+}

@@ -21,3 +21,5 @@ char *rulefile_read(const char *path, GError **error);
 
 /* Calls `func` for each key in `text`. Every error, the callback's included, starts with "FILE:LINE: ". */
 bool rulefile_parse(const char *path, const char *text, RuleLineFunc func, void *data, GError **error);
+
+bool rulefile_read_boolean(const char *text, bool *value, GError **error);

@@ -13,16 +13,29 @@ static bool read_default_variable(Setup *setup, const char *text, GError **error
     return true;
 }
 
+static bool read_ask_at_lookup(Setup *setup, const char *text, GError **error) {
+    if (!rulefile_read_boolean(text, &setup->asks_at_lookup, error))
+        return false;
+    if (!setup->asks_at_lookup)
+        return true;
+
+    /* A resolver gives up after ten seconds. These are glibc's limits, with which it outlasts a prompt. */
+    return read_default_variable(setup, "RES_OPTIONS=timeout:30 attempts:5", error);
+}
+
 bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **error) {
     if (g_str_equal(line->key, "set"))
         return read_default_variable(setup, line->value, error);
+
+    if (g_str_equal(line->key, "ask-at-lookup"))
+        return read_ask_at_lookup(setup, line->value, error);
 
     if (g_str_equal(line->key, "sandbox-flag")) {
         if (!setup->sandbox_flag)
             setup->sandbox_flag = g_strdup(line->value);
         return true;
     }
-    return fail(error, "unknown key '%s'; use include, replace, set or sandbox-flag", line->key);
+    return fail(error, "unknown key '%s'; use include, replace, set, ask-at-lookup or sandbox-flag", line->key);
 }
 
 bool settings_read_cache_key(Setup *setup, const RuleLine *line, GError **error) {

@@ -66,4 +66,7 @@ typedef struct {
     guint16 port;
     const Aliases *aliases; /* of the address; NULL while they are unknown */
     bool may_only_sort;     /* a resolver makes such a call only to sort a name's addresses */
+    bool is_datagram;
+    bool may_be_client; /* it binds a UDP port, and has not yet shown whether to serve or to send from it */
+    bool is_unattended; /* a prompt was tried, and nobody can be asked */
 } Facts;

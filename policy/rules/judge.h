@@ -79,6 +79,8 @@ typedef enum {
     REASON_CHECKED_CONTENT,  /* Only the bytes that were checked may be put there. */
     REASON_DEFERRED_CONTENT, /* What the call writes has to be held back, and judged before it is put there. */
     REASON_OWN_SERVER,
+    REASON_CLOSED_PORT,        /* a datagram to it reaches nobody */
+    REASON_THIS_COMPUTER_ONLY, /* the listener is kept to loopback */
 
     /* Denials, whatever is granted */
     REASON_PROTECTED,
