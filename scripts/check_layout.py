@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 # For each top-level folder, what else it may include.
-FOLDERS = {
+FOLDERS: dict[str, list[str]] = {
     "base": [],
     "shim": [],
     "policy": ["base/"],

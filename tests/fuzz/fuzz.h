@@ -3,8 +3,8 @@
 
 #include "policy/rules/guard.h"
 
-#include "tests/unit/shipped.h"
 #include "policy/rules/policy.h"
+#include "tests/unit/shipped.h"
 
 #include <string.h>
 
