@@ -26,6 +26,7 @@ typedef struct {
     const Rule *by_effect[EFFECT_GUARD];
     const Rule *deliberate_allow;
     const Rule *warning_ask;
+    GPtrArray *all; /* where it is given, it gets every one of them */
 } Matches;
 
 Policy *policy_new(Policy *below) {
@@ -178,17 +179,31 @@ static bool rule_applies(const Rule *rule, const Query *query) {
     return kind_includes(query->kind, rule->kind);
 }
 
-/* Rules must be offered from the most specific to the least. */
+/* Paths are offered from the most specific to the least. A host's ports and ranges come in any order. */
+static void keep_narrower(const Rule **kept, const Rule *rule) {
+    if (!*kept)
+        *kept = rule;
+    else if (rule->target[0] != '/' && !target_covers(rule->kind, rule->target, (*kept)->target))
+        *kept = rule;
+}
+
+/* An ask gives way only to a deliberate allow that names its target or something inside, and not to a wider one. */
+static bool allow_lifts_ask(const Rule *allow, const Rule *ask, const Query *query) {
+    return target_covers(ask->kind, ask->target, allow->target) || g_str_equal(allow->target, query->target);
+}
+
 static void matches_offer(Matches *matches, const Rule *rule) {
     if (!rule_applies(rule, matches->query))
         return;
 
-    if (!matches->by_effect[rule->effect])
-        matches->by_effect[rule->effect] = rule;
-    if (rule->effect == EFFECT_ALLOW && rule->deliberate && !matches->deliberate_allow)
-        matches->deliberate_allow = rule;
-    if (rule->effect == EFFECT_ASK && rule->warns && !matches->warning_ask)
-        matches->warning_ask = rule;
+    keep_narrower(&matches->by_effect[rule->effect], rule);
+    if (rule->effect == EFFECT_ASK && rule->warns)
+        keep_narrower(&matches->warning_ask, rule);
+    if (rule->effect == EFFECT_ALLOW && rule->deliberate)
+        keep_narrower(&matches->deliberate_allow, rule);
+
+    if (matches->all)
+        g_ptr_array_add(matches->all, (Rule *)rule);
 }
 
 static void match_key(Matches *matches, const Policy *policy, const char *key, bool files_only) {
@@ -232,8 +247,8 @@ static void match_host(Matches *matches, const Policy *policy) {
     }
 }
 
-static Matches find_matches(const Policy *policy, const Query *query) {
-    Matches matches = {.query = query};
+static Matches find_matches(const Policy *policy, const Query *query, GPtrArray *all) {
+    Matches matches = {.query = query, .all = all};
     if (query->target[0] == '/') {
         match_path(&matches, policy);
         return matches;
@@ -252,13 +267,27 @@ static bool allow_names_target(const Matches *matches) {
     return allow && g_str_equal(allow->target, matches->query->target);
 }
 
-/* An ask gives way only to a deliberate allow that names its target or something inside, and not to a wider one. */
-static bool ask_is_lifted(const Matches *matches, const Rule *ask) {
-    const Rule *allow = matches->deliberate_allow;
-    if (!allow)
-        return false;
+static bool ask_is_lifted(const Rule *ask, const GPtrArray *rules, const Query *query) {
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        if (rule->effect == EFFECT_ALLOW && rule->deliberate && allow_lifts_ask(rule, ask, query))
+            return true;
+    }
+    return false;
+}
 
-    return target_covers(ask->kind, ask->target, allow->target) || allow_names_target(matches);
+/* Of two asks for a host, neither need be the narrower: one may name the port, and the other the exact name. */
+static const Rule *find_standing_ask(const Policy *policy, const Query *query) {
+    g_autoptr(GPtrArray) rules = g_ptr_array_new();
+    find_matches(policy, query, rules);
+
+    const Rule *standing = NULL;
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        if (rule->effect == EFFECT_ASK && !ask_is_lifted(rule, rules, query))
+            keep_narrower(&standing, rule);
+    }
+    return standing;
 }
 
 /* A deliberate allow of something that is itself guarded, such as .husky, opens all that it holds. */
@@ -324,15 +353,16 @@ static Decision ask_unless_quiet(const Matches *matches, const Rule *asker) {
  * among those of one effect, and for whether an allow lifts an ask. So a deny holds however wide it is.
  */
 static Decision decide_target(const Policy *policy, const Query *query) {
-    Matches matches = find_matches(policy, query);
+    Matches matches = find_matches(policy, query, NULL);
     if (matches.by_effect[EFFECT_PROTECT])
         return (Decision){VERDICT_DENY, matches.by_effect[EFFECT_PROTECT]};
     if (matches.by_effect[EFFECT_DENY])
         return (Decision){VERDICT_DENY, matches.by_effect[EFFECT_DENY]};
 
     const Rule *ask = matches.by_effect[EFFECT_ASK];
-    if (ask && !ask_is_lifted(&matches, ask))
-        return ask_unless_quiet(&matches, ask);
+    const Rule *standing_ask = ask ? find_standing_ask(policy, query) : NULL;
+    if (standing_ask)
+        return ask_unless_quiet(&matches, standing_ask);
 
     const Rule *guard = find_guard(policy, &matches);
     if (guard)
@@ -375,7 +405,7 @@ Decision policy_decide(const Policy *policy, const Query *query) {
 }
 
 const Rule *policy_find_warning(const Policy *policy, const Query *query) {
-    Matches matches = find_matches(policy, query);
+    Matches matches = find_matches(policy, query, NULL);
     if (matches.warning_ask)
         return matches.warning_ask;
     return find_guard(policy, &matches);

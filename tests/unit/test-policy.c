@@ -231,7 +231,32 @@ static void order_and_layers_do_not_matter(Policy *policy, Kind kind, const char
     g_assert_cmpint(decide(upper, kind, path, subtree).verdict, ==, decide(policy, kind, path, subtree).verdict);
 }
 
+static void test_order_of_host_rules_does_not_matter(void) {
+    static const char *const targets[] = {"*", "*:443", "*.example.com", "*.example.com:443", "a.example.com"};
+    for (int round = 0; round < ROUNDS; round++) {
+        Rule rules[4];
+        for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+            Effect effect = g_test_rand_bit() ? EFFECT_ASK : EFFECT_ALLOW;
+            rules[i] = (Rule){.effect = effect, .kind = KIND_NET, .target = (char *)PICK(targets), .deliberate = true};
+        }
+
+        g_autoptr(Policy) forwards = policy_new(NULL);
+        g_autoptr(Policy) backwards = policy_new(NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+            policy_add(forwards, &rules[i]);
+            policy_add(backwards, &rules[G_N_ELEMENTS(rules) - 1 - i]);
+        }
+
+        Verdict verdict = decide(forwards, KIND_NET, "a.example.com:443", false).verdict;
+        g_assert_cmpint(decide(backwards, KIND_NET, "a.example.com:443", false).verdict, ==, verdict);
+
+        ADD(forwards, RULE(ALLOW, NET, "a.example.com:443"), .deliberate = true);
+        assert_verdict(forwards, NET, "a.example.com:443", "allow");
+    }
+}
+
 void add_tests(void) {
+    fixture_add("/policy/random/order-of-host-rules-does-not-matter", test_order_of_host_rules_does_not_matter);
     fixture_add("/policy/allow", test_allow);
     fixture_add("/policy/precedence", test_precedence);
     fixture_add("/policy/bar-on-read-bars-all", test_bar_on_read_bars_all);
