@@ -118,6 +118,16 @@ def test_name_in_the_hosts_file_is_asked_for_by_name(world, network):
     assert (run.reply(), len(server.received), network.resolver.received) == ("ok", 1, [])
 
 
+@pytest.mark.parametrize("wider", ["*", "other.example.com"])
+def test_deny_of_a_name_in_the_hosts_file_holds(world, network, wider):
+    put(network.etc / "hosts", f"127.0.0.1 localhost\n{OTHER_V4} other.example.com build.example.com\n")
+    network.serve((OTHER_V4, 80))
+    run = world.interpreter(flags=["--net", wider])
+    assert run("reach(('build.example.com', 80))") == "ok"
+    world.grant("net", "build.example.com", "--deny")
+    assert run("reach(('build.example.com', 80))") == "EACCES"
+
+
 @pytest.mark.parametrize("path", ["nscd/socket", "systemd/resolve/io.systemd.Resolve", "avahi-daemon/socket"])
 def test_resolver_services_are_denied_quietly(world, network, path):
     server = network.serve(network.run / path)

@@ -74,8 +74,12 @@ bool run_escapes_deny(const Run *run, const Grant *deny) {
     if (!run_holds(run, deny) || !kind_is_file(deny->kind))
         return false;
 
-    /* A deny of anything but reading is lost only in the agent's cache, which the floor lets it write. */
+    /* A deny of anything but reading is lost only where the floor lets the run write. */
     if (deny->kind != KIND_READ) {
+        const char *temporary = run->info->temporary;
+        if (temporary && trees_overlap(deny->target, temporary))
+            return true;
+
         g_autofree char *cache = places_cache(run->info->agent);
         return trees_overlap(deny->target, cache);
     }

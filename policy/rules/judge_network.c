@@ -48,6 +48,34 @@ static bool alias_opens_address(Outcome by_alias, const Address *address) {
 }
 
 /*
+ * A name in /etc/hosts is never looked up, so its deny can hold only at its address. Loopback is left out, since lists
+ * of blocked hosts point all their names there.
+ */
+static bool static_alias_is_denied(const Case *c, Outcome *denial) {
+    const Aliases *aliases = c->facts->aliases;
+    if (address_is_loopback(c->facts->address))
+        return false;
+
+    for (size_t i = 0; i < aliases->count; i++) {
+        if (!aliases->is_static[i])
+            continue;
+
+        *denial = judge_alias(c, aliases->name[i]);
+        if (denial->verdict == VERDICT_DENY && denial->reason == REASON_RULE)
+            return true;
+    }
+    return false;
+}
+
+static bool allows_every_host(Outcome outcome) {
+    if (outcome.verdict != VERDICT_ALLOW)
+        return false;
+
+    g_autofree char *host = net_host(outcome.rule->target, NULL);
+    return g_str_equal(host, "*");
+}
+
+/*
  * A connection goes to an address, but people grant names. So where no rule speaks of the address itself, it is judged
  * by the names that it stands for: any of them that is allowed opens it, and otherwise the prompt is for the latest.
  * Loopback is asked for by its port, since a name says nothing about which service is behind that.
@@ -56,10 +84,16 @@ static Outcome judge_address(const Case *c) {
     const Address *address = c->facts->address;
     const Aliases *aliases = c->facts->aliases;
     Outcome by_address = ask_the_rules(c, c->target);
-    if (by_address.rule)
+    if (by_address.rule && !allows_every_host(by_address))
         return by_address;
     if (!aliases)
-        return need_fact(by_address, FACT_ALIASES);
+        return need_fact(outcome_new(VERDICT_ASK, REASON_NO_RULE, c->kind), FACT_ALIASES);
+
+    Outcome denial;
+    if (static_alias_is_denied(c, &denial))
+        return denial;
+    if (by_address.rule)
+        return by_address;
 
     Outcome by_latest_alias = by_address;
     for (size_t i = 0; i < aliases->count; i++) {
@@ -105,10 +139,13 @@ static Outcome judge_unix_connection(const Case *c) {
 }
 
 static Outcome judge_abstract_name(const Case *c) {
-    if (!known_places_match(policy_places(c->policy), PLACE_RESERVED_SOCKET, c->target))
-        return outcome_new(VERDICT_ALLOW, REASON_PRIVATE_ADDRESS, c->kind);
+    Outcome outcome = ask_the_rules(c, c->target);
+    if (outcome.verdict != VERDICT_ASK)
+        return outcome;
 
-    return ask_the_rules(c, c->target);
+    if (known_places_match(policy_places(c->policy), PLACE_RESERVED_SOCKET, c->target))
+        return outcome;
+    return allow_instead(outcome, REASON_PRIVATE_ADDRESS);
 }
 
 Outcome judge_network(const Case *c) {
