@@ -136,3 +136,16 @@ def test_git_itself_cannot_point_a_repository_at_unguarded_files(world):
 def test_template_cannot_bring_a_hook(world):
     put(world.project / "template/hooks/pre-commit", "evil", 0o755)
     assert_asks(world, "git init -q --template template new", "new/.git/hooks/pre-commit")
+
+
+def test_refused_link_file_keeps_its_content(world):
+    pointer = put(world.project / "tree/.git", "gitdir: /moved/away\n")
+    world.host("git clone -q --bare . ../../store; git -C ../../store worktree add -q ../elsewhere;"
+               "echo $PWD/tree/.git > ../../store/worktrees/elsewhere/gitdir")
+    repair = "git", "-C", world.home / "store", "worktree", "repair"
+    flags = [*NO_ASK, "--write", world.home / "store"]
+    assert "was not written" in world.run(*repair, flags=flags, status=None).err
+    assert pointer.read_text() == "gitdir: /moved/away\n"
+    world.grant("write", pointer)
+    world.run(*repair, flags=flags)
+    assert "store/worktrees" in pointer.read_text()

@@ -84,13 +84,13 @@ static void settle(const GitLinks *links, const Policy *policy, const Pending *p
     if (size < 0 || !may_write(links, policy, pending->path, text, size)) {
         g_autofree char *command =
             words_grant_command(links->agent, links->subject->project, KIND_WRITE, pending->path);
-        words_say("%s was left empty, since it would point at a folder that is not guarded; to allow that: %s",
+        words_say("%s was not written, since it would point at a folder that is not guarded; to allow that: %s",
                   pending->path, command);
         return;
     }
 
     errno = ENOSPC;
-    if (write(pending->file, text, size) != size)
+    if (write(pending->file, text, size) != size || ftruncate(pending->file, size) < 0)
         words_say("cannot write %s: %s", pending->path, g_strerror(errno));
 }
 

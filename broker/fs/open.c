@@ -50,6 +50,11 @@ static long reopen(void *data) {
 
     /* The pin is reached through a link in /proc, which must be followed, and it exists. */
     int flags = open->flags & ~(O_NOFOLLOW | O_CREAT);
+
+    /* The old content has to stay until the new one has been judged. */
+    if (reopening->object->outcome.reason == REASON_DEFERRED_CONTENT)
+        flags &= ~O_TRUNC;
+
     if (is_device(reopening->object->target, DEV_TTY))
         return terminals_open_controlling(open->files->terminals, open->call, flags);
     return judged_open(open->call, reopening->object, flags);

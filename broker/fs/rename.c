@@ -5,6 +5,7 @@
 #include "broker/fs/entry.h"
 #include "broker/fs/saving.h"
 #include "policy/rules/scratch.h"
+#include "protocol/wording/words.h"
 
 #include <stdio.h>
 
@@ -137,6 +138,24 @@ static Result replace_with_checked_content(const Files *files, const Call *call,
 }
 
 /*
+ * A refused directory must not stay where it has arrived. If the run has taken its old name meanwhile, it gets a free
+ * one beside that. It is removed only if the run has also removed the folder that it came from.
+ */
+static void move_back(const Judged *from, const Judged *to, unsigned flags) {
+    if (renameat2(to->directory, to->name, from->directory, from->name, flags & RENAME_EXCHANGE) == 0)
+        return;
+
+    g_autofree char *spare = g_strdup_printf("askfirst-refused-%08x", g_random_int());
+    if (renameat2(to->directory, to->name, from->directory, spare, RENAME_NOREPLACE) == 0) {
+        words_say("%s could not be moved, and is now called %s", from->target->path, spare);
+        return;
+    }
+
+    tree_remove(to->directory, to->name);
+    words_say("%s held a guarded file and could not be moved back, so it was removed", to->target->path);
+}
+
+/*
  * Where the floor lets a run create files, it can slip one into a directory after that was checked. So once such a
  * directory has arrived out of the floor's reach it is checked again, and moved back if it is refused.
  */
@@ -152,8 +171,7 @@ static Result confirm_move(const Files *files, Call *call, const Move *move, uns
     if (result_succeeded(confirmed))
         return confirmed;
 
-    if (renameat2(to->directory, to->name, from->directory, from->name, flags & RENAME_EXCHANGE) < 0)
-        tree_remove(to->directory, to->name);
+    move_back(from, to, flags);
     return confirmed;
 }
 
