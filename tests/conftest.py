@@ -18,7 +18,7 @@ SOURCES = Path(__file__).with_name("programs")
 # The boundary, and the behaviour of allowed calls. Their tests get the marker `kernel`.
 KERNEL_MODULES = {"test_boundary", "test_confinement", "test_devices", "test_differential", "test_dns", "test_exec",
                   "test_files", "test_filter", "test_listening", "test_processes", "test_protected", "test_scratch",
-                  "test_sockets", "test_terminal"}
+                  "test_sockets", "test_terminal", "test_inspection", "test_ipc", "test_openat2"}
 HEAVY = re.compile(r"thousand_pipelines|threads_spawn_children|address_sanitizer|in_a_granted_folder"
                    r"|test_in_the_project\[.*(?<!-[01])\]|path_swapped_by_another_thread\[(?!shim)")
 
