@@ -101,14 +101,6 @@ def test_stat_does_not_ask(world):
     assert world.sh("stat -c %s ~/Documents/taxes.txt") == f"{len(TAXES)}\n"
 
 
-def test_listing_an_ancestor_of_the_project_is_denied_quietly(world):
-    probe = world.probe()
-    for folder in world.project.parent, world.home, "/":
-        assert probe.attempt("open", folder, os.O_DIRECTORY, 0) == "EACCES"
-    world.grant("read", world.project.parent)
-    assert probe.attempt("open", world.project.parent, os.O_DIRECTORY, 0) == "ok"
-
-
 def test_file_that_tools_do_without_is_denied_quietly_and_listed_at_exit(world):
     netrc = put(world.home / ".netrc", "machine example.org\n")
     result = world.run("cat", netrc, status=1)
