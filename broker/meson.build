@@ -10,6 +10,8 @@ subdir('net')
 subdir('tty')
 
 broker_sources = files(
+  'caches/caches.c',
+  'caches/mirror.c',
   'call/call.c',
   'call/claims.c',
   'call/hold.c',
@@ -48,6 +50,7 @@ broker_sources = files(
   'kernel/kernel.c',
   'kernel/locks.c',
   'kernel/process.c',
+  'launch/command.c',
   'launch/environment.c',
   'launch/job.c',
   'launch/launch.c',
@@ -63,9 +66,7 @@ broker_sources = files(
   'trap/browser.c',
   'trap/continuing.c',
   'trap/dispatch.c',
-  'trap/ipc.c',
   'trap/processes.c',
-  'trap/unavailable.c',
   'trap/workers.c',
 )
 broker_needs = [undo, wording]
@@ -80,3 +81,5 @@ executable('askfirst-launch', 'launcher/launcher.c',
 
 executable('xdg-open', 'opener/opener.c',
   include_directories: root, override_options: ['b_sanitize=none'], install: true, install_dir: helper_dir / 'bin')
+
+install_subdir('caches/pnpm', install_dir: helper_dir / 'wrappers')

@@ -91,12 +91,14 @@ static Result execute(const Access *access, Call *call, const Exec *exec) {
     return restart_as_exec(call, image, empty_string, exec->argv, exec->envp);
 }
 
-Result handle_execve(const Access *access, Call *call) {
+Result handle_execve(const Programs *programs, Call *call) {
     const guint64 *args = call->args;
-    return execute(access, call, &(Exec){AT_FDCWD, args[0], args[1], args[2], 0});
+    caches_before_exec(programs->caches, call, args[0], args[1]);
+    return execute(programs->access, call, &(Exec){AT_FDCWD, args[0], args[1], args[2], 0});
 }
 
-Result handle_execveat(const Access *access, Call *call) {
+Result handle_execveat(const Programs *programs, Call *call) {
     const guint64 *args = call->args;
-    return execute(access, call, &(Exec){(int)args[0], args[1], args[2], args[3], (int)args[4]});
+    caches_before_exec(programs->caches, call, args[1], args[2]);
+    return execute(programs->access, call, &(Exec){(int)args[0], args[1], args[2], args[3], (int)args[4]});
 }

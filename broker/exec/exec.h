@@ -1,7 +1,13 @@
 /* execve and execveat. Inside the floor the kernel carries them out; beyond it, the call is restarted on a memfd. */
 #pragma once
 
+#include "broker/caches/caches.h"
 #include "broker/judge/access.h"
 
-Result handle_execve(const Access *access, Call *call);
-Result handle_execveat(const Access *access, Call *call);
+typedef struct {
+    const Access *access;
+    Caches *caches;
+} Programs;
+
+Result handle_execve(const Programs *programs, Call *call);
+Result handle_execveat(const Programs *programs, Call *call);

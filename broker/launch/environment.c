@@ -1,11 +1,17 @@
 #include "broker/launch/environment.h"
 
 #include "base/places.h"
+#include "broker/launch/command.h"
+#include "policy/config/cache.h"
 #include "policy/rules/secrets.h"
 
 #include <string.h>
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
+
+#define GIT_COUNT "GIT_CONFIG_COUNT"
+#define GIT_KEY "GIT_CONFIG_KEY_%" G_GUINT64_FORMAT
+#define GIT_VALUE "GIT_CONFIG_VALUE_%" G_GUINT64_FORMAT
 
 static void set(GStrv *variables, const char *name, const char *value) {
     *variables = g_environ_setenv(*variables, name, value, TRUE);
@@ -21,17 +27,74 @@ static bool is_useless_in_run(const char *name) {
     return g_strv_contains(names, name);
 }
 
+static bool is_withheld(const Setup *setup, const char *name, const char *value) {
+    return secrets_in_variable(name, value) && !setup_keeps_variable(setup, name);
+}
+
+static bool git_setting_is_withheld(const Setup *setup, const char *key_name, const char *value_name) {
+    const char *key = g_getenv(key_name);
+    const char *value = g_getenv(value_name);
+    if (setup_keeps_variable(setup, key_name) || setup_keeps_variable(setup, value_name))
+        return false;
+    return secrets_in_git_setting(key, value);
+}
+
+/*
+ * git takes settings from numbered pairs of variables, and stops if one below GIT_CONFIG_COUNT is missing. So a pair
+ * goes as a whole, and those after it move up. Adds the names of all pairs to `settled`.
+ */
+static void pass_git_settings(const Setup *setup, GStrv *passed, GStrvBuilder *withheld, GHashTable *settled) {
+    const char *count_text = g_getenv(GIT_COUNT);
+    guint64 count = count_text ? g_ascii_strtoull(count_text, NULL, 10) : 0;
+    guint64 dropped = 0;
+
+    for (guint64 i = 0; i < count; i++) {
+        g_autofree char *key = g_strdup_printf(GIT_KEY, i);
+        g_autofree char *value = g_strdup_printf(GIT_VALUE, i);
+        if (!g_getenv(key) || !g_getenv(value))
+            break;
+
+        g_hash_table_add(settled, g_strdup(key));
+        g_hash_table_add(settled, g_strdup(value));
+        if (git_setting_is_withheld(setup, key, value)) {
+            g_strv_builder_add_many(withheld, key, value, NULL);
+            dropped++;
+            continue;
+        }
+
+        g_autofree char *new_key = g_strdup_printf(GIT_KEY, i - dropped);
+        g_autofree char *new_value = g_strdup_printf(GIT_VALUE, i - dropped);
+        set(passed, new_key, g_getenv(key));
+        set(passed, new_value, g_getenv(value));
+    }
+
+    if (dropped == 0)
+        return;
+
+    g_autofree char *new_count = g_strdup_printf("%" G_GUINT64_FORMAT, count - dropped);
+    set(passed, GIT_COUNT, new_count);
+    g_hash_table_add(settled, g_strdup(GIT_COUNT));
+}
+
 static Environment without_secrets(const Setup *setup) {
     g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
     g_autoptr(GStrvBuilder) withheld = g_strv_builder_new();
+    g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(GStrv) git_settings = g_new0(char *, 1);
+    pass_git_settings(setup, &git_settings, withheld, settled);
+
     for (char **variable = environ; *variable; variable++) {
         const char *equals = strchrnul(*variable, '=');
         g_autofree char *name = g_strndup(*variable, equals - *variable);
-        if (secrets_in_variable(name, equals) && !setup_keeps_variable(setup, name))
+        if (g_hash_table_contains(settled, name) || is_useless_in_run(name))
+            continue;
+
+        if (is_withheld(setup, name, *equals ? equals + 1 : ""))
             g_strv_builder_add(withheld, name);
-        else if (!is_useless_in_run(name))
+        else
             g_strv_builder_add(passed, *variable);
     }
+    g_strv_builder_addv(passed, (const char **)git_settings);
 
     g_auto(GStrv) names = g_strv_builder_end(withheld);
     return (Environment){g_strv_builder_end(passed), g_strjoinv(" ", names)};
@@ -56,26 +119,52 @@ static void add_shim(GStrv *variables) {
     set(variables, "LD_PRELOAD", list);
 }
 
+static void put_first_on_path(GStrv *variables, const char *folder) {
+    const char *others = g_environ_getenv(*variables, "PATH");
+    g_autofree char *path = g_strconcat(folder, ":", others ? others : USUAL_PATH, NULL);
+    set(variables, "PATH", path);
+}
+
+/* The user's options come first, since the last one holds, and the user's folders last, since the first is written. */
+static char *cache_value(const Cache *cache, const char *users) {
+    bool has_users = users && users[0];
+    if (cache->prefix && has_users)
+        return g_strconcat(users, " ", cache->prefix, cache->own, NULL);
+    if (cache->prefix)
+        return g_strconcat(cache->prefix, cache->own, NULL);
+    if (cache->is_list && has_users)
+        return g_strconcat(cache->own, ":", users, NULL);
+    return g_strdup(cache->own);
+}
+
+static void point_at_cache(GStrv *variables, const char *name, const Cache *cache) {
+    g_autofree char *value = cache_value(cache, g_environ_getenv(*variables, name));
+    set(variables, name, value);
+}
+
+static void add_cache(GStrv *variables, const Cache *cache) {
+    point_at_cache(variables, cache->variable, cache);
+    if (cache->also)
+        point_at_cache(variables, cache->also, cache);
+    if (cache->yours_variable && cache->users)
+        set(variables, cache->yours_variable, cache->users);
+
+    g_autofree char *wrapper_folder = cache->wrapper ? command_wrapper_folder(cache->wrapper) : NULL;
+    if (wrapper_folder)
+        put_first_on_path(variables, wrapper_folder);
+}
+
 static void add_caches(GStrv *variables, const Setup *setup) {
     for (guint i = 0; i < setup->caches->len; i++) {
-        g_auto(GStrv) name_and_prefix = g_strsplit(setup->caches->pdata[i], "=", 2);
-        const char *name = name_and_prefix[0];
-        const char *prefix = name_and_prefix[1] ? name_and_prefix[1] : "";
-        g_autofree char *folder = g_ascii_strdown(name, -1);
-        g_autofree char *value = g_strconcat(prefix, setup->cache, "/", folder, NULL);
-
-        if (setup_keeps_variable(setup, name))
-            set_if_unset(variables, name, value);
-        else
-            set(variables, name, value);
+        const Cache *cache = setup->caches->pdata[i];
+        if (cache->own)
+            add_cache(variables, cache);
     }
 }
 
 static void add_browser(GStrv *variables) {
-    const char *users_path = g_getenv("PATH");
     g_autofree char *directory = places_helper("bin");
-    g_autofree char *path = g_strconcat(directory, ":", users_path ? users_path : USUAL_PATH, NULL);
-    set(variables, "PATH", path);
+    put_first_on_path(variables, directory);
 
     /* A program that brings its own xdg-open heeds BROWSER only on an unknown desktop. */
     g_autofree char *opener = places_helper("bin/xdg-open");

@@ -5,6 +5,7 @@
 #include "broker/kernel/process.h"
 #include "broker/launch/rules.h"
 #include "broker/net/aliases.h"
+#include "policy/config/cache_setup.h"
 
 void preview_clear(Preview *preview) {
     g_clear_pointer(&preview->asks_for, g_free);
@@ -12,6 +13,7 @@ void preview_clear(Preview *preview) {
 
 void preview_prepare(Setup *setup) {
     rules_allow_helpers(setup);
+    cache_setup_apply(setup);
     setup_scan(setup);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/disk.h"
 #include "base/places.h"
+#include "policy/config/cache_setup.h"
 #include "policy/config/identity.h"
 #include "policy/config/setup_load.h"
 #include "policy/config/target.h"
@@ -71,6 +72,7 @@ Setup *rules_for_run(const RunOptions *options, const char *program, GError **er
 
     allow_command(setup, program);
     rules_allow_helpers(setup);
+    cache_setup_apply(setup);
 
     if (!project) {
         g_autofree char *cwd = working_directory();

@@ -6,6 +6,7 @@
 #include "broker/client/methods.h"
 #include "broker/fs/git_links.h"
 #include "broker/kernel/kernel.h"
+#include "broker/launch/command.h"
 #include "broker/launch/environment.h"
 #include "broker/launch/job.h"
 #include "broker/launch/launch.h"
@@ -36,6 +37,7 @@ typedef struct {
     Subject subject;
     char *temporary;
     Environment environment;
+    Command command;
     Streams streams;
     Job *job;
 
@@ -104,6 +106,7 @@ static bool prepare(Run *run, GError **error) {
     if (!make_temporary(run, error))
         return false;
     run->environment = environment_for_run(run->setup, run->id, run->temporary);
+    run->command = command_for_run(run->setup, run->options->argv, run->program, &run->environment.variables);
 
     if (!streams_prepare(run->options, &run->streams, error))
         return false;
@@ -200,13 +203,6 @@ static bool make_floor(Run *run, const Policy *policy, GError **error) {
     return true;
 }
 
-/* The flag that switches the agent's own sandbox off, unless the command has it. */
-static const char *missing_sandbox_flag(const Run *run) {
-    const char *flag = run->setup->sandbox_flag;
-    g_autofree char *command = g_strjoinv(" ", run->options->argv);
-    return flag && !strstr(command, flag) ? flag : NULL;
-}
-
 static bool confine(Run *run, GError **error) {
     g_autoptr(Policy) policy = grant_cache_policy(run->grants, &(guint){0});
     if (!make_floor(run, policy, error))
@@ -215,7 +211,6 @@ static bool confine(Run *run, GError **error) {
     ServicesPlan plan = {
         .run_id = run->id,
         .agent = run->setup->agent,
-        .sandbox_flag = missing_sandbox_flag(run),
         .subject = &run->subject,
         .no_ask = run->options->no_ask,
         .asks_at_lookup = run->setup->asks_at_lookup,
@@ -224,15 +219,15 @@ static bool confine(Run *run, GError **error) {
         .policy = run->setup->policy,
         .floor = run->floor,
         .terminals = run->streams.terminals,
+        .caches = caches_new(run->setup, &run->subject),
     };
     return services_init(&run->services, &plan, error);
 }
 
 static bool start(Run *run, GError **error) {
-    const char *command = run->options->argv[0];
     Launch launch = {
-        .program = strchr(command, '/') ? command : run->program,
-        .argv = run->options->argv,
+        .program = run->command.program,
+        .argv = run->command.argv,
         .environment = run->environment.variables,
         .inheritance = &run->inheritance,
         .streams = &run->streams,
@@ -270,11 +265,13 @@ static void finish(Run *run) {
     summary_print_denials(denials, run->setup, &run->subject, run->grants);
     if (denials->len > 0 && run->environment.withheld[0])
         words_say("these variables were withheld; pass one on with --env NAME: %s", run->environment.withheld);
+
+    if (run->services.processes.wanted_namespace)
+        summary_print_namespace_refusal(run->setup, run->options->argv);
 }
 
 G_NORETURN static void supervise(Run *run) {
     int status = job_wait(run->job, run->child.pid);
-    ipc_remove_all(run->services.ipc);
     finish(run);
 
     int cause = launch_exec_error(&run->child);

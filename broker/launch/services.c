@@ -62,16 +62,14 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
     services->asker = make_asker(plan);
     services->files = make_files(plan, &services->access);
     services->network = network_make(&services->files, &services->asker, plan->asks_at_lookup);
-    services->ipc = ipc_new();
-    services->unavailable = (Unavailable){plan->agent, plan->sandbox_flag};
+    services->programs = (Programs){&services->access, plan->caches};
     services->browser = (Browser){&services->access, &services->asker};
 
     Families families = {
         .files = &services->files,
         .network = &services->network,
-        .programs = &services->access,
-        .ipc = services->ipc,
-        .unavailable = &services->unavailable,
+        .programs = &services->programs,
+        .processes = &services->processes,
         .browser = &services->browser,
     };
     services->dispatcher = (Dispatcher){

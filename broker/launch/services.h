@@ -6,7 +6,6 @@
 typedef struct {
     const char *run_id;
     const char *agent;
-    const char *sandbox_flag; /* see Unavailable */
     const Subject *subject;
     bool no_ask;
     bool asks_at_lookup;
@@ -15,6 +14,7 @@ typedef struct {
     const Policy *policy; /* as it is at launch */
     const Floor *floor;
     Terminals *terminals;
+    Caches *caches;
 } ServicesPlan;
 
 typedef struct {
@@ -23,8 +23,8 @@ typedef struct {
     Asker asker;
     Files files;
     Network network;
-    Ipc *ipc;
-    Unavailable unavailable;
+    Programs programs;
+    Processes processes;
     Browser browser;
     Dispatcher dispatcher;
 } Services;

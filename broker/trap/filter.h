@@ -5,9 +5,7 @@
 #include "broker/net/network.h"
 #include "broker/trap/browser.h"
 #include "broker/trap/continuing.h"
-#include "broker/trap/ipc.h"
 #include "broker/trap/processes.h"
-#include "broker/trap/unavailable.h"
 
 #include <linux/filter.h>
 
@@ -22,10 +20,8 @@ extern const struct sock_fprog filter_traps[LACKS_COMBINATIONS];
 typedef struct {
     const Files *files;
     const Network *network;
-    const Access *programs;
+    const Programs *programs;
     Processes *processes;
-    Ipc *ipc;
-    const Unavailable *unavailable;
     const Browser *browser;
 } Families;
 

@@ -36,3 +36,8 @@ bool profile_file_is_present(const char *path) {
     /* After any other error the file may be there, and reading it will name the cause. */
     return errno != ENOENT && errno != ENOTDIR && errno != EACCES;
 }
+
+bool profile_origins_share_file(const char *one, const char *other) {
+    size_t length = strrchr(one, ':') + 1 - one;
+    return strncmp(one, other, length) == 0;
+}

@@ -11,3 +11,6 @@ GStrv profile_paths(const char *name);
 
 /* A dangling symlink counts as present, so that it gives an error and does not pass for a profile without rules. */
 bool profile_file_is_present(const char *path);
+
+/* Takes two origins of the form "FILE:LINE". */
+bool profile_origins_share_file(const char *one, const char *other);

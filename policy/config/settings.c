@@ -1,4 +1,7 @@
 #include "policy/config/settings.h"
+#include "policy/config/cache.h"
+#include "policy/config/found_reads.h"
+#include "policy/config/own_sandbox.h"
 
 #include <string.h>
 
@@ -35,16 +38,20 @@ bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **erro
             setup->sandbox_flag = g_strdup(line->value);
         return true;
     }
-    return fail(error, "unknown key '%s'; use include, replace, set, ask-at-lookup or sandbox-flag", line->key);
+    if (g_str_has_prefix(line->key, "sandbox-"))
+        return own_sandbox_read_key(setup->sandboxes, line, error);
+
+    if (g_str_equal(line->key, "read-above"))
+        return found_reads_above(setup, line, error);
+    if (g_str_equal(line->key, "read-linked"))
+        return found_reads_linked(setup, line, error);
+    if (g_str_equal(line->key, "read-plain"))
+        return found_reads_plain(setup, line, error);
+
+    return fail(error, "unknown key '%s'; use include, replace, set, or another that askfirst-profile(5) lists",
+                line->key);
 }
 
 bool settings_read_cache_key(Setup *setup, const RuleLine *line, GError **error) {
-    size_t length = strspn(line->value, VARIABLE_CHARACTERS);
-    char after = line->value[length];
-    bool starts_with_name = length > 0 && (after == '\0' || after == '=');
-    if (!g_str_equal(line->key, "variable") || !starts_with_name)
-        return fail(error, "write variable = NAME, or variable = NAME=PREFIX");
-
-    g_ptr_array_add(setup->caches, g_strdup(line->value));
-    return true;
+    return cache_read_key(setup->caches, line, error);
 }

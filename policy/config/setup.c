@@ -3,6 +3,8 @@
 #include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "policy/config/cache.h"
+#include "policy/config/own_sandbox.h"
 #include "policy/rules/guard.h"
 #include "policy/scan/git_scan.h"
 #include "policy/scan/scan.h"
@@ -18,7 +20,8 @@ Setup *setup_new(const char *agent, const char *project) {
     policy_set_guards(setup->policy, setup->guards);
     setup->variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     setup->cache = places_cache(agent);
-    setup->caches = g_ptr_array_new_with_free_func(g_free);
+    setup->caches = g_ptr_array_new_with_free_func(cache_free);
+    setup->sandboxes = g_ptr_array_new_with_free_func(own_sandbox_free);
     setup->notes = g_ptr_array_new_with_free_func(g_free);
     return setup;
 }
@@ -108,6 +111,7 @@ void setup_free(Setup *setup) {
     g_ptr_array_unref(setup->caches);
     g_strfreev(setup->defaults);
     g_free(setup->sandbox_flag);
+    g_ptr_array_unref(setup->sandboxes);
     g_ptr_array_unref(setup->notes);
     g_free(setup);
 }

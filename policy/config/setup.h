@@ -11,10 +11,11 @@ typedef struct {
     Guards *guards;        /* owned by the policy */
     GHashTable *variables; /* patterns of the secret variables that are passed on → their origin */
     char *cache;           /* the agent's own folder for package caches */
-    GPtrArray *caches;     /* NAME, or NAME=PREFIX, of the variables that point a tool there */
+    GPtrArray *caches;     /* of Cache: the tools that are pointed there */
     GStrv defaults;        /* NAME=VALUE, of the variables that a run gets unless the user has set them */
     char *sandbox_flag;    /* what switches the agent's own sandbox off, or NULL */
     bool asks_at_lookup;   /* a new host asks when its name is looked up, and not only at the connect */
+    GPtrArray *sandboxes;  /* of OwnSandbox */
     GPtrArray *notes;      /* for the user: what does not apply as usual, and why. setup_scan() may add more */
     bool has_secrets;      /* set by setup_scan() */
 } Setup;

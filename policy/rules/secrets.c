@@ -11,6 +11,8 @@
 enum {
     SHORTEST_VALUE = 6, /* A shorter one, such as "true", would be found everywhere. */
     SHORTEST_OPAQUE = 24,
+    LONGEST_CHOICE = 24,
+    LONGEST_AMOUNT = 10,
     LONGEST_COMMAND = 4096,
 };
 
@@ -39,8 +41,8 @@ static bool has_secret_word(const char *name) {
 
 /* These are paths, switches and limits. The policy guards what they lead to, where that is needed. */
 static bool is_known_harmless(const char *name) {
-    static const char *const patterns[] = {"SSH_AUTH_SOCK", "TOKENIZERS_*", "*_TOKENS", "GIT_CONFIG_KEY_*",
-                                           "PASSWORD_STORE_DIR"};
+    static const char *const patterns[] = {"SSH_AUTH_SOCK", "TOKENIZERS_*",  "TIKTOKEN_*_DIR",   "*_TOKENS",
+                                           "*_AUTH_TYPE",   "*_SKIP_*_AUTH", "GIT_CONFIG_KEY_*", "PASSWORD_STORE_DIR"};
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;
@@ -78,9 +80,97 @@ static char *url_password(const char *text) {
     return g_strndup(password, at_sign - password);
 }
 
+static bool is_made_of(const char *value, const char *characters, size_t longest) {
+    size_t length = strspn(value, characters);
+    return length > 0 && length <= longest && value[length] == '\0';
+}
+
+static bool is_boolean(const char *value) {
+    static const char *const booleans[] = {"0", "1", "true", "false", "yes", "no", "on", "off", NULL};
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+    return g_strv_contains(booleans, lower);
+}
+
+/* Whether a variable is about a secret and holds none. Its name has to say so, and its value has to fit that. */
+static bool is_plain_setting(const char *name, const char *value) {
+    static const char *const switches[] = {"SKIP",    "USE",      "NO",      "ENABLE",   "ENABLED",
+                                           "DISABLE", "DISABLED", "REQUIRE", "REQUIRED", NULL};
+    static const char *const places[] = {"DIR", "DIRECTORY", "FILE", "PATH", "HOME", "SOCK", "SOCKET", NULL};
+    static const char *const choices[] = {"TYPE", "MODE", "METHOD", "PROVIDER", "BACKEND", "STORE", "SCHEME", NULL};
+    static const char *const amounts[] = {"TTL",    "MS",     "SECONDS", "MINUTES", "TIMEOUT", "LIMIT",
+                                          "BUDGET", "LENGTH", "SIZE",    "COUNT",   "PORT",    NULL};
+
+    g_autofree char *upper = g_ascii_strup(name, -1);
+    g_auto(GStrv) words = g_strsplit(upper, "_", -1);
+    const char *last = "";
+    for (char **word = words; *word; word++) {
+        if (g_strv_contains(switches, *word) && is_boolean(value))
+            return true;
+        last = *word;
+    }
+
+    if (g_strv_contains(places, last))
+        return value[0] == '/' || g_str_has_prefix(value, "~/") || g_str_has_prefix(value, "./");
+    if (g_strv_contains(choices, last))
+        return is_made_of(value, G_CSET_a_2_z "_-", LONGEST_CHOICE);
+    if (g_strv_contains(amounts, last))
+        return is_made_of(value, G_CSET_DIGITS, LONGEST_AMOUNT);
+    return false;
+}
+
+static bool value_is_secret(const char *name, const char *value) {
+    return name_is_secret(name) && !is_plain_setting(name, value);
+}
+
 bool secrets_in_variable(const char *name, const char *value) {
     g_autofree char *password = url_password(value);
-    return password || name_is_secret(name);
+    return password || value_is_secret(name, value);
+}
+
+/* Registries and forges take a token in place of a URL's user, with no password. */
+static bool has_web_login(const char *text) {
+    for (const char *url = strstr(text, "http"); url; url = strstr(url + 1, "http")) {
+        const char *scheme_end = url + strspn(url, G_CSET_a_2_z);
+        if (!g_str_has_prefix(scheme_end, "://"))
+            continue;
+
+        const char *authority = scheme_end + strlen("://");
+        if (memchr(authority, '@', strcspn(authority, "/" SPACE)))
+            return true;
+    }
+    return false;
+}
+
+bool secrets_in_git_setting(const char *key, const char *value) {
+    g_autofree char *in_key = url_password(key);
+    g_autofree char *in_value = url_password(value);
+    if (in_key || in_value || has_web_login(key) || has_web_login(value))
+        return true;
+
+    /* Only the last part of a key says what its value is: credential.helper names a program. */
+    const char *dot = strrchr(key, '.');
+    const char *name = dot ? dot + 1 : key;
+    if (name_is_secret(name))
+        return !is_boolean(value);
+
+    /* A header, or a helper's script, may carry one under a name of its own. */
+    g_autofree char *scrubbed = secrets_scrub(value, NULL);
+    return !strstr(value, "://") && !g_str_equal(scrubbed, value);
+}
+
+bool secrets_in_settings(const char *text) {
+    if (has_web_login(text))
+        return true;
+
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *name = g_strndup(*line, strcspn(*line, "=:"));
+        g_autofree char *password = url_password(*line);
+        bool has_value = (*line)[strlen(name)] != '\0';
+        if (password || (has_value && name_is_secret(g_strstrip(name))))
+            return true;
+    }
+    return false;
 }
 
 static int longer_first(gconstpointer one, gconstpointer other) {
@@ -111,7 +201,7 @@ GStrv secrets_collect_values(char *const *environment, PathExistsFunc exists) {
         g_autofree char *password = url_password(value);
         if (password)
             add_value(values, password, exists);
-        if (name_is_secret(name))
+        if (value_is_secret(name, value))
             add_value(values, value, exists);
     }
 

@@ -6,6 +6,12 @@
 /* Whether an environment variable does, by its name or by a password in a URL. */
 bool secrets_in_variable(const char *name, const char *value);
 
+/* Whether one of git's settings does, in its key or in its value. */
+bool secrets_in_git_setting(const char *key, const char *value);
+
+/* Whether a file with lines of the form NAME = VALUE does. */
+bool secrets_in_settings(const char *text);
+
 typedef bool (*PathExistsFunc)(const char *path);
 
 /* The secrets in an environment that are long enough to recognise elsewhere, longest first. A file's path is none. */
