@@ -57,6 +57,10 @@ AskResult ask_result_parse(const char *name) {
     return ASK_REFUSED;
 }
 
+bool ask_result_is_unattended(AskResult result) {
+    return result == ASK_NOBODY || result == ASK_NO_ASK;
+}
+
 Decider ask_result_decider(AskResult result) {
     return results[result].decider;
 }

@@ -39,5 +39,8 @@ const char *ask_result_name(AskResult result);
 /* A result that only a later release knows counts as ASK_REFUSED. */
 AskResult ask_result_parse(const char *name);
 
+/* Whether nobody was there to be asked, which is not the same as somebody who gave no answer. */
+bool ask_result_is_unattended(AskResult result);
+
 /* Who denied a request that ended without an answer. */
 Decider ask_result_decider(AskResult result);

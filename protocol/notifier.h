@@ -18,3 +18,6 @@ enum { NOTIFIER_EXIT_BASE = 80 };
 
 /* As its last argument, this makes the notifier offer the dialog in place of the buttons that allow. */
 #define NOTIFIER_NO_ALLOW "--no-allow"
+
+/* In the same place, this makes it offer the dialog too, beside one button that allows: "This Computer Only". */
+#define NOTIFIER_LOCAL_PORT "--local-port"

@@ -23,6 +23,7 @@
     <!--
       verdict is allow or deny; scope is once, run, project or always. The options are by, and target: a narrower or
       wider one than the request's. It must cover the request's path, and an allow must not be wider than its guard.
+      Where a listen request's path is localhost:PORT, that target keeps the port to this computer.
     -->
     <method name="Answer">
       <arg name="request" type="s" direction="in"/>

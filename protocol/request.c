@@ -1,5 +1,6 @@
 #include "protocol/request.h"
 
+#include "policy/rules/net.h"
 #include "protocol/protocol.h"
 
 Request *request_copy(const Request *request) {
@@ -33,6 +34,12 @@ void request_free(Request *request) {
     g_free(request->summary);
     g_strfreev(request->parents);
     g_free(request);
+}
+
+const char *request_local_target(const Request *request) {
+    if (request->kind != KIND_LISTEN || !net_listen_is_local(request->path))
+        return NULL;
+    return request->path;
 }
 
 GVariant *request_to_variant(const Request *request) {

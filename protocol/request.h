@@ -29,6 +29,9 @@ Request *request_copy(const Request *request);
 void request_free(Request *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
 
+/* For a port that can be kept to this computer, the target which does that and is offered first; else NULL. */
+const char *request_local_target(const Request *request);
+
 /* A floating a{sv}. */
 GVariant *request_to_variant(const Request *request);
 Request *request_from_variant(GVariant *fields, GError **error);

@@ -53,6 +53,19 @@ def test_click_on_a_notification_opens_it_and_a_narrower_target_can_be_allowed(w
     windows.wait_until_shown(0)
 
 
+def test_port_is_kept_to_this_computer_unless_the_network_is_picked(world, windows, network):
+    run = world.interpreter(timeout=None)
+    for port, clicks in (8080, ["Allow"]), (8081, ["Whole network", "Allow"]):
+        run.begin(f"server = listening(('0.0.0.0', {port}))")
+        world.request("listen", port)
+        dialog = windows.find(f"port {port}")
+        assert "This computer only" in dialog.texts()
+        for name in clicks:
+            dialog.click(name)
+        assert run.reply() == "ok"
+    assert sorted(grants(world)) == [("allow", "8081", "run"), ("allow", "localhost:8080", "run")]
+
+
 def test_stands_in_for_a_server_without_actions_and_works_by_keyboard(world, desktop, windows):
     server = desktop.start_plain_server()
     run, _ = ask_for_taxes(world)

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from harness import put
+from harness import AGENT, put
 from harness.network import HOST, NAMESERVER, OTHER_HOST, OTHER_V4, V4, V6
-from harness.servers import A, AAAA, MX, TXT, dns_query
+from harness.servers import A, AAAA, HTTPS, MX, RECORD, SRV, TXT, dns_query
 
 NO_ASK = ["--no-ask"]
 MAX_NAMES = 4096
@@ -32,6 +32,64 @@ def test_name_that_does_not_exist(world, network):
     world.allow(world.request("net", "missing.example.com"))
     assert run.reply() in ("EHOSTUNREACH", "ENETUNREACH")
     assert run("addresses('missing.example.com')") == "unresolved"
+
+
+def test_name_that_cannot_exist_fails_at_the_lookup(world, network):
+    assert world.interpreter()("addresses('example.invalid')") == "unresolved"
+    assert network.resolver.received == []
+
+
+def record_of(name, kind):
+    return f"{CONNECT}; dns.send({dns_query(name, kind)}); {RECORD} in dns.recv(512)"
+
+
+@pytest.mark.parametrize("prefix, kind", [("_mongodb._tcp.", SRV), ("", TXT), ("_dmarc.", TXT), ("", MX)])
+def test_query_for_other_records_asks_for_the_host(world, network, prefix, kind):
+    network.zone |= {prefix + HOST: [], prefix + OTHER_HOST: []}
+    run = world.interpreter()
+    run.begin(record_of(prefix + HOST, kind))
+    request = world.request("net", HOST)
+    assert ("python" in request["program"], network.resolver.received) == (True, [])
+    world.allow(request)
+    assert run.reply() is True
+
+    run.begin(record_of(prefix + OTHER_HOST, kind))
+    world.deny(world.request("net", OTHER_HOST))
+    assert (run.reply(), network.resolver.names) == (False, {prefix + HOST})
+
+
+def test_host_covers_its_services_and_no_other_name_below_it(world, network):
+    names = [f"_mongodb._tcp.{HOST}", f"db.{HOST}", f"_mongodb.db.{HOST}", f"_mongodb._tcp.{OTHER_HOST}"]
+    network.zone |= dict.fromkeys(names, [])
+    run = world.interpreter(flags=[*NO_ASK, "--net", f"{HOST}:27017"])
+    assert [run(record_of(name, SRV)) for name in names] == [True, False, False, False]
+    assert run(record_of("browser.example.com", HTTPS)) is False
+    assert f"askfirst grant {AGENT} net {OTHER_HOST}" in run.finish().err
+    assert world.unasked() == {("net", f"db.{HOST}"), ("net", OTHER_HOST)}
+
+    run = world.interpreter(flags=["--net", "*"])
+    assert run(record_of(names[0], SRV)) is True
+    world.grant("net", HOST, "--deny")
+    assert run(record_of(names[0], SRV)) is False
+
+
+@pytest.mark.parametrize("agent", ["gemini", "copilot", AGENT])
+def test_agent_that_refuses_placeholders_is_asked_at_the_lookup(world, network, agent):
+    put(world.config / f"{AGENT}.ini", "[profile]\nask-at-lookup = True\n")
+    network.zone["allowed.example.com"] = [OTHER_V4]
+    run = world.interpreter(agent=agent, flags=["--net", "allowed.example.com"])
+    assert run("os.environ['RES_OPTIONS'], len(addresses('own-name'))") == ("timeout:30 attempts:5", 2)
+
+    run(f"lookup = background(addresses, {HOST!r})")
+    request = world.request("net", HOST)
+    assert run("addresses('allowed.example.com')") == [OTHER_V4]
+    assert HOST not in network.resolver.names
+    world.allow(request)
+    assert run("lookup()") == [V4]
+
+    run.begin(f"reach(({OTHER_HOST!r}, 80))")
+    world.deny(world.request("net", OTHER_HOST))
+    assert (run.reply(), OTHER_HOST in network.resolver.names) == ("EACCES", False)
 
 
 def test_placeholder_that_was_never_given_out_leads_nowhere(world, network):

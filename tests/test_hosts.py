@@ -88,6 +88,15 @@ def test_address_asks_with_its_port(world, network, address, target):
     assert (run.reply(), len(server.received)) == ("ok", 1)
 
 
+def test_datagram_socket_that_connects_to_a_name_asks(world, network, any_kernel):
+    network.serve_datagrams((V4, 8125))
+    run = world.interpreter()
+    assert run(f"len(socket.getaddrinfo({HOST!r}, 8125, type=SOCK_DGRAM))") == 2  # It connects to both, to sort them.
+    run.begin(f"client = connected(({HOST!r}, 8125), SOCK_DGRAM); client.send(b'ping'); client.recv(9)")
+    world.allow(world.request("net", HOST))
+    assert run.reply() == b"ping"
+
+
 def test_datagram_to_a_name_asks(world, network, any_kernel):
     server = network.serve_datagrams((V4, 123))
     run = world.interpreter()

@@ -1,4 +1,4 @@
-"""Listening on loopback is free, and listening to the network asks."""
+"""Listening on loopback is free, and listening to the network asks. test_port_reach.py has the wildcard address."""
 import socket
 
 import pytest
@@ -88,7 +88,7 @@ def test_listening_to_the_network_asks_at_listen(world, network, address):
     assert "8080" in request["summary"]
     with pytest.raises(ConnectionRefusedError):
         network.new_socket().connect((V4, 8080))
-    world.allow(request)
+    world.askfirst("allow", request["id"], "--network")
     assert run.reply() == "ok"
     network.new_socket().connect((V4, 8080))
     assert run("server.accept()[1][0]").endswith(V4)
@@ -98,27 +98,28 @@ def test_listening_to_the_network_asks_at_listen(world, network, address):
 
 def test_listen_grant_is_for_one_port_or_for_any(world, network, any_kernel):
     run = world.interpreter(flags=NO_ASK)
-    listen = """
-        unbound = tcp()
-        [attempt(lambda: listening(("0.0.0.0", port)).close()) for port in (8080, 8081)] + [attempt(unbound.listen)]"""
+    listen = f"[attempt(lambda: listening(({V4!r}, port)).close()) for port in (8080, 8081, 0)]"
+    assert run(listen) == ["EACCES"] * 3
+    world.grant("listen", "localhost:8080")
     assert run(listen) == ["EACCES"] * 3
     world.grant("listen", "8080")
     assert run(listen) == ["ok", "EACCES", "EACCES"]
+    world.grant("listen", "0")
+    assert run(listen) == ["ok", "EACCES", "ok"]
     world.grant("listen", "*")
     assert run(listen) == ["ok"] * 3
 
 
-def test_grant_for_ports_that_the_system_picks_is_for_no_other(world, network):
-    run = world.interpreter(flags=NO_ASK)
-    assert run("server = tcp(); server.listen()") == "EACCES"
-    world.grant("listen", "0")
-    assert run("tcp().listen(); listening(('0.0.0.0', 0)).close()") == "ok"
-    assert run("server.bind(('0.0.0.0', 8080)); server.listen()") == "EACCES"
+def test_port_is_the_kernels_choice_after_a_fixed_one_was_busy(world, network, any_kernel):
+    network.serve(("0.0.0.0", 8080))
+    run = world.interpreter()
+    assert run("server = tcp(); server.bind(('0.0.0.0', 8080))") == "EADDRINUSE"
+    assert run("server.bind(('0.0.0.0', 0)); server.listen(); reach(('127.0.0.1', server.getsockname()[1]))") == "ok"
 
 
-def test_datagram_port_open_to_the_network_needs_a_grant(world, network, any_kernel):
+def test_datagram_port_on_an_outer_address_needs_a_grant(world, network, any_kernel):
     run = world.interpreter(flags=NO_ASK)
-    bind = "server = udp(); server.bind(('0.0.0.0', 8080))"
+    bind = f"server = udp(); server.bind(({V4!r}, 8080))"
     assert run(bind) == "EACCES"
     world.grant("listen", "8080")
     assert run(bind) == "ok"
@@ -126,12 +127,28 @@ def test_datagram_port_open_to_the_network_needs_a_grant(world, network, any_ker
     assert run("server.recv(9)") == b"ping"
 
 
+def test_datagrams_that_reach_nobody_keep_their_results(world, network, any_kernel):
+    steps = [
+        "client = udp(); [client.sendto(b'log', ('127.0.0.1', 514)) for _ in range(3)], client.getsockname()[1] > 0",
+        "udp(AF_INET6).sendmsg([b'log'], [], 0, ('::1', 8125))",
+        "sendmmsg(udp(), (b'a', ('127.0.0.1', 8125)), (b'bc', ('127.0.0.1', 8126)))",
+        "client = connected(('127.0.0.1', 8125), SOCK_DGRAM); client.getpeername(), client.send(b'log')",
+        "client.recv(1)",
+        "with udp() as server: server.bind(('127.0.0.1', 8125)); client.send(b'late'); got = server.recv(9)\ngot",
+        "udp().sendto(b'no route', ('203.0.113.99', 8125))", "udp().sendto(b'no route', ('239.255.0.1', 8125))",
+    ]
+    native, run = world.unconfined_interpreter(), world.interpreter()
+    expected = [native(step) for step in steps]
+    assert expected[4:] == ["ECONNREFUSED", b"late", "ENETUNREACH", "ENETUNREACH"]
+    assert [run(step) for step in steps] == expected
+
+
 def test_bind_and_listen_keep_their_results(world, network, any_kernel):
     network.serve(("127.0.0.1", 8000))
     steps = ["listening(('127.0.0.1', 8000))", "listening(('127.0.0.1', 80))", "tcp().bind(('203.0.113.99', 8001))",
              "server = listening(('127.0.0.1', 0)); server.listen(1)", "server.bind(('127.0.0.1', 0))",
              "udp().listen()", "checked(libc.listen(0, 1))", "checked(libc.listen(99, 1))",
-             "tcp().bind(('0.0.0.0', 0))", "udp().bind(('0.0.0.0', 0))"]
+             "tcp().bind(('0.0.0.0', 0))", "client = udp(); client.bind(('0.0.0.0', 0))", "client.bind(('', 8001))"]
     native, run = world.unconfined_interpreter(), world.interpreter()
     expected = {step: native(step) for step in steps}
     assert expected[steps[0]] == "EADDRINUSE"
@@ -139,7 +156,7 @@ def test_bind_and_listen_keep_their_results(world, network, any_kernel):
 
 
 def test_malformed_port_is_refused(world):
-    for port in "http", "65536", "80x", "1.5":
+    for port in "http", "65536", "80x", "1.5", "localhost:", "localhost:*":
         result = world.askfirst("grant", AGENT, "listen", port, status=None)
         assert result.status != 0 and port in result.err
     assert world.listing("grants") == []

@@ -33,6 +33,16 @@ def test_prompt_is_shown_and_its_button_resumes_the_call(world, desktop, asking,
     wait_for(lambda: not world.listing("grants"), "the grant to end with the run")
 
 
+def test_button_for_a_port_keeps_it_to_this_computer(world, desktop, network):
+    run = world.interpreter(timeout=None)
+    run.begin("server = listening(('0.0.0.0', 8080))")
+    world.request("listen", "8080")
+    desktop.wait_until_shown(1)
+    assert "Allow" not in desktop.press("This Computer Only")
+    assert run.reply() == "ok"
+    assert [grant["target"] for grant in world.listing("grants")] == ["localhost:8080"]
+
+
 def test_deny_button(desktop, asking):
     desktop.press("Deny")
     assert "Permission denied" in asking.finish(1).err

@@ -119,6 +119,20 @@ def test_own_sockets_need_no_grant_and_keep_their_spelling(world, network, any_k
         udp(AF_UNIX).sendto(b"a", "datagrams"), server.recv(1)""") == (1, b"a")
 
 
+def test_own_socket_is_known_without_birth_times(world, network):
+    run = world.interpreter(env={"LD_PRELOAD": str(world.bin / "no-birth.so")})
+    assert run("""
+        for _ in range(300):
+            with listening("socket"):
+                reach("socket")
+            os.unlink("socket")""") == "ok"
+
+    network.serve(world.project / "socket")
+    run.begin("reach('socket')")
+    world.allow(world.request("socket", world.project / "socket"))
+    assert run.reply() == "ok"
+
+
 @pytest.mark.parametrize("address", ["{project}/socket", "\0socket"], ids=["path", "abstract"])
 def test_name_that_the_run_has_given_up_is_no_longer_its_own(world, network, address):
     address = address.format(project=world.project)

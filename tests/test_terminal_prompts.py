@@ -34,6 +34,17 @@ def test_one_key_answers(world, tmux, key, shown, scopes):
     assert [entry["by"] for entry in world.listing("log") if entry["event"] == "answer"] == ["terminal"]
 
 
+@pytest.mark.parametrize("key, target", [("y", "localhost:8080"), ("w", "8080")])
+def test_first_answer_for_a_port_keeps_it_to_this_computer(world, network, key, target):
+    world.may_ask = True
+    terminal = world.terminal("python3", "-c", "import socket; socket.create_server(('', 8080)); print('up'); input()")
+    terminal.expect(r"(?s)\[y\] This computer only.*\[w\] Whole network")
+    time.sleep(QUIET)
+    terminal.send(key)
+    terminal.expect("up\r")
+    assert [grant["target"] for grant in world.listing("grants")] == [target]
+
+
 def test_typing_for_something_else_answers_nothing(world):
     world.may_ask = True
     terminal = world.terminal("sh", "-c", f"echo go; read line; cat {world.taxes}")

@@ -1,7 +1,7 @@
 /* bind and listen. */
 #include "broker/call/resolve.h"
 #include "broker/fs/entry.h"
-#include "broker/net/network.h"
+#include "broker/net/udp_ports.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -87,7 +87,7 @@ static Result bind_to_file(const Network *network, Call *call, const Socket *soc
     if (r == 0)
         r = bind_in_thread(socket, endpoint, entry.directory);
     if (r == 0) {
-        own_sockets_add_file(network->own_sockets, entry.directory, entry.name);
+        own_files_add(network->own_files, entry.directory, entry.name);
         entry_note_made(network->files, &entry);
     }
 
@@ -99,37 +99,82 @@ static Result bind_to_file(const Network *network, Call *call, const Socket *soc
 
 /* All other sockets */
 
-/* Port 0 stands for any that the kernel picks. */
-static Result judge_listening(const Network *network, Call *call, const Address *address, guint16 port) {
-    g_autofree char *target = g_strdup_printf("%u", port);
-    Inquiry inquiry = {.capability = {ACTION_LISTEN, target}, .facts = {.address = address, .port = port}};
-    return access_inquire(network->access, call, &inquiry) ? result_of(0) : result_refused();
+static int bind_as_asked(const Socket *socket, const Endpoint *asked) {
+    return negative_errno(bind(socket->fd, &asked->any, asked->length));
 }
 
-static Result judge_abstract_name(const Network *network, Call *call, const Endpoint *asked) {
+/* The name may also be left to the kernel. */
+static Result bind_to_abstract_name(const Network *network, Call *call, const Socket *socket, const Endpoint *asked) {
     g_autofree char *name = endpoint_abstract_name(asked);
-    if (!name)
-        return result_of(0);
-
     Inquiry inquiry = {.capability = {ACTION_BIND_ABSTRACT, name}};
-    return access_inquire(network->access, call, &inquiry) ? result_of(0) : result_refused();
+    if (name && !access_inquire(network->access, call, &inquiry))
+        return result_refused();
+
+    int r = bind_as_asked(socket, asked);
+    if (r == 0)
+        own_sockets_add(network->own_sockets, socket);
+    return result_of(r);
 }
 
-static Result judge_internet_bind(const Network *network, Call *call, const Socket *socket, const Endpoint *asked,
-                                  guint16 *port) {
+static int bind_and_note(const Network *network, const Socket *socket, const Endpoint *asked, guint16 port) {
+    if (port != 0)
+        own_sockets_begin_choosing_port(network->own_sockets, socket);
+
+    int r = bind_as_asked(socket, asked);
+    if (r == 0)
+        own_sockets_add(network->own_sockets, socket);
+    else if (port != 0)
+        own_sockets_fail_choosing_port(network->own_sockets, socket);
+    return r;
+}
+
+static int read_own_address(const Socket *socket, Listening *listening) {
+    Endpoint own = socket_own_endpoint(socket->fd);
+    return endpoint_split(&own, &listening->address, &listening->port);
+}
+
+static bool is_bound(const Socket *socket) {
+    Listening own;
+    return read_own_address(socket, &own) == 0 && own.port != 0;
+}
+
+/* A UDP socket listens as soon as it is bound. */
+static Result bind_udp_socket(const Network *network, Call *call, const Socket *socket, const Endpoint *asked,
+                              Listening *listening) {
+    bool is_wildcard = address_is_wildcard(&listening->address);
+
+    /* A bind that is bound to fail must neither ask, nor change who can reach the socket. */
+    if (is_wildcard && is_bound(socket))
+        return result_of(-EINVAL);
+
+    /* This is how a client picks the address that it sends from. */
+    if (!is_wildcard && listening->port == 0)
+        return result_of(bind_and_note(network, socket, asked, 0));
+
+    listening->may_be_client = listening->port == 0 || !udp_ports_is_server(socket);
+    Result prepared = listening_prepare(network, call, socket, listening);
+    if (!result_succeeded(prepared))
+        return prepared;
+
+    int r = bind_and_note(network, socket, asked, listening->port);
+    if (r == 0 && listening->is_local && listening->may_be_client && listening->port != 0)
+        udp_ports_watch(network, call, socket, listening);
+    return result_of(r);
+}
+
+static Result bind_to_port(const Network *network, Call *call, const Socket *socket, const Endpoint *asked) {
     Endpoint meant = *asked;
     if (meant.any.sa_family == AF_UNSPEC)
         meant.any.sa_family = socket->domain;
 
-    Address address;
-    int r = endpoint_split(&meant, &address, port);
+    Listening listening = {0};
+    int r = endpoint_split(&meant, &listening.address, &listening.port);
     if (r < 0)
         return result_of(r);
 
-    /* A UDP socket listens as soon as it is bound, unless it leaves the port to the kernel as a client does. */
-    if (socket->type != SOCK_DGRAM || *port == 0)
-        return result_of(0);
-    return judge_listening(network, call, &address, *port);
+    if (socket->type == SOCK_DGRAM)
+        return bind_udp_socket(network, call, socket, asked, &listening);
+    return result_of(bind_and_note(network, socket, asked, listening.port));
 }
 
 Result handle_bind(const Network *network, Call *call) {
@@ -142,39 +187,35 @@ Result handle_bind(const Network *network, Call *call) {
     r = endpoint_read(call, call->args[1], (int)call->args[2], &asked);
     if (r < 0)
         return result_of(r);
-    if (socket.domain == AF_UNIX && asked.local.sun_path[0])
-        return bind_to_file(network, call, &socket, &asked);
 
-    guint16 port = 0;
-    Result judged = result_of(0);
     if (socket_is_internet(&socket))
-        judged = judge_internet_bind(network, call, &socket, &asked, &port);
-    else if (socket.domain == AF_UNIX)
-        judged = judge_abstract_name(network, call, &asked);
-    if (!result_succeeded(judged))
-        return judged;
-
-    if (bind(socket.fd, &asked.any, asked.length) < 0)
-        return result_of(-errno);
-    if (socket.domain != AF_NETLINK)
-        own_sockets_add(network->own_sockets, &socket, port == 0);
-    return result_of(0);
+        return bind_to_port(network, call, &socket, &asked);
+    if (socket.domain != AF_UNIX)
+        return result_of(bind_as_asked(&socket, &asked));
+    if (asked.local.sun_path[0])
+        return bind_to_file(network, call, &socket, &asked);
+    return bind_to_abstract_name(network, call, &socket, &asked);
 }
 
-static Result judge_as_bound(const Network *network, Call *call, const Socket *socket) {
-    Endpoint own = socket_own_endpoint(socket->fd);
-    Address address;
-    guint16 port;
-    int r = endpoint_split(&own, &address, &port);
+static int describe_as_bound(const Network *network, const Socket *socket, Listening *listening) {
+    int r = read_own_address(socket, listening);
     if (r < 0)
-        return result_of(r);
+        return r;
 
     /* Listening binds a socket that is not bound yet. */
-    if (port == 0)
-        own_sockets_add(network->own_sockets, socket, true);
+    if (listening->port == 0)
+        own_sockets_add(network->own_sockets, socket);
 
-    bool has_any_port = own_sockets_has_any_port(network->own_sockets, socket);
-    return judge_listening(network, call, &address, has_any_port ? 0 : port);
+    if (own_sockets_has_any_port(network->own_sockets, socket))
+        listening->port = 0;
+    return 0;
+}
+
+static Result judge_again(const Network *network, Call *call, const Socket *socket, Listening *listening) {
+    int r = describe_as_bound(network, socket, listening);
+    if (r < 0)
+        return result_of(r);
+    return listening_judge(network, call, socket, listening);
 }
 
 Result handle_listen(const Network *network, Call *call) {
@@ -188,14 +229,19 @@ Result handle_listen(const Network *network, Call *call) {
     if (socket.domain == AF_UNIX || socket.domain == AF_NETLINK || socket.type == SOCK_DGRAM)
         return result_of_libc(listen(socket.fd, backlog));
 
-    Result judged = judge_as_bound(network, call, &socket);
+    Listening listening = {0};
+    r = describe_as_bound(network, &socket, &listening);
+    if (r < 0)
+        return result_of(r);
+
+    Result judged = listening_prepare(network, call, &socket, &listening);
     if (!result_succeeded(judged))
         return judged;
     if (listen(socket.fd, backlog) < 0)
         return result_of(-errno);
 
     /* Another thread may have bound or disconnected the socket in between. */
-    judged = judge_as_bound(network, call, &socket);
+    judged = judge_again(network, call, &socket, &listening);
     if (!result_succeeded(judged))
         shutdown(socket.fd, SHUT_RDWR);
     return judged;

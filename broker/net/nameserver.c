@@ -1,31 +1,33 @@
 #include "broker/net/nameserver.h"
 
-#include "broker/judge/inquiry.h"
 #include "broker/kernel/locks.h"
 #include "broker/net/dns.h"
+#include "broker/net/unpaused.h"
 #include "protocol/wording/words.h"
 
 #include <netdb.h>
 #include <resolv.h>
 #include <string.h>
 
-enum { MAX_CLIENTS = 4096, MAX_LOOKUPS = 32, MAX_QUEUED = 512, LARGEST_REPLY = 4096 };
+enum { MAX_CLIENTS = 4096, MAX_LOOKUPS = 32, MAX_QUESTIONS = 64, MAX_QUEUED = 512, LARGEST_REPLY = 4096 };
 
 /* A socket of the run that was redirected. */
 typedef struct {
     guint64 cookie;
+    pid_t tid; /* that last used it */
     Endpoint intended;
 } Client;
 
 struct Nameserver {
-    const Subject *subject;
-    GrantCache *grants;
+    const Asker *asker;
     Names *names;
+    bool asks_at_lookup;
 
     /* These are set before the server's thread starts, and only that thread changes them. */
     int fd;
     _Atomic guint16 port; /* 0 until it has started */
     GThreadPool *lookups;
+    GThreadPool *questions; /* apart from the lookups, so that a prompt holds up no allowed name */
     bool has_said_full;
 
     /* tables_lock guards these. Other programs on the machine can reach the port too, and get no answer. */
@@ -36,6 +38,8 @@ struct Nameserver {
 typedef struct {
     DnsQuery query;
     Endpoint from;
+    pid_t tid;
+    Address placeholders[2];
 } Lookup;
 
 static Address ipv4_loopback(void) {
@@ -92,19 +96,59 @@ static void look_up_addresses(const Nameserver *server, const Lookup *lookup) {
         reply_with_addresses(server, lookup, &g_array_index(found, Address, 0), found->len);
 }
 
-/* This runs in the pool, since a real lookup can take seconds. */
+static bool is_for_address(const DnsQuery *query) {
+    return query->type == ns_t_a || query->type == ns_t_aaaa;
+}
+
+/* With the queue full the query is dropped, as by any busy server, and the resolver asks again. */
+static void hand_to_pool(GThreadPool *pool, const Lookup *lookup) {
+    if (g_thread_pool_unprocessed(pool) < MAX_QUEUED)
+        g_thread_pool_push(pool, g_memdup2(lookup, sizeof *lookup), NULL);
+}
+
+/* This runs in a pool, since a real lookup can take seconds. */
 static void look_up(gpointer data, gpointer server) {
     g_autofree Lookup *lookup = data;
-    if (lookup->query.type == ns_t_a || lookup->query.type == ns_t_aaaa)
+    if (is_for_address(&lookup->query))
         look_up_addresses(server, lookup);
     else
         look_up_records(server, lookup);
 }
 
-static bool may_look_up(const Nameserver *server, const char *name) {
-    g_autoptr(Policy) policy = grant_cache_policy(server->grants, &(guint){0});
-    Inquiry inquiry = {.capability = {ACTION_LOOK_UP, name}};
-    return inquiry_judge(&inquiry, server->subject, policy).verdict == VERDICT_ALLOW;
+static void reply_with_placeholders(const Nameserver *server, const Lookup *lookup) {
+    reply_with_addresses(server, lookup, lookup->placeholders, G_N_ELEMENTS(lookup->placeholders));
+}
+
+/* This runs in a pool too. The daemon merges the requests of a resolver that repeats its query meanwhile. */
+static void ask_and_look_up(gpointer data, gpointer server_data) {
+    g_autofree Lookup *lookup = data;
+    const Nameserver *server = server_data;
+    Inquiry inquiry = {.capability = {ACTION_LOOK_UP, lookup->query.name}};
+    if (unpaused_ask(server->asker, lookup->tid, &inquiry))
+        hand_to_pool(server->lookups, lookup);
+    else
+        reply_with_placeholders(server, lookup);
+}
+
+/* Other types are left out since programs try them and do without, as browsers do with HTTPS records. */
+static bool is_for_needed_record(const DnsQuery *query) {
+    static const ns_type types[] = {ns_t_srv, ns_t_txt, ns_t_mx, ns_t_ns, ns_t_cname, ns_t_soa, ns_t_naptr};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (query->type == types[i])
+            return true;
+    }
+    return false;
+}
+
+/* Whether placeholders would end the matter, with no connect to follow that could ask. */
+static bool needs_real_answer(const Nameserver *server, const DnsQuery *query) {
+    /* Many programs look up the machine's own name, and connect nowhere. */
+    if (!strchr(net_service_host(query->name), '.'))
+        return false;
+
+    if (is_for_address(query))
+        return server->asks_at_lookup;
+    return is_for_needed_record(query);
 }
 
 static void say_full_once(Nameserver *server) {
@@ -113,9 +157,19 @@ static void say_full_once(Nameserver *server) {
     server->has_said_full = true;
 }
 
-static void answer(Nameserver *server, const Lookup *lookup) {
+/* A reverse lookup would carry an address out, and nothing exists under .invalid (RFC 6761). */
+static bool is_never_found(const char *name) {
+    static const char *const domains[] = {".in-addr.arpa", ".ip6.arpa", ".invalid"};
+    for (size_t i = 0; i < G_N_ELEMENTS(domains); i++) {
+        if (g_str_has_suffix(name, domains[i]))
+            return true;
+    }
+    return name[0] == '\0';
+}
+
+static void answer(Nameserver *server, Lookup *lookup) {
     const char *name = lookup->query.name;
-    if (!name[0] || g_str_has_suffix(name, ".in-addr.arpa") || g_str_has_suffix(name, ".ip6.arpa")) {
+    if (is_never_found(name)) {
         reply_with_code(server, lookup, ns_r_nxdomain);
         return;
     }
@@ -126,21 +180,19 @@ static void answer(Nameserver *server, const Lookup *lookup) {
         return;
     }
 
-    Address placeholders[2];
-    if (!names_placeholders(server->names, name, placeholders)) {
+    if (!names_placeholders(server->names, name, lookup->placeholders)) {
         say_full_once(server);
         reply_with_code(server, lookup, ns_r_servfail);
         return;
     }
 
-    if (!may_look_up(server, name)) {
-        reply_with_addresses(server, lookup, placeholders, G_N_ELEMENTS(placeholders));
-        return;
-    }
-
-    /* With the queue full the query is dropped, as by any busy server, and the resolver asks again. */
-    if (g_thread_pool_unprocessed(server->lookups) < MAX_QUEUED)
-        g_thread_pool_push(server->lookups, g_memdup2(lookup, sizeof *lookup), NULL);
+    Inquiry inquiry = {.capability = {ACTION_LOOK_UP, name}};
+    if (unpaused_is_allowed(server->asker, &inquiry))
+        hand_to_pool(server->lookups, lookup);
+    else if (needs_real_answer(server, &lookup->query))
+        hand_to_pool(server->questions, lookup);
+    else
+        reply_with_placeholders(server, lookup);
 }
 
 /* The port, in network order, lies at the same place in both families. */
@@ -148,9 +200,11 @@ static gpointer port_key(const Endpoint *endpoint) {
     return GUINT_TO_POINTER(endpoint->ipv4.sin_port);
 }
 
-static bool is_client(Nameserver *server, const Endpoint *sender) {
+/* The thread that has sent from there, or 0 for a sender that is no client. */
+static pid_t find_client_thread(Nameserver *server, const Endpoint *sender) {
     HOLD_LOCK(&tables_lock);
-    return g_hash_table_contains(server->clients, port_key(sender));
+    const Client *client = g_hash_table_lookup(server->clients, port_key(sender));
+    return client ? client->tid : 0;
 }
 
 /* This has a thread of its own, since judging a name may have to wait for the daemon. */
@@ -160,20 +214,21 @@ static gpointer serve(gpointer data) {
         guint8 packet[NS_PACKETSZ];
         Lookup lookup = {.from.length = sizeof(struct sockaddr_storage)};
         ssize_t size = recvfrom(server->fd, packet, sizeof packet, 0, &lookup.from.any, &lookup.from.length);
-        if (size <= 0 || !is_client(server, &lookup.from))
+        if (size <= 0)
             continue;
 
-        if (dns_parse(packet, size, &lookup.query))
+        lookup.tid = find_client_thread(server, &lookup.from);
+        if (lookup.tid != 0 && dns_parse(packet, size, &lookup.query))
             answer(server, &lookup);
     }
     return NULL;
 }
 
-Nameserver *nameserver_new(const Subject *subject, GrantCache *grants, Names *names) {
+Nameserver *nameserver_new(const Asker *asker, Names *names, bool asks_at_lookup) {
     Nameserver *server = g_new0(Nameserver, 1);
-    server->subject = subject;
-    server->grants = grants;
+    server->asker = asker;
     server->names = names;
+    server->asks_at_lookup = asks_at_lookup;
     server->fd = -1;
     server->clients = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return server;
@@ -194,6 +249,8 @@ static int start_once(Nameserver *server) {
     server->fd = fd;
     if (!server->lookups)
         server->lookups = g_thread_pool_new(look_up, server, MAX_LOOKUPS, FALSE, NULL);
+    if (!server->questions)
+        server->questions = g_thread_pool_new(ask_and_look_up, server, MAX_QUESTIONS, FALSE, NULL);
     g_autoptr(GThread) thread = g_thread_try_new(NULL, serve, server, NULL);
     if (!thread)
         return -ENOMEM;
@@ -216,9 +273,9 @@ static int bind_if_unbound(const Socket *socket) {
     return errno == EINVAL ? 0 : -errno;
 }
 
-static void add_client(Nameserver *server, const Socket *socket, const Endpoint *intended) {
+static void add_client(Nameserver *server, pid_t tid, const Socket *socket, const Endpoint *intended) {
     Endpoint own = socket_own_endpoint(socket->fd);
-    Client client = {socket_cookie(socket->fd), *intended};
+    Client client = {socket_cookie(socket->fd), tid, *intended};
 
     HOLD_LOCK(&tables_lock);
     bool is_new = g_hash_table_insert(server->clients, port_key(&own), g_memdup2(&client, sizeof client));
@@ -228,7 +285,7 @@ static void add_client(Nameserver *server, const Socket *socket, const Endpoint 
         g_hash_table_remove(server->clients, g_queue_pop_head(&server->client_ports));
 }
 
-int nameserver_redirect(Nameserver *server, const Socket *socket, Endpoint *destination) {
+int nameserver_redirect(Nameserver *server, pid_t tid, const Socket *socket, Endpoint *destination) {
     int r = start_once(server);
     if (r < 0)
         return r;
@@ -237,7 +294,7 @@ int nameserver_redirect(Nameserver *server, const Socket *socket, Endpoint *dest
     if (r < 0)
         return r;
 
-    add_client(server, socket, destination);
+    add_client(server, tid, socket, destination);
     Address address = ipv4_loopback();
     endpoint_make(socket->domain, &address, server->port, destination);
     return 0;

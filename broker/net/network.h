@@ -5,6 +5,7 @@
 #include "broker/judge/asking.h"
 #include "broker/net/names.h"
 #include "broker/net/nameserver.h"
+#include "broker/net/own_files.h"
 #include "broker/net/own_sockets.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     Names *names;
     Nameserver *nameserver;
     OwnSockets *own_sockets;
+    OwnFiles *own_files;
 } Network;
 
 Network network_make(const Files *files, const Asker *asker, bool asks_at_lookup);

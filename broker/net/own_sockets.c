@@ -1,6 +1,5 @@
 #include "broker/net/own_sockets.h"
 
-#include "broker/judge/scratch_names.h"
 #include "broker/kernel/locks.h"
 
 #include <linux/inet_diag.h>
@@ -9,59 +8,87 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* A socket that there is no room to note counts as somebody else's, and so asks. */
 enum { MAX_NOTED = 65536 };
 
-/* tables_lock guards both tables. */
+typedef struct {
+    guint chosen_ports; /* how many binds to a port of the run's choosing have succeeded, or are under way */
+    bool has_sent;
+} OwnSocket;
+
+/* tables_lock guards the table and what it holds. */
 struct OwnSockets {
-    GHashTable *sockets; /* from an inode to whether the kernel picked its port */
-    GHashTable *files;   /* identities */
+    GHashTable *sockets; /* from an inode to its OwnSocket */
 };
 
 OwnSockets *own_sockets_new(void) {
     OwnSockets *own = g_new0(OwnSockets, 1);
     own->sockets = g_hash_table_new(NULL, NULL);
-    own->files = g_hash_table_new(g_str_hash, g_str_equal);
     return own;
 }
 
-static gpointer key_of(const Socket *socket) {
-    struct stat st;
-    if (fstat(socket->fd, &st) < 0)
-        return NULL;
-    return GSIZE_TO_POINTER(st.st_ino);
+/* The caller holds the lock, here and in the next. */
+static OwnSocket *find(OwnSockets *own, gsize inode) {
+    return g_hash_table_lookup(own->sockets, GSIZE_TO_POINTER(inode));
 }
 
-void own_sockets_add(OwnSockets *own, const Socket *socket, bool any_port) {
-    gpointer key = key_of(socket);
-    HOLD_LOCK(&tables_lock);
-    if (!key || g_hash_table_size(own->sockets) >= MAX_NOTED)
-        return;
+static OwnSocket *find_or_add(OwnSockets *own, gsize inode) {
+    OwnSocket *found = find(own, inode);
+    if (found || inode == 0 || g_hash_table_size(own->sockets) >= MAX_NOTED)
+        return found;
 
-    /* A socket that was once bound to a port of the run's choosing must not pass for one that was not. */
-    if (any_port && g_hash_table_contains(own->sockets, key))
-        return;
-    g_hash_table_insert(own->sockets, key, GINT_TO_POINTER(any_port));
+    found = g_new0(OwnSocket, 1);
+    g_hash_table_insert(own->sockets, GSIZE_TO_POINTER(inode), found);
+    return found;
+}
+
+void own_sockets_add(OwnSockets *own, const Socket *socket) {
+    gsize inode = socket_inode(socket);
+    HOLD_LOCK(&tables_lock);
+    find_or_add(own, inode);
+}
+
+void own_sockets_begin_choosing_port(OwnSockets *own, const Socket *socket) {
+    gsize inode = socket_inode(socket);
+    HOLD_LOCK(&tables_lock);
+    OwnSocket *found = find_or_add(own, inode);
+    if (found)
+        found->chosen_ports++;
+}
+
+void own_sockets_fail_choosing_port(OwnSockets *own, const Socket *socket) {
+    gsize inode = socket_inode(socket);
+    HOLD_LOCK(&tables_lock);
+    OwnSocket *found = find(own, inode);
+    if (found)
+        found->chosen_ports--;
 }
 
 bool own_sockets_has_any_port(OwnSockets *own, const Socket *socket) {
-    gpointer key = key_of(socket);
+    gsize inode = socket_inode(socket);
     HOLD_LOCK(&tables_lock);
-    return g_hash_table_lookup(own->sockets, key) != NULL;
+    const OwnSocket *found = find(own, inode);
+    return found && found->chosen_ports == 0;
 }
 
-void own_sockets_add_file(OwnSockets *own, int directory, const char *name) {
-    g_autofree char *identity = file_identity(directory, name);
+void own_sockets_note_sending(OwnSockets *own, const Socket *socket) {
+    gsize inode = socket_inode(socket);
     HOLD_LOCK(&tables_lock);
-    if (identity && g_hash_table_size(own->files) < MAX_NOTED)
-        g_hash_table_add(own->files, g_steal_pointer(&identity));
+    OwnSocket *found = find(own, inode);
+    if (found)
+        found->has_sent = true;
+}
+
+bool own_sockets_has_sent(OwnSockets *own, gsize inode) {
+    HOLD_LOCK(&tables_lock);
+    const OwnSocket *found = find(own, inode);
+    return found && found->has_sent;
 }
 
 static Owner owner_of_inode(OwnSockets *own, gsize inode) {
     HOLD_LOCK(&tables_lock);
-    return g_hash_table_contains(own->sockets, GSIZE_TO_POINTER(inode)) ? OWNER_RUN : OWNER_OTHER;
+    return find(own, inode) ? OWNER_RUN : OWNER_OTHER;
 }
 
 /* Several sockets can share an address. It is the run's only if none of them is somebody else's. */
@@ -143,25 +170,7 @@ Owner own_sockets_owner_of_port(OwnSockets *own, int type, const Address *addres
     return joint_owner(in_ipv4, in_ipv6);
 }
 
-/* Unix sockets */
-
-static bool has_file(OwnSockets *own, int pin) {
-    g_autofree char *identity = file_identity(pin, "");
-    HOLD_LOCK(&tables_lock);
-    return identity && g_hash_table_contains(own->files, identity);
-}
-
-Owner own_sockets_owner_of_file(OwnSockets *own, int pin) {
-    if (has_file(own, pin))
-        return OWNER_RUN;
-
-    /* A server never sees a datagram socket's connect, and only a file with no server refuses it. */
-    Endpoint file = endpoint_of_pin(pin);
-    AUTO_FD int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (connect(probe, &file.any, file.length) < 0 && errno == ECONNREFUSED)
-        return OWNER_NOBODY;
-    return OWNER_OTHER;
-}
+/* Abstract unix sockets */
 
 /* One line of /proc/net/unix. */
 typedef struct {

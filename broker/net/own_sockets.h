@@ -7,14 +7,22 @@ typedef struct OwnSockets OwnSockets;
 
 OwnSockets *own_sockets_new(void);
 
-/* `any_port` notes that the run left the choice of port to the kernel. */
-void own_sockets_add(OwnSockets *own, const Socket *socket, bool any_port);
+void own_sockets_add(OwnSockets *own, const Socket *socket);
+
+/*
+ * These bracket a bind to a port of the run's choosing. It counts from before the call, so that no other thread finds
+ * the socket with that port and takes it for the kernel's choice.
+ */
+void own_sockets_begin_choosing_port(OwnSockets *own, const Socket *socket);
+void own_sockets_fail_choosing_port(OwnSockets *own, const Socket *socket);
+
+/* Whether the run has always left the choice of the socket's port to the kernel. */
 bool own_sockets_has_any_port(OwnSockets *own, const Socket *socket);
 
-/* The file that a unix bind has just made. */
-void own_sockets_add_file(OwnSockets *own, int directory, const char *name);
+/* Whether a socket has connected or sent since it was added. */
+void own_sockets_note_sending(OwnSockets *own, const Socket *socket);
+bool own_sockets_has_sent(OwnSockets *own, gsize inode);
 
 /* Who would be reached at this moment. Where the kernel does not say, it is somebody else. */
 Owner own_sockets_owner_of_port(OwnSockets *own, int type, const Address *address, guint16 port);
-Owner own_sockets_owner_of_file(OwnSockets *own, int pin);
 Owner own_sockets_owner_of_abstract(OwnSockets *own, int type, const char *name);

@@ -1,6 +1,8 @@
 #include "broker/net/route.h"
 
 #include "broker/call/resolve.h"
+#include "broker/net/udp_ports.h"
+#include "shim/mark.h"
 
 #include <arpa/nameser.h>
 
@@ -22,7 +24,7 @@ static Result allowed_or_refused(bool is_allowed) {
 
 static Owner find_server_of_file(int pin, void *data) {
     const Routing *routing = data;
-    return own_sockets_owner_of_file(routing->network->own_sockets, pin);
+    return own_files_owner(routing->network->own_files, pin);
 }
 
 static Result route_to_file(Routing *routing, const char *path, Route *route) {
@@ -80,10 +82,16 @@ static void find_address_fact(Fact fact, Facts *facts, void *data) {
 }
 
 static bool may_reach_address(Routing *routing, const Address *address, guint16 port) {
+    Facts facts = {
+        .address = address,
+        .port = port,
+        .may_only_sort = routing->may_only_sort,
+        .is_datagram = routing->socket->type == SOCK_DGRAM,
+    };
     g_autofree char *target = net_address_target(address, port);
     Inquiry inquiry = {
         .capability = {ACTION_CONNECT, target},
-        .facts = {.address = address, .port = port, .may_only_sort = routing->may_only_sort},
+        .facts = facts,
         .find = find_address_fact,
         .data = routing,
     };
@@ -164,11 +172,52 @@ static int check_family(const Socket *socket, const Endpoint *asked) {
     return asked->length < sizeof asked->ipv6 ? -EINVAL : -EAFNOSUPPORT;
 }
 
+/* Where the resolvers of c-ares, Go, Chromium and musl connect to when they sort. */
+static bool is_sorting_port(guint16 port) {
+    return port == 0 || port == 9 || port == 80 || port == G_MAXUINT16;
+}
+
+/*
+ * glibc sorts with the port that its caller is going to use, on a socket that blocks, and past the shim. The shim's
+ * mark needs no trust here: all that it can gain is a prompt in place of a denial.
+ */
+static bool could_be_glibc_sorting(const Routing *routing) {
+    return routing->call->args[5] != ASKFIRST_MAY_PAUSE && socket_blocks(routing->socket->fd);
+}
+
 /* A resolver connects a UDP socket to each address that it has got for a name, and sends nothing. */
 static bool looks_like_sorting(const Routing *routing, const Address *address, guint16 port, bool is_placeholder) {
-    if (is_placeholder || port == 0)
+    if (port == 0)
+        return true;
+    if (!is_sorting_port(port) && !could_be_glibc_sorting(routing))
+        return false;
+    if (is_placeholder)
         return true;
     return !address_is_loopback(address) && names_of_address(routing->network->names, address).count > 0;
+}
+
+/* Whether the routing table alone says where the socket's datagrams go. */
+static bool has_plain_routing(const Socket *socket) {
+    Endpoint own = socket_own_endpoint(socket->fd);
+    Address source;
+    if (endpoint_split(&own, &source, &(guint16){0}) < 0 || !address_is_wildcard(&source))
+        return false;
+
+    struct in_addr multicast_source = {0};
+    getsockopt(socket->fd, IPPROTO_IP, IP_MULTICAST_IF, &multicast_source, &(socklen_t){sizeof multicast_source});
+    return multicast_source.s_addr == INADDR_ANY && socket_device(socket) == 0;
+}
+
+/* A sender of datagrams expects to lose them while there is no route, and may take EACCES for a fault. */
+static Result refuse_datagram_unless_doomed(const Routing *routing, const Endpoint *asked) {
+    if (routing->call->pass.refusal.outcome.verdict != VERDICT_ASK || !has_plain_routing(routing->socket))
+        return result_refused();
+
+    /* Connecting a UDP socket looks the route up, and sends nothing. */
+    AUTO_FD int probe = socket(routing->socket->domain, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (connect(probe, &asked->any, asked->length) < 0 && errno == ENETUNREACH)
+        return result_of(-ENETUNREACH);
+    return result_refused();
 }
 
 /* The route comes with the caller's own endpoint, which is replaced if that is a placeholder or a name server. */
@@ -186,18 +235,27 @@ static Result route_to_host(Routing *routing, RouteUse use, Route *route) {
 
     bool is_udp = socket->type == SOCK_DGRAM;
     if (is_udp && port == NS_DEFAULTPORT)
-        return result_of(nameserver_redirect(network->nameserver, socket, asked));
+        return result_of(nameserver_redirect(network->nameserver, routing->call->tid, socket, asked));
 
     const char *name = names_of_placeholder(network->names, &address);
     routing->may_only_sort = is_udp && use == ROUTE_CONNECT && looks_like_sorting(routing, &address, port, name);
     if (name)
         return route_to_name(routing, name, port, route);
     if (!may_reach_address(routing, &address, port))
-        return result_refused();
+        return use == ROUTE_SEND ? refuse_datagram_unless_doomed(routing, asked) : result_refused();
 
     /* The socket gets a port of its own, to which a server in the run may reply. */
     if (is_udp && address_is_loopback(&address))
-        own_sockets_add(network->own_sockets, socket, true);
+        own_sockets_add(network->own_sockets, socket);
+    return result_of(0);
+}
+
+static Result admit_replies(const Routing *routing, const Route *route) {
+    for (size_t i = 0; i < route->count; i++) {
+        int r = udp_ports_note_sending(routing->network, routing->socket, &route->endpoints[i]);
+        if (r < 0)
+            return result_of(r);
+    }
     return result_of(0);
 }
 
@@ -233,5 +291,9 @@ Result route_find(const Network *network, Call *call, const Socket *socket, cons
     /* IPv4 sends to an address with no family as to one of its own. */
     if (asked->any.sa_family == AF_UNSPEC)
         route->endpoints[0].any.sa_family = AF_INET;
-    return route_to_host(&routing, use, route);
+
+    Result found = route_to_host(&routing, use, route);
+    if (!result_succeeded(found) || socket->type != SOCK_DGRAM)
+        return found;
+    return admit_replies(&routing, route);
 }

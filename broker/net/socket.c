@@ -3,6 +3,7 @@
 #include "broker/call/hold.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 static int read_option(int fd, int option, int *value) {
     socklen_t size = sizeof *value;
@@ -28,6 +29,25 @@ bool socket_is_internet(const Socket *socket) {
     return socket->domain == AF_INET || socket->domain == AF_INET6;
 }
 
+bool socket_has_option(const Socket *socket, int option) {
+    int value = 0;
+    read_option(socket->fd, option, &value);
+    return value;
+}
+
+int socket_device(const Socket *socket) {
+    int index;
+    int r = read_option(socket->fd, SO_BINDTOIFINDEX, &index);
+    return r < 0 ? r : index;
+}
+
+gsize socket_inode(const Socket *socket) {
+    struct stat st;
+    if (fstat(socket->fd, &st) < 0)
+        return 0;
+    return st.st_ino;
+}
+
 guint64 socket_cookie(int fd) {
     guint64 cookie = 0;
     socklen_t size = sizeof cookie;
@@ -41,8 +61,12 @@ Endpoint socket_own_endpoint(int fd) {
     return own;
 }
 
+bool socket_blocks(int fd) {
+    return !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+}
+
 long socket_perform(const Call *call, int fd, long (*operation)(void *data), void *data) {
-    if (fcntl(fd, F_GETFL) & O_NONBLOCK)
+    if (!socket_blocks(fd))
         return operation(data);
     return hold_blocking(call, operation, data);
 }

@@ -81,13 +81,22 @@ static void start_process(Popup *popup, const char *const *argv) {
     g_subprocess_wait_async(popup->process, NULL, on_wait_finished, popup);
 }
 
+/* The warning about a port is for opening it to the network, which the notification does not offer. */
+static const char *notifier_option(const Request *request) {
+    if (request_local_target(request))
+        return NOTIFIER_LOCAL_PORT;
+    if (request->warning)
+        return NOTIFIER_NO_ALLOW;
+    return NULL;
+}
+
 static void start_notifier(Popup *popup) {
     const Request *request = popup->request;
     g_autofree char *program = places_helper(NOTIFIER_PROGRAM);
     g_autofree char *summary = text_summary(request);
     g_autofree char *body = text_body(request);
     const char *dialog_label = popup->display ? text_dialog_label(request) : "";
-    const char *option = request->warning ? NOTIFIER_NO_ALLOW : NULL;
+    const char *option = notifier_option(request);
     const char *argv[] = {program,      request->id, summary, body, text_remember_label(request),
                           dialog_label, option,      NULL};
 
@@ -141,9 +150,9 @@ static void finish(Popup *popup, PopupResult result) {
     popup_free(popup);
 }
 
-/* No notification offers to allow a request that has a warning, so an allow for one is not the user's. */
+/* No notification offers to allow what a warning is about, so such an allow is not the user's. */
 static void finish_with_allow(Popup *popup, PopupResult result) {
-    if (popup->request->warning)
+    if (popup->request->warning && !request_local_target(popup->request))
         finish(popup, POPUP_DISMISSED);
     else
         finish(popup, result);

@@ -57,6 +57,9 @@ bool prompts_read_answer(PopupResult result, const Request *request, Answer *ans
         return false;
     }
 
+    if (read.verdict == VERDICT_ALLOW)
+        read.target = request_local_target(request);
+
     *answer = read;
     return true;
 }

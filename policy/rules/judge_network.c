@@ -14,6 +14,9 @@ static Outcome except_own_server(const Case *c, Outcome ask) {
     case OWNER_RUN:
         return allow_instead(ask, REASON_OWN_SERVER);
     case OWNER_NOBODY:
+        /* The sender of a datagram is told of that only later, if at all. */
+        if (c->facts->is_datagram)
+            return allow_instead(ask, REASON_CLOSED_PORT);
         return deny_instead(ask, REASON_NO_SERVER);
     case OWNER_OTHER:
         break;
@@ -119,13 +122,70 @@ static Outcome judge_connection(const Case *c) {
     return outcome;
 }
 
+static bool is_denied_outright(Outcome outcome) {
+    return outcome.verdict == VERDICT_DENY && outcome.reason != REASON_QUIET_RULE;
+}
+
+/* The records of a service, such as _mongodb._tcp.HOST, are the host's own, and go with it. */
+static Outcome judge_lookup(const Case *c) {
+    Outcome by_name = ask_the_rules(c, c->target);
+    const char *host = net_service_host(c->target);
+    if (host == c->target)
+        return by_name;
+
+    Outcome by_host = ask_the_rules(c, host);
+    by_host.alias = host;
+    if (by_name.rule && !is_denied_outright(by_host))
+        return by_name;
+    return by_host;
+}
+
+/* What may not listen on this computer may not listen to the network either. */
+static Outcome judge_open_port(const Case *c) {
+    g_autofree char *local = g_strconcat(NET_LOOPBACK ":", c->target, NULL);
+    Outcome by_local_port = ask_the_rules(c, local);
+    if (is_denied_outright(by_local_port))
+        return by_local_port;
+    return ask_the_rules(c, c->target);
+}
+
+/*
+ * A program could have listened on loopback unasked. The prompt is there because the user may want the port open to the
+ * network, which is unlikely of one that the kernel picks, or of a client's.
+ */
+static Outcome except_local_port(const Case *c, Outcome ask) {
+    bool is_any_port = g_str_equal(net_listen_port(c->target), "0");
+    if (is_any_port && !ask.rule)
+        return allow_instead(ask, REASON_THIS_COMPUTER_ONLY);
+    if (c->facts->may_be_client || c->facts->is_unattended)
+        return allow_instead(ask, REASON_THIS_COMPUTER_ONLY);
+    return ask;
+}
+
+static Outcome judge_local_port(const Case *c) {
+    Outcome by_port = ask_the_rules(c, net_listen_port(c->target));
+    if (is_denied_outright(by_port))
+        return by_port;
+
+    Outcome by_local_port = ask_the_rules(c, c->target);
+    if (by_local_port.verdict != VERDICT_ASK && by_local_port.reason != REASON_QUIET_RULE)
+        return by_local_port;
+    if (by_port.verdict != VERDICT_ASK)
+        return by_port;
+    if (by_local_port.verdict != VERDICT_ASK)
+        return by_local_port;
+    return except_local_port(c, by_port);
+}
+
 /* To listen is to accept connections from other machines, which a loopback address cannot. */
 static Outcome judge_listener(const Case *c) {
     const Address *address = c->facts->address;
     if (address && address_is_loopback(address) && !address_is_wildcard(address))
         return outcome_new(VERDICT_ALLOW, REASON_PRIVATE_ADDRESS, c->kind);
 
-    return ask_the_rules(c, c->target);
+    if (net_listen_is_local(c->target))
+        return judge_local_port(c);
+    return judge_open_port(c);
 }
 
 static Outcome judge_unix_connection(const Case *c) {
@@ -150,6 +210,8 @@ static Outcome judge_abstract_name(const Case *c) {
 
 Outcome judge_network(const Case *c) {
     switch (c->action) {
+    case ACTION_LOOK_UP:
+        return judge_lookup(c);
     case ACTION_CONNECT:
         return judge_connection(c);
     case ACTION_LISTEN:

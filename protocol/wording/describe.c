@@ -95,7 +95,15 @@ static const char *action_prefix(Kind kind, const char *target) {
     g_assert_not_reached();
 }
 
+static char *local_listening_action(const char *target) {
+    g_autofree char *port = words_target(net_listen_port(target));
+    return g_strdup_printf("accept connections on port %s, from this computer only", port);
+}
+
 char *words_action(Kind kind, const char *target) {
+    if (kind == KIND_LISTEN && net_listen_is_local(target))
+        return local_listening_action(target);
+
     g_autofree char *shown = shown_target(kind, target);
 
     const char *known = known_action(kind, target);
@@ -163,6 +171,8 @@ char *words_title(const char *agent, Kind kind, const char *target, bool *is_com
 const char *words_extent(Kind kind, const char *target) {
     if (kind_is_file(kind))
         return path_is_directory(target) ? "Folder" : "File";
+    if (kind == KIND_LISTEN)
+        return net_listen_is_local(target) ? "This computer only" : "Whole network";
     if (kind != KIND_NET)
         return "";
 

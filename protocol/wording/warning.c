@@ -40,6 +40,8 @@ const char *words_warning(const Policy *policy, Kind kind, const char *target, c
         return file_warning(policy, kind, target, ask);
     if (is_folder_of_sockets(kind, target))
         return FOLDER_OF_SOCKETS;
+    if (kind == KIND_LISTEN && net_listen_is_local(target))
+        return NULL;
 
     g_autoptr(GError) error = NULL;
     const Known *known = known_find(kind, target, &error);

@@ -1,5 +1,6 @@
 """A network, an /etc and a /run of the test's own, with no way out to the machine's."""
 import contextlib
+import copy
 import os
 import shutil
 import socket
@@ -13,12 +14,20 @@ OTHER_HOST = "mail.example.com"  # on the same addresses
 V4, V6 = "203.0.113.10", "2001:db8::10"
 OTHER_V4, OTHER_V6 = "198.51.100.20", "2001:db8:1::20"
 NAMESERVER, NAMESERVER_V6 = "192.0.2.53", "2001:db8::53"
+NEAR, NEAR_V6 = "198.51.100.129", "2001:db8:2::1"  # this computer, as a neighbour sees it
+FAR, FAR_V6 = "198.51.100.130", "2001:db8:2::2"  # the neighbour
 PRIVATE = ["10.1.2.3", "172.16.2.3", "192.168.2.3", "169.254.2.3", "fd00::3"]
 PAGE = "a page\n"
 
 # It keeps the namespaces alive, and makes sockets and mounts in them for the test.
 KEEPER = """if True:
-    import os, socket, sys
+    import ctypes, os, socket, subprocess, sys
+    libc, CLONE_NEWNET = ctypes.CDLL(None), 0x40000000
+    networks = [os.open("/proc/self/ns/net", os.O_RDONLY)]
+
+    def go_home():  # before each reply, since the world's commands enter whichever network this process is in
+        assert libc.setns(networks[0], CLONE_NEWNET) == 0
+
     channel = socket.socket(fileno=int(sys.argv[1]))
     print("ready", flush=True)
     while request := channel.recv(1 << 16):
@@ -26,9 +35,32 @@ KEEPER = """if True:
         if what == b"mount":
             assert os.spawnlp(os.P_WAIT, "mount", "mount", "--bind", *arguments) == 0
             channel.send(b".")
+        elif what == b"neighbour":
+            assert libc.unshare(CLONE_NEWNET) == 0
+            networks.append(os.open("/proc/self/ns/net", os.O_RDONLY))
+            for network, links in zip(networks, arguments):
+                assert libc.setns(network, CLONE_NEWNET) == 0
+                links = links.replace(b"NEIGHBOUR", b"/proc/self/fd/%d" % networks[1])
+                subprocess.run(["ip", "-batch", "-"], input=links, pass_fds=networks, check=True)
+            go_home()
+            channel.send(b".")
         else:
-            with socket.socket(*map(int, arguments)) as made:
+            network, *kind = map(int, arguments)
+            assert libc.setns(networks[network], CLONE_NEWNET) == 0
+            with socket.socket(*kind) as made:
+                go_home()
                 socket.send_fds(channel, [b"."], [made.fileno()])"""
+
+# Each side is told the other's hardware address, so that no packet waits for that.
+LINK = """
+    link set {device} up
+    address add {own}/25 dev {device}
+    address add {own_v6}/64 dev {device} nodad
+    neighbour add {other} lladdr {hardware} dev {device}
+    neighbour add {other_v6} lladdr {hardware} dev {device}
+    route add default via {other}
+    route add default via {other_v6}
+"""
 
 SETUP = """
     ip -batch "$1/links"
@@ -48,6 +80,7 @@ class Network:
 
     def __init__(self, world):
         self._cleanup = contextlib.ExitStack()
+        self._index = 0  # among the keeper's networks
         top = world.root / "machine"
         self.etc, self.run, self.site = top / "etc", top / "run", top / "site"
         self._make_files(top)
@@ -88,9 +121,22 @@ class Network:
         self._cleanup.callback(server.close)
         return server
 
+    def add_neighbour(self):
+        """Links another machine to this one, as its router to nowhere. What this returns makes sockets over there."""
+        near, far = "02:00:00:00:00:01", "02:00:00:00:00:02"
+        here = f"link add name near address {near} type veth peer name far address {far} netns NEIGHBOUR"
+        here += LINK.format(device="near", own=NEAR, own_v6=NEAR_V6, other=FAR, other_v6=FAR_V6, hardware=far)
+        there = LINK.format(device="far", own=FAR, own_v6=FAR_V6, other=NEAR, other_v6=NEAR_V6, hardware=near)
+        self._channel.send(f"neighbour\0{here}\0{there}".encode())
+        assert self._channel.recv(1) == b"."
+
+        neighbour = copy.copy(self)
+        neighbour._index = 1
+        return neighbour
+
     def new_socket(self, family=socket.AF_INET, kind=socket.SOCK_STREAM):
         """An unconfined socket on this network."""
-        self._channel.send(b"socket\0%d\0%d" % (family, kind))
+        self._channel.send(b"socket\0%d\0%d\0%d" % (self._index, family, kind))
         [fd] = socket.recv_fds(self._channel, 1, 1)[1]
         os.set_inheritable(fd, False)
         return self._cleanup.enter_context(socket.socket(fileno=fd))

@@ -7,7 +7,8 @@ import socket
 import struct
 import threading
 
-A, AAAA, MX, TXT = 1, 28, 15, 16
+A, AAAA, MX, TXT, SRV, HTTPS = 1, 28, 15, 16, 33, 65
+RECORD = b"\x06record"  # what a name has for every type but its addresses
 
 
 def dns_query(name, kind=A, identifier=7):
@@ -113,5 +114,7 @@ class Resolver(Server):
         packed = [ipaddress.ip_address(address).packed for address in self.zone.get(name, [])]
         records = [struct.pack("!HHHIH", 0xc00c, kind, 1, 0, len(address)) + address
                    for address in packed if len(address) == {A: 4, AAAA: 16}.get(kind)]
+        if kind not in (A, AAAA) and name in self.zone:
+            records = [struct.pack("!HHHIH", 0xc00c, kind, 1, 0, len(RECORD)) + RECORD]
         flags = 0x8180 if name in self.zone else 0x8183
         return data[:2] + struct.pack("!5H", flags, 1, len(records), 0, 0) + data[12:end] + b"".join(records)

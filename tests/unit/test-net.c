@@ -154,6 +154,7 @@ static void test_ports(void) {
     g_assert_cmpuint(port, ==, 0);
 
     g_assert_cmpstr(kept(net_parse_listen("08080", NULL)), ==, "8080");
+    g_assert_cmpstr(kept(net_parse_listen("LocalHost:080", NULL)), ==, "localhost:80");
     g_assert_cmpstr(kept(net_parse_listen("*", NULL)), ==, "*");
     GError *error = NULL;
     g_assert_null(net_parse_listen("65536", &error));

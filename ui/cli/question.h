@@ -8,7 +8,7 @@
     "KIND and TARGET:\n"                                                                                               \
     "  read, write, exec  a file or folder; write and exec include read\n"                                             \
     "  net                HOST, HOST:PORT, *.DOMAIN, an address or a CIDR range\n"                                     \
-    "  listen             a port, 0 for one that the system picks, or *\n"                                             \
+    "  listen             a port, 0 for one that the system picks, or *; localhost:PORT for this computer only\n"      \
     "  socket             a path, or @NAME\n"                                                                          \
     "  device             a node, or gpu, camera, microphone, usb, serial or kvm"
 

@@ -1,5 +1,7 @@
 /* pending, allow and deny: the requests that wait for an answer. */
 #include "protocol/answer.h"
+#include "protocol/request.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
@@ -45,36 +47,105 @@ int command_pending(int argc, char **argv) {
     return EXIT_SUCCESS;
 }
 
-static int answer_request(int argc, char **argv, Verdict verdict, const char *summary) {
-    g_autofree char *scope = NULL;
-    const GOptionEntry options[] = {
-        OPTION_VALUE("scope", &scope, "SCOPE", "once (ten seconds), run (the default), project or always"),
-        {0},
-    };
-    const Usage usage = {.operands = "ID", .summary = summary, .options = options};
+#define OPTION_SCOPE(value)                                                                                            \
+    OPTION_VALUE("scope", value, "SCOPE", "once (ten seconds), run (the default), project or always")
+
+static Request *find_request(const char *id, GError **error) {
+    g_autoptr(GVariant) list = manager_list("ListPending", NULL, error);
+    if (!list)
+        return NULL;
+
+    g_autoptr(GPtrArray) requests = request_list_from_variant(list);
+    for (guint i = 0; i < requests->len; i++) {
+        const Request *request = requests->pdata[i];
+        if (g_str_equal(request->id, id))
+            return request_copy(request);
+    }
+
+    (void)fail(error, "no waiting request has the ID '%s'; see askfirst pending", id);
+    return NULL;
+}
+
+/* `target` may be NULL. Returns the exit status. */
+static int send_answer(const char *id, Verdict verdict, Scope scope, const char *target) {
+    g_autofree char *valid_id = g_utf8_make_valid(id, -1); /* D-Bus carries no other strings. */
+    Answer answer = {.request = valid_id, .verdict = verdict, .scope = scope, .target = target, .by = DECIDER_COMMAND};
 
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
-    if (!operands)
-        return report_usage(error);
-
-    g_autofree char *id = g_utf8_make_valid(operands[0], -1); /* D-Bus carries no other strings. */
-    Answer answer = {.request = id, .verdict = verdict, .scope = SCOPE_RUN, .by = DECIDER_COMMAND};
-    if (scope && !scope_parse(scope, &answer.scope, &error))
-        return report_usage(error);
-
     g_autoptr(GVariant) reply = manager_call("Answer", answer_to_variant(&answer), &error);
     if (!reply)
         return report_failure(error);
     return EXIT_SUCCESS;
 }
 
+static int allow_local_port(const Request *request, Scope scope) {
+    int status = send_answer(request->id, VERDICT_ALLOW, scope, request_local_target(request));
+    if (status != EXIT_SUCCESS)
+        return status;
+
+    g_autofree char *command = words_grant_command(request->agent, request->project, KIND_LISTEN, request->target);
+    words_say("port %s is open to this computer only; to open it to the network the next time: %s", request->target,
+              command);
+    return EXIT_SUCCESS;
+}
+
 int command_allow(int argc, char **argv) {
-    const char *summary = "Allows a request from askfirst pending. The paused call goes on.";
-    return answer_request(argc, argv, VERDICT_ALLOW, summary);
+    g_autofree char *scope_text = NULL;
+    gboolean opens_port = FALSE;
+    const GOptionEntry options[] = {
+        OPTION_SCOPE(&scope_text),
+        OPTION_FLAG("network", &opens_port, "Open a port to the network, and not to this computer only"),
+        {0},
+    };
+    const Usage usage = {
+        .operands = "ID",
+        .summary = "Allows a request from askfirst pending. The paused call goes on.",
+        .options = options,
+    };
+
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
+    if (!operands)
+        return report_usage(error);
+
+    Scope scope = SCOPE_RUN;
+    if (scope_text && !scope_parse(scope_text, &scope, &error))
+        return report_usage(error);
+
+    g_autoptr(Request) request = find_request(operands[0], &error);
+    if (!request)
+        return report_failure(error);
+
+    if (opens_port && request->kind != KIND_LISTEN) {
+        (void)fail(&error, "--network is for a request to listen on a port");
+        return report_usage(error);
+    }
+
+    if (!opens_port && request_local_target(request))
+        return allow_local_port(request, scope);
+    return send_answer(operands[0], VERDICT_ALLOW, scope, NULL);
 }
 
 int command_deny(int argc, char **argv) {
-    const char *summary = "Denies a request from askfirst pending. The paused call fails with EACCES.";
-    return answer_request(argc, argv, VERDICT_DENY, summary);
+    g_autofree char *scope_text = NULL;
+    const GOptionEntry options[] = {
+        OPTION_SCOPE(&scope_text),
+        {0},
+    };
+    const Usage usage = {
+        .operands = "ID",
+        .summary = "Denies a request from askfirst pending. The paused call fails with EACCES.",
+        .options = options,
+    };
+
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) operands = usage_parse(&usage, argc, argv, &error);
+    if (!operands)
+        return report_usage(error);
+
+    Scope scope = SCOPE_RUN;
+    if (scope_text && !scope_parse(scope_text, &scope, &error))
+        return report_usage(error);
+
+    return send_answer(operands[0], VERDICT_DENY, scope, NULL);
 }

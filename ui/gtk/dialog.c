@@ -15,11 +15,12 @@
 typedef struct {
     GtkWindow *window;
     GtkWidget *failure; /* says why the daemon did not take an answer */
+    GtkWidget *allow;
     Request *request;
     GStrv choices;
 
     /* What the user has picked */
-    const char *target; /* one of `choices`, or the request's own */
+    const char *target; /* one of `choices`, or of the request's own */
     Scope scope;
 } Dialog;
 
@@ -47,12 +48,33 @@ static GtkWidget *titled_new(const char *title, GtkWidget *child) {
     return group;
 }
 
+/* The warning about a port is for opening it to the network. */
+static void style_allow_button(const Dialog *dialog) {
+    bool is_local_port = g_strcmp0(dialog->target, request_local_target(dialog->request)) == 0;
+    bool is_risky = dialog->request->warning && !is_local_port;
+    gtk_widget_remove_css_class(dialog->allow, is_risky ? "suggested-action" : "destructive-action");
+    gtk_widget_add_css_class(dialog->allow, is_risky ? "destructive-action" : "suggested-action");
+}
+
 static void on_choice_toggled(GtkCheckButton *button, Dialog *dialog) {
-    if (gtk_check_button_get_active(button))
-        dialog->target = g_object_get_data(G_OBJECT(button), TARGET_KEY);
+    if (!gtk_check_button_get_active(button))
+        return;
+
+    dialog->target = g_object_get_data(G_OBJECT(button), TARGET_KEY);
+    style_allow_button(dialog);
+}
+
+/* The choices for a port differ in nothing but their extent. */
+static GtkWidget *port_button_new(char *target) {
+    GtkWidget *button = gtk_check_button_new_with_label(words_extent(KIND_LISTEN, target));
+    g_object_set_data(G_OBJECT(button), TARGET_KEY, target);
+    return button;
 }
 
 static GtkWidget *choice_button_new(Kind kind, char *target) {
+    if (kind == KIND_LISTEN)
+        return port_button_new(target);
+
     g_autofree char *shown = words_target(target);
     GtkWidget *extent = gtk_label_new(words_extent(kind, target));
     GtkWidget *line = g_object_new(GTK_TYPE_BOX, "spacing", 12, "margin-start", 6, NULL);
@@ -112,6 +134,10 @@ static void send_answer(Dialog *dialog, Verdict verdict) {
     if (!g_str_equal(dialog->target, dialog->request->target))
         answer.target = dialog->target;
 
+    /* A port is denied as a whole, as on every other surface. */
+    if (verdict == VERDICT_DENY && dialog->request->kind == KIND_LISTEN)
+        answer.target = NULL;
+
     g_autoptr(GError) error = NULL;
     if (!daemon_answer(&answer, &error)) {
         g_autofree char *message = words_visible(error->message);
@@ -136,21 +162,22 @@ static void on_allow(Dialog *dialog) {
     send_answer(dialog, VERDICT_ALLOW);
 }
 
-static void add_answer(GtkWidget *row, const char *label, const char *classes, GCallback on_click, Dialog *dialog) {
-    GtkWidget *button = widget_styled(gtk_button_new_with_mnemonic(label), classes);
+static GtkWidget *add_answer(GtkWidget *row, const char *label, GCallback on_click, Dialog *dialog) {
+    GtkWidget *button = widget_styled(gtk_button_new_with_mnemonic(label), "pill");
     g_signal_connect_swapped(button, "clicked", on_click, dialog);
 
     /* A screen reader is not told what a button inherits. */
     g_object_bind_property(row, "sensitive", button, "sensitive", G_BINDING_DEFAULT);
     gtk_box_append(GTK_BOX(row), button);
+    return button;
 }
 
 static GtkWidget *answers_new(Dialog *dialog) {
     GtkWidget *row = g_object_new(GTK_TYPE_BOX, "homogeneous", TRUE, "spacing", 12, "margin-top", 6, NULL);
-    const char *allow_classes = dialog->request->warning ? "pill destructive-action" : "pill suggested-action";
 
-    add_answer(row, "_Deny", "pill", G_CALLBACK(on_deny), dialog);
-    add_answer(row, "_Allow", allow_classes, G_CALLBACK(on_allow), dialog);
+    add_answer(row, "_Deny", G_CALLBACK(on_deny), dialog);
+    dialog->allow = add_answer(row, "_Allow", G_CALLBACK(on_allow), dialog);
+    style_allow_button(dialog);
     return row;
 }
 
@@ -199,7 +226,9 @@ GtkWindow *dialog_open(const Request *request, GtkWindow *parent) {
     Dialog *dialog = g_new0(Dialog, 1);
     dialog->request = request_copy(request);
     dialog->choices = choices_list(request->kind, request->path, request->target, request->wider);
-    dialog->target = dialog->request->target;
+    dialog->target = request_local_target(dialog->request);
+    if (!dialog->target)
+        dialog->target = dialog->request->target;
     dialog->scope = SCOPE_RUN;
     dialog->failure = notice_new(NULL);
     dialog->window = window_new(request, parent);

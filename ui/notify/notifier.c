@@ -1,7 +1,8 @@
 /*
- * askfirst-notify ID SUMMARY BODY REMEMBER-LABEL DIALOG-LABEL [--no-allow]: shows one prompt and exits with its result.
- * An empty label is an action that is not offered. The prompt is taken down when standard input closes, which covers
- * the daemon's death as well.
+ * askfirst-notify ID SUMMARY BODY REMEMBER-LABEL DIALOG-LABEL [--no-allow | --local-port]
+ *
+ * Shows one prompt and exits with its result. An empty label is an action that is not offered. The prompt is taken down
+ * when standard input closes, which covers the daemon's death as well.
  */
 #include "protocol/notifier.h"
 
@@ -20,13 +21,16 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* The buttons that allow. */
+typedef enum { OFFER_USUAL, OFFER_NONE, OFFER_LOCAL_PORT } Offer;
+
 typedef struct {
     const char *id;
     const char *summary;
     const char *body;
     const char *remember_label;
     const char *dialog_label;
-    bool offers_allow;
+    Offer offer;
 } Prompt;
 
 /* One showing of the prompt. */
@@ -115,8 +119,11 @@ static void add_button(NotifyNotification *notification, Banner *banner, const c
 static void add_actions(NotifyNotification *notification, Banner *banner) {
     const Prompt *prompt = banner->prompt;
 
+    if (prompt->offer == OFFER_LOCAL_PORT)
+        add_button(notification, banner, "allow", "This Computer Only", POPUP_ALLOW);
+
     add_button(notification, banner, "deny", "Deny", POPUP_DENY);
-    if (prompt->offers_allow) {
+    if (prompt->offer == OFFER_USUAL) {
         add_button(notification, banner, "allow", "Allow", POPUP_ALLOW);
         add_button(notification, banner, "remember", prompt->remember_label, POPUP_REMEMBER);
     } else {
@@ -205,15 +212,27 @@ static PopupResult run_prompt(Prompt *prompt) {
 
     /* Without the shared record, a click that was meant for another prompt cannot be told from an answer. */
     if (!screen_note_change())
-        prompt->offers_allow = false;
+        prompt->offer = OFFER_NONE;
 
     follow_other_banners(bus);
     return show_prompt(prompt);
 }
 
+static bool parse_offer(const char *option, Offer *offer) {
+    if (!option)
+        *offer = OFFER_USUAL;
+    else if (g_str_equal(option, NOTIFIER_NO_ALLOW))
+        *offer = OFFER_NONE;
+    else if (g_str_equal(option, NOTIFIER_LOCAL_PORT))
+        *offer = OFFER_LOCAL_PORT;
+    else
+        return false;
+
+    return true;
+}
+
 static bool parse_arguments(int argc, char **argv, Prompt *prompt) {
-    bool has_option = argc == 7 && g_str_equal(argv[6], NOTIFIER_NO_ALLOW);
-    if (argc != 6 && !has_option)
+    if (argc != 6 && argc != 7)
         return false;
 
     prompt->id = argv[1];
@@ -221,8 +240,7 @@ static bool parse_arguments(int argc, char **argv, Prompt *prompt) {
     prompt->body = argv[3];
     prompt->remember_label = argv[4];
     prompt->dialog_label = argv[5];
-    prompt->offers_allow = !has_option;
-    return true;
+    return parse_offer(argv[6], &prompt->offer);
 }
 
 int main(int argc, char **argv) {

@@ -3,18 +3,30 @@
 #include "protocol/wording/words.h"
 
 const Choice choice_table[CHOICE_COUNT] = {
-    {'y', VERDICT_ALLOW, SCOPE_RUN, "Allow", "Allow", "Allowed"},
-    {'o', VERDICT_ALLOW, SCOPE_ONCE, "Once", "Allow once", "Allowed once"},
-    {'p', VERDICT_ALLOW, SCOPE_PROJECT, "Always in this project", "Always allow in this project",
+    {OFFER_USUAL, 'y', VERDICT_ALLOW, SCOPE_RUN, "Allow", "Allow", "Allowed"},
+    {OFFER_USUAL, 'o', VERDICT_ALLOW, SCOPE_ONCE, "Once", "Allow once", "Allowed once"},
+    {OFFER_USUAL, 'p', VERDICT_ALLOW, SCOPE_PROJECT, "Always in this project", "Always allow in this project",
      "Always allowed in this project"},
-    {'a', VERDICT_ALLOW, SCOPE_ALWAYS, "Always", "Always allow, in every project", "Always allowed"},
-    {'n', VERDICT_DENY, SCOPE_RUN, "Deny", "Deny", "Denied"},
-    {'\033', VERDICT_DENY, SCOPE_ONCE, NULL, "Dismiss", "Dismissed"},
+    {OFFER_USUAL, 'a', VERDICT_ALLOW, SCOPE_ALWAYS, "Always", "Always allow, in every project", "Always allowed"},
+    {OFFER_LOCAL_PORT, 'y', VERDICT_ALLOW, SCOPE_RUN, "This computer only", "Allow on this computer only", "Allowed"},
+    {OFFER_LOCAL_PORT, 'o', VERDICT_ALLOW, SCOPE_ONCE, NULL, "Allow once, on this computer only", "Allowed once"},
+    {OFFER_LOCAL_PORT, 'p', VERDICT_ALLOW, SCOPE_PROJECT, "The same, always in this project",
+     "Always allow in this project, on this computer only", "Always allowed in this project"},
+    {OFFER_LOCAL_PORT, 'a', VERDICT_ALLOW, SCOPE_ALWAYS, "The same, always",
+     "Always allow in every project, on this computer only", "Always allowed"},
+    {OFFER_OPEN_PORT, 'w', VERDICT_ALLOW, SCOPE_RUN, "Whole network", "Open to the whole network", "Allowed"},
+    {OFFER_ALWAYS, 'n', VERDICT_DENY, SCOPE_RUN, "Deny", "Deny", "Denied"},
+    {OFFER_ALWAYS, '\033', VERDICT_DENY, SCOPE_ONCE, NULL, "Dismiss", "Dismissed"},
 };
 
 bool choice_is_offered(const Choice *choice, const Request *request) {
-    if (choice->verdict == VERDICT_DENY)
+    if (choice->offer == OFFER_ALWAYS)
         return true;
+
+    bool is_for_ports = choice->offer != OFFER_USUAL;
+    bool is_port = request_local_target(request) != NULL;
+    if (is_for_ports != is_port)
+        return false;
 
     /* No grant is stored for a URL, so there is only one way to allow it. */
     if (request->kind == KIND_URL)
@@ -40,12 +52,17 @@ const Choice *choice_for_key(char key, const Request *request) {
 }
 
 Answer choice_to_answer(const Choice *choice, const Request *request) {
-    return (Answer){.request = request->id, .verdict = choice->verdict, .scope = choice->scope, .by = DECIDER_TERMINAL};
+    Answer answer = {
+        .request = request->id, .verdict = choice->verdict, .scope = choice->scope, .by = DECIDER_TERMINAL};
+    if (choice->offer == OFFER_LOCAL_PORT)
+        answer.target = request_local_target(request);
+    return answer;
 }
 
 char *choice_describe(const Choice *choice, const Request *request) {
     g_autofree char *agent = words_visible(request->agent);
-    g_autofree char *action = words_action(request->kind, request->target);
+    const char *target = choice->offer == OFFER_LOCAL_PORT ? request_local_target(request) : request->target;
+    g_autofree char *action = words_action(request->kind, target);
     const char *verb = choice->verdict == VERDICT_ALLOW ? "may" : "may not";
 
     return g_strdup_printf("%s: %s %s %s", choice->outcome, agent, verb, action);

@@ -4,7 +4,16 @@
 #include "protocol/answer.h"
 #include "protocol/request.h"
 
+/* Which requests a choice is offered for. A port that can be kept to this computer has ways of its own to allow it. */
+typedef enum {
+    OFFER_ALWAYS,
+    OFFER_USUAL,      /* for all but such a port */
+    OFFER_LOCAL_PORT, /* for such a port, which it keeps to this computer */
+    OFFER_OPEN_PORT,  /* for such a port, which it opens to the network */
+} Offer;
+
 typedef struct {
+    Offer offer;
     char key;
     Verdict verdict;
     Scope scope;
@@ -13,7 +22,7 @@ typedef struct {
     const char *outcome;  /* in the line that the answer leaves */
 } Choice;
 
-enum { CHOICE_COUNT = 6 };
+enum { CHOICE_COUNT = 11 };
 extern const Choice choice_table[CHOICE_COUNT];
 
 bool choice_is_offered(const Choice *choice, const Request *request);
@@ -24,7 +33,7 @@ bool choice_is_lasting(const Choice *choice);
 /* What a key chooses for this request, or NULL. */
 const Choice *choice_for_key(char key, const Request *request);
 
-/* The answer borrows the request's ID. */
+/* The answer borrows the request's strings. */
 Answer choice_to_answer(const Choice *choice, const Request *request);
 
 /* "Allowed once: claude may read the folder ~/Documents". It is safe to show. */
