@@ -30,6 +30,7 @@ static bool is_routine(const Inquiry *inquiry, const Outcome *outcome) {
     case REASON_OTHER_PROCESS: /* Tools like ps try every process. */
     case REASON_NO_SERVER:
     case REASON_GIT_COPIES:
+    case REASON_DISPENSABLE:
         return true;
     case REASON_TOO_BROAD: /* Many tools list each folder above their own. */
         return outcome->kind == KIND_READ;

@@ -22,6 +22,7 @@ Setup *setup_new(const char *agent, const char *project) {
     setup->cache = places_cache(agent);
     setup->caches = g_ptr_array_new_with_free_func(cache_free);
     setup->sandboxes = g_ptr_array_new_with_free_func(own_sandbox_free);
+    setup->folders = g_ptr_array_new_with_free_func(g_free);
     setup->notes = g_ptr_array_new_with_free_func(g_free);
     return setup;
 }
@@ -112,6 +113,7 @@ void setup_free(Setup *setup) {
     g_strfreev(setup->defaults);
     g_free(setup->sandbox_flag);
     g_ptr_array_unref(setup->sandboxes);
+    g_ptr_array_unref(setup->folders);
     g_ptr_array_unref(setup->notes);
     g_free(setup);
 }

@@ -16,6 +16,7 @@ typedef struct {
     char *sandbox_flag;    /* what switches the agent's own sandbox off, or NULL */
     bool asks_at_lookup;   /* a new host asks when its name is looked up, and not only at the connect */
     GPtrArray *sandboxes;  /* of OwnSandbox */
+    GPtrArray *folders;    /* those that a launch makes if they are missing */
     GPtrArray *notes;      /* for the user: what does not apply as usual, and why. setup_scan() may add more */
     bool has_secrets;      /* set by setup_scan() */
 } Setup;

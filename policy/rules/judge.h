@@ -92,6 +92,7 @@ typedef enum {
     REASON_NO_SERVER,
     REASON_ADDRESS_SORTING,
     REASON_GIT_COPIES, /* git copies an object that it cannot link */
+    REASON_DISPENSABLE,
 
     REASON_FACT_MISSING,
 } Reason;

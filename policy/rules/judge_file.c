@@ -267,9 +267,25 @@ static bool has_nothing_to_ask_for(const Case *c, const Rule *asker) {
     return asker->effect != EFFECT_GUARD && judge_is_too_broad(c->subject, c->policy, asker->target);
 }
 
+static bool has_dispensable_name(const Case *c, const char *path) {
+    return known_places_match(policy_places(c->policy), PLACE_DISPENSABLE, strrchr(path, '/') + 1);
+}
+
+/* Python, for one, tries to save bytecode beside each module that it imports. */
+static bool makes_dispensable(const Case *c) {
+    if (c->kind != KIND_WRITE || !c->facts->is_absent)
+        return false;
+
+    g_autofree char *folder = g_path_get_dirname(c->target);
+    return has_dispensable_name(c, c->target) || has_dispensable_name(c, folder);
+}
+
 static Outcome spare_useless_prompt(const Case *c, Outcome ask) {
     if (has_nothing_to_ask_for(c, ask.rule))
         return deny_instead(ask, REASON_TOO_BROAD);
+
+    if (makes_dispensable(c))
+        return deny_instead(ask, REASON_DISPENSABLE);
 
     /* git links the objects of a local clone, and copies them if it cannot. That needs no more than reading. */
     if (c->action == ACTION_LINK && c->facts->is_read_only && git_is_object(c->target, c->subject->git_dir))

@@ -3,10 +3,9 @@
 #include <fnmatch.h>
 
 static const char *const keys[PLACE_LISTS] = {
-    [PLACE_CONTAINER] = "container",
-    [PLACE_SHARED] = "shared",
-    [PLACE_RESERVED_NAME] = "reserved-name",
-    [PLACE_RESERVED_SOCKET] = "reserved-socket",
+    [PLACE_CONTAINER] = "container",         [PLACE_SHARED] = "shared",
+    [PLACE_RESERVED_NAME] = "reserved-name", [PLACE_RESERVED_SOCKET] = "reserved-socket",
+    [PLACE_DISPENSABLE] = "dispensable",
 };
 
 struct KnownPlaces {
@@ -36,6 +35,8 @@ static bool check_form(PlaceList list, const char *pattern, GError **error) {
         return fail(error, "a shared folder is an absolute path, such as /var/*");
     if (list == PLACE_RESERVED_NAME && strchr(pattern, '/'))
         return fail(error, "a reserved name has no slash, such as tmux-*");
+    if (list == PLACE_DISPENSABLE && strchr(pattern, '/'))
+        return fail(error, "a dispensable folder is a name with no slash, such as __pycache__");
     if (list == PLACE_RESERVED_SOCKET && pattern[0] != '@')
         return fail(error, "a reserved socket is an abstract one, such as @/tmp/dbus-*");
     return true;
@@ -52,7 +53,7 @@ bool known_places_add(KnownPlaces *places, const char *key, const char *pattern,
         g_ptr_array_add(places->patterns[list], g_strdup(stored));
         return true;
     }
-    return fail(error, "unknown key '%s'; use container, shared, reserved-name or reserved-socket", key);
+    return fail(error, "unknown key '%s'; use container, shared, reserved-name, reserved-socket or dispensable", key);
 }
 
 bool known_places_match(const KnownPlaces *places, PlaceList list, const char *text) {

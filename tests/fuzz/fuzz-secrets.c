@@ -15,6 +15,10 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     g_autofree char *command = secrets_scrub_command(lines, known);
     g_assert_null(strcasestr(command, SECRET));
 
+    (void)secrets_in_settings(text);
+    if (lines[0] && lines[1])
+        (void)secrets_in_git_setting(lines[0], lines[1]);
+
     g_auto(GStrv) values = secrets_values(lines);
     g_free(secrets_scrub(text, (const char *const *)values));
     return 0;

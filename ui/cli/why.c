@@ -63,6 +63,8 @@ static const char *describe_reason(Reason reason) {
         return "is a folder that every run may list";
     case REASON_NEW_SCRATCH:
         return "does not exist, and a run may make new names in a temporary folder";
+    case REASON_DISPENSABLE:
+        return "is something that programs do without, so making it is refused with no prompt";
     case REASON_PRIVATE_ADDRESS:
         return "cannot be reached from another machine";
     default:
