@@ -24,6 +24,7 @@ broker_sources = files(
   'client/methods.c',
   'client/prompts.c',
   'exec/exec.c',
+  'exec/obstacles.c',
   'exec/program.c',
   'exec/restart.c',
   'fs/attributes.c',

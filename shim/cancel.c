@@ -5,10 +5,12 @@
 
 /*
  * glibc exports these two without declaring them. Unlike pthread_cleanup_push(), they run the handler while the
- * cancelled frames are still on the stack, and they stay sound when a signal handler leaves by longjmp().
+ * cancelled frames are still on the stack, and they stay sound when a signal handler leaves by longjmp(). Before
+ * glibc 2.34 they are in libpthread, which only a program that can cancel a thread is sure to have loaded.
  */
-void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *), void *data);
-void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+__attribute__((weak)) void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *),
+                                                 void *data);
+__attribute__((weak)) void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
 _Atomic bool pthread_cancel_was_called;
 
@@ -18,14 +20,14 @@ static __typeof__(_Unwind_GetIP) *_Atomic unwind_get_address;
 static __typeof__(_Unwind_GetGR) *_Atomic unwind_get_register;
 
 static void load_unwinder(void) {
-    void *library = dlopen("libgcc_s.so.1", RTLD_NOW);
+    void *library = load_library("libgcc_s.so.1");
     if (!library)
         return;
 
-    unwind_get_address = dlsym(library, "_Unwind_GetIP");
-    unwind_get_register = dlsym(library, "_Unwind_GetGR");
+    unwind_get_address = find_symbol(library, "_Unwind_GetIP");
+    unwind_get_register = find_symbol(library, "_Unwind_GetGR");
     if (unwind_get_address && unwind_get_register)
-        unwind_backtrace = dlsym(library, "_Unwind_Backtrace");
+        unwind_backtrace = find_symbol(library, "_Unwind_Backtrace");
 }
 
 /* The cancelled thread cannot load the unwinder itself, since this one may hold the loader's lock and wait for it. */

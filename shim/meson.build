@@ -1,5 +1,9 @@
 # It is loaded into every program of a run, so it brings no sanitizer and defines what fortified headers would rename.
 # Fedora and Arch fortify through -Wp, which outranks a plain -U.
-shared_module('askfirst-shim', 'cancel.c', 'open.c', 'retry.c', 'socket.c',
+#
+# A program may bring a C library of its own, however old. So the shim is linked with none, and asks for no version of
+# any symbol; nor does it pack its relocations, which takes glibc 2.36.
+shared_module('askfirst-shim', 'cancel.c', 'exe.c', 'next.c', 'open.c', 'retry.c', 'socket.c',
   include_directories: root, c_args: ['-Wp,-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-Wno-missing-prototypes'],
+  link_args: ['-nodefaultlibs', '-lgcc', cc.get_supported_link_arguments('-Wl,-z,nopack-relative-relocs')],
   override_options: ['b_sanitize=none'], install: true, install_dir: helper_dir)

@@ -103,13 +103,6 @@ static long open_in_broker(const Open *open) {
     return result;
 }
 
-static bool ends_with(const char *text, const char *suffix) {
-    size_t length = strlen(text);
-    if (length < strlen(suffix))
-        return false;
-    return memcmp(text + length - strlen(suffix), suffix, strlen(suffix)) == 0;
-}
-
 /*
  * Whether the kernel may have opened the resolver's configuration, of which the broker has a version without the search
  * list. The name is only a guess that costs no system call; the broker goes by the inode. The path is looked at only
@@ -128,6 +121,15 @@ static bool may_be_resolver_file(const Open *open, long fd) {
     if ((open->flags & O_CREAT) && st.st_size == 0)
         return false;
     return S_ISREG(st.st_mode);
+}
+
+/* Whether the kernel may have followed /proc/self/exe to an image. The broker follows it to the program. */
+static bool may_be_image(const Open *open, long fd) {
+    if ((open->flags & O_PATH) || !ends_with(open->path, "/exe"))
+        return false;
+
+    struct stat st = {0};
+    return stat_at((int)fd, "", AT_EMPTY_PATH, &st) && st.st_nlink == 0;
 }
 
 /*
@@ -151,7 +153,7 @@ static long open_in_kernel_or_broker(const Open *open) {
         return open_in_broker(open);
     }
 
-    if (result >= 0 && may_be_resolver_file(open, result)) {
+    if (result >= 0 && (may_be_resolver_file(open, result) || may_be_image(open, result))) {
         close_uncancellable(result);
         return open_in_broker(open);
     }

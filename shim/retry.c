@@ -23,9 +23,13 @@ static bool was_interrupted(int result) {
     return result < 0 && errno == EINTR;
 }
 
+/* An old C library lacks some of these, and a program that looks for one by name then finds only the shim's. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are lists of parameters and of arguments */
 #define RETRY(name, parameters, arguments)                                                                             \
     int name parameters {                                                                                              \
+        if (!NEXT(name))                                                                                               \
+            return (int)libc_result(-ENOSYS);                                                                          \
+                                                                                                                       \
         int saved_errno = errno;                                                                                       \
         for (;;) {                                                                                                     \
             int result = NEXT(name) arguments;                                                                         \

@@ -1,6 +1,7 @@
 """Programs outside the floor."""
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -78,3 +79,78 @@ def test_new_program_runs_without_asking(world, folder):
     """Many times: a descriptor that the broker is slow to close makes the file busy."""
     script = f"for n in $(seq 200); do cp /bin/echo {folder}/echo$n; {folder}/echo$n ran; done"
     assert world.sh(script) == "ran\n" * 200
+
+
+AGAIN = r"""
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Starts itself again in each of the usual ways, and prints the size of its own file each time. */
+int main(int argc, char **argv) {
+    struct stat st;
+    if (fstat(open("/proc/self/exe", O_RDONLY), &st) < 0)
+        return 1;
+    dprintf(1, "%ld\n", st.st_size);
+
+    char link[4096] = "";
+    if (readlink("/proc/self/exe", link, sizeof link - 1) < 0)
+        return 1;
+    memset(argv[0], 'x', strlen(argv[0])); /* as Chromium changes its title */
+    if (argc == 1)
+        execl("/proc/self/exe", "again", "1", NULL);
+    if (argc == 2)
+        execl(link, "again", "1", "2", NULL);
+    return argc != 3;
+}
+"""
+
+
+@pytest.mark.parametrize("build", ["gcc -O2 -D_FORTIFY_SOURCE=2", "gcc -static", "musl-gcc"])
+@pytest.mark.parametrize("shim", ["--", "--unset=LD_PRELOAD"], ids=["shim", "no-shim"])
+def test_approved_program_starts_itself_again(world, build, shim):
+    put(world.sibling / "again.c", AGAIN)
+    world.host(f"{build} -o again again.c", cwd=world.sibling)
+    run = world.start("env", shim, "../lib/again")
+    world.allow(world.request("exec", world.sibling))
+    assert run.finish() == (0, f"{(world.sibling / 'again').stat().st_size}\n" * 3, "")
+
+
+def test_approved_node_knows_its_path_and_spawns_it(world):
+    node = shutil.copy(shutil.which("node"), world.sibling)
+    script = "console.log(child_process.execFileSync(process.execPath, ['-p', 'process.execPath']).toString().trim())"
+    run = world.start("env", node, "-e", script)
+    world.allow(world.request("exec", world.sibling))
+    assert run.finish().out == f"{node}\n"
+
+
+def test_approved_program_resolves_its_own_link(world):
+    python = shutil.copy(sys.executable, world.sibling)
+    run = world.start("env", python, "-c", """if True:
+        import ctypes
+        libc = ctypes.CDLL(None)
+        libc.realpath.restype = ctypes.c_char_p
+        print(libc.realpath(b"/proc/self/exe", None).decode(), libc.realpath(b"/missing/exe", None))""")
+    world.allow(world.request("exec", world.sibling))
+    assert run.finish().out == f"{python} None\n"
+
+
+def test_forged_image_opens_nothing(world):
+    """Any process can run from a memfd that is named as an image is."""
+    source = """if True:
+        import os, sys
+        image = os.memfd_create("askfirst/.." + sys.argv[1])
+        os.write(image, open("/bin/cat", "rb").read())
+        os.execve(image, ["cat", "/proc/self/exe"], os.environ)"""
+    assert world.python(source, world.project / "hello.txt") == "hello\n"
+    assert world.python(source, world.taxes, flags=["--no-ask"], status=1) == ""
+
+
+def test_shim_needs_no_version_of_the_c_library(world):
+    """A program with an older glibc of its own would not start otherwise."""
+    dynamic = world.sh('readelf --dynamic "${LD_PRELOAD##*:}"')
+    assert "(SYMTAB)" in dynamic
+    assert [tag for tag in ("(VERNEED)", "(NEEDED)", "(RELR)") if tag in dynamic] == []

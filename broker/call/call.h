@@ -35,6 +35,7 @@ typedef struct {
     Refusal refusal;
     GBytes *checked_content; /* the bytes that the judge was told are harmless, or NULL */
     char *unknown_scratch;   /* the identity of a name in /tmp that only the daemon can know the owner of, or NULL */
+    bool met_image;          /* The path led through an image to its program, where the kernel would not follow. */
 
     /* See claims.h. */
     guint64 releases_seen;

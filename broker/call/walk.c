@@ -3,6 +3,7 @@
 #include "base/disk.h"
 #include "broker/call/target.h"
 #include "broker/kernel/process.h"
+#include "shim/mark.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -81,6 +82,11 @@ static int follow_to_own_fd(Walk *walk, const char *name) {
     return 0;
 }
 
+static bool leads_to_image(int link, char program[static IMAGE_LINK_SIZE]) {
+    char text[PATH_MAX];
+    return path_read_link(link, "", text) >= 0 && image_link_to_program(text, program);
+}
+
 /* The kernel would follow these as the broker: to the broker's own folder, and into any process of the user. */
 static int follow_in_proc(Walk *walk, int link, const char *name) {
     const Call *call = walk->call;
@@ -109,6 +115,12 @@ static int follow_in_proc(Walk *walk, int link, const char *name) {
 
     if (process_is_member(owner) <= 0)
         return -EACCES;
+
+    char program[IMAGE_LINK_SIZE];
+    if (g_str_equal(name, "exe") && leads_to_image(link, program)) {
+        walk->call->pass.met_image = true;
+        return prepend(walk, program);
+    }
     return move_to(walk, negative_errno(openat(walk->at, name, O_PATH | O_CLOEXEC)));
 }
 

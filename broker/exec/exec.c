@@ -1,8 +1,9 @@
 #include "broker/exec/exec.h"
 
 #include "broker/call/resolve.h"
-#include "broker/exec/program.h"
+#include "broker/exec/obstacles.h"
 #include "broker/exec/restart.h"
+#include "shim/mark.h"
 
 #include <string.h>
 
@@ -25,8 +26,15 @@ static bool resolve_program(Call *call, const Exec *exec, char path[static PATH_
         return false;
     if (call_read_string(call, exec->path, path, PATH_MAX) < 0)
         return false;
-    if (resolve_object(call, exec->dirfd, path, flags, file) < 0)
+
+    /* A program that starts itself again may name the text that it read from /proc/self/exe. */
+    char program[IMAGE_LINK_SIZE];
+    bool names_image = image_link_to_program(path, program);
+    if (resolve_object(call, exec->dirfd, names_image ? program : path, flags, file) < 0)
         return false;
+
+    if (names_image)
+        call->pass.met_image = true;
     return !file->has_no_path && is_executable(file);
 }
 
@@ -76,11 +84,17 @@ static Result execute(const Access *access, Call *call, const Exec *exec) {
 
     Program program;
     program_inspect(fd, &program);
+    int r = obstacles_check(&target, &program);
+    if (r < 0)
+        return result_of(r);
+
     bool interpreter_is_in_floor = false;
     Result checked = check_interpreter(access, call, &program, &interpreter_is_in_floor);
     if (!result_succeeded(checked))
         return checked;
-    if (interpreter_is_in_floor && floor_executes(access->sources.floor, target.path))
+
+    bool is_in_floor = interpreter_is_in_floor && floor_executes(access->sources.floor, target.path);
+    if (is_in_floor && !call->pass.met_image)
         return result_continue();
 
     AUTO_FD int image = program_image(fd, &program, name_to_start(exec, &program, path, &target));

@@ -1,6 +1,7 @@
 #include "broker/exec/program.h"
 
 #include "base/places.h"
+#include "broker/launcher/image.h"
 #include "broker/launcher/plan.h"
 
 #include <elf.h>
@@ -9,13 +10,8 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 
-#ifndef MFD_EXEC
-#define MFD_EXEC 0x10U
-#endif
-
 enum {
     HEADER_SIZE = 256, /* as much as the kernel looks at */
-    MAX_MEMFD_NAME = 200,
     COPY_STEP = 1 << 30,
 };
 
@@ -53,6 +49,18 @@ static bool is_elf_program(const Elf64_Ehdr *header) {
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
         return false;
     return header->e_type == ET_EXEC || header->e_type == ET_DYN;
+}
+
+/* One for another machine is left to binfmt_misc, whose emulator is a 64-bit program. */
+static bool is_native_32_bit_program(const Elf64_Ehdr *header) {
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS32)
+        return false;
+
+#if defined(__x86_64__)
+    return header->e_machine == EM_386 || header->e_machine == EM_X86_64;
+#else
+    return header->e_machine == EM_ARM;
+#endif
 }
 
 static ProgramType read_loader_name(int fd, const Elf64_Phdr *segment, Program *program) {
@@ -95,22 +103,14 @@ void program_inspect(int fd, Program *program) {
         program->type = inspect_script(header.text + strlen(SHEBANG), program);
     else if (is_elf_program(&header.elf))
         program->type = inspect_elf(fd, &header.elf, program);
-}
-
-static int create_executable_memfd(const char *name) {
-    g_autofree char *short_name = g_strndup(name, MAX_MEMFD_NAME);
-    int fd = memfd_create(short_name, MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
-
-    /* Before Linux 6.3 the flag is unknown, and every memfd is executable. */
-    if (fd < 0 && errno == EINVAL)
-        fd = memfd_create(short_name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    return negative_errno(fd);
+    else if (is_native_32_bit_program(&header.elf))
+        program->type = PROGRAM_32_BIT;
 }
 
 static int copy_to_memfd(int source, const char *name) {
-    AUTO_FD int image = create_executable_memfd(name);
+    AUTO_FD int image = image_create(name);
     if (image < 0)
-        return image;
+        return -errno;
 
     off_t offset = 0;
     for (;;) {
@@ -181,7 +181,7 @@ static int unsealed_image(int fd, const Program *program, const char *name) {
     }
 
     if (program->type == PROGRAM_DYNAMIC) {
-        const char *words[PLAN_MAX_WORDS] = {program->interpreter, "--argv0", PLAN_OWN_NAME, name};
+        const char *words[PLAN_MAX_WORDS] = {PLAN_LOAD, program->interpreter, name};
         return launcher_image(words, name);
     }
     return -ENOEXEC;

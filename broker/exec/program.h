@@ -5,7 +5,7 @@
 
 #include <limits.h>
 
-typedef enum { PROGRAM_OTHER, PROGRAM_SCRIPT, PROGRAM_DYNAMIC, PROGRAM_STATIC } ProgramType;
+typedef enum { PROGRAM_OTHER, PROGRAM_SCRIPT, PROGRAM_DYNAMIC, PROGRAM_STATIC, PROGRAM_32_BIT } ProgramType;
 
 typedef struct {
     ProgramType type;
@@ -13,7 +13,7 @@ typedef struct {
     const char *argument;       /* from a script's first line; NULL, or within `interpreter` */
 } Program;
 
-/* A file that cannot be read, or is neither a script nor a 64-bit ELF program, is PROGRAM_OTHER. */
+/* A file that cannot be read, or is neither a script nor an ELF program, is PROGRAM_OTHER. */
 void program_inspect(int fd, Program *program);
 
 /* `name` is what the interpreter or loader is to open. Returns a sealed memfd, or a negative errno. */

@@ -1,44 +1,81 @@
 /* Starts a program that lies beyond the floor, through its interpreter or loader. It is as confined as its caller. */
+#include "broker/launcher/image.h"
 #include "broker/launcher/plan.h"
 
 #include <err.h>
-#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* As a shell exits. */
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
+enum { MAX_LEADING = 4 };
+
 /* The plan has external linkage, so that the compiler cannot assume that its words are still empty. */
 extern Plan plan;
 Plan plan = {.magic = PLAN_MAGIC};
 
-/* Puts the plan's words at the start of `arguments`, and returns how many there are. */
-static size_t copy_plan_words(char **arguments, char *own_name) {
+_Noreturn static void give_up(const char *program) {
+    err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "%s", program);
+}
+
+/* The caller's arguments, with `leading` in place of argv[0]. A NULL among those ends them early. */
+static char **arguments_after(char *const leading[static MAX_LEADING], int argc, char **argv) {
+    char **arguments = calloc(MAX_LEADING + argc, sizeof *arguments);
+    if (!arguments)
+        give_up(leading[0]);
+
     size_t count = 0;
-    char *word = plan.words;
-    while (word[0] != '\0' && count < PLAN_MAX_WORDS) {
-        arguments[count] = strcmp(word, PLAN_OWN_NAME) == 0 ? own_name : word;
+    while (count < MAX_LEADING && leading[count]) {
+        arguments[count] = leading[count];
         count++;
-        word += strlen(word) + 1;
     }
-    return count;
+
+    memcpy(arguments + count, argv + 1, argc * sizeof *argv);
+    return arguments;
+}
+
+/* The loader runs from a copy that is named after the program, so that /proc/self/exe tells which program this is. */
+_Noreturn static void load(char *loader, char *program, int argc, char **argv) {
+    struct stat st;
+    int source = open(loader, O_RDONLY | O_CLOEXEC);
+    if (source < 0 || fstat(source, &st) < 0)
+        give_up(loader);
+
+    const char *bytes = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, source, 0);
+    if (bytes == MAP_FAILED)
+        give_up(loader);
+
+    int image = image_create(program);
+    if (image < 0 || write(image, bytes, st.st_size) != st.st_size)
+        give_up(loader);
+
+    /* The loader of glibc before 2.33 lacks the option, and gives the program its path as argv[0]. */
+    bool has_option = memmem(bytes, st.st_size, "argv0", strlen("argv0")) != NULL;
+    char *with_option[MAX_LEADING] = {loader, "--argv0", argv[0], program};
+    char *without[MAX_LEADING] = {loader, program};
+
+    fexecve(image, arguments_after(has_option ? with_option : without, argc, argv), environ);
+    give_up(loader);
 }
 
 int main(int argc, char **argv) {
-    if (argc < 1 || plan.words[0] == '\0')
+    char *words[MAX_LEADING] = {0};
+    char *word = plan.words;
+    for (int i = 0; i < PLAN_MAX_WORDS && word[0] != '\0'; i++) {
+        words[i] = word;
+        word += strlen(word) + 1;
+    }
+
+    if (argc < 1 || !words[0])
         errx(EXIT_CANNOT_EXECUTE, "this program is started by askfirst run");
+    if (words[2] && strcmp(words[0], PLAN_LOAD) == 0)
+        load(words[1], words[2], argc, argv);
 
-    const char *program = plan.words;
-    char **arguments = calloc(PLAN_MAX_WORDS + argc, sizeof *arguments);
-    if (!arguments)
-        err(EXIT_CANNOT_EXECUTE, "%s", program);
-
-    /* The caller's arguments follow, without argv[0] and with the NULL that ends them. */
-    size_t count = copy_plan_words(arguments, argv[0]);
-    memcpy(arguments + count, argv + 1, argc * sizeof *argv);
-
-    execv(program, arguments);
-    err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "%s", program);
+    execv(words[0], arguments_after(words, argc, argv));
+    give_up(words[0]);
 }
