@@ -14,7 +14,7 @@ OLD_KERNEL = pytest.mark.parametrize("env", [{}, {"ASKFIRST_LANDLOCK_ABI": "2"}]
 REFUSED = ("EPERM", "EACCES", "ENOSYS")
 
 
-@pytest.mark.parametrize("name", ["openat2", "clone3", "io_uring_setup"])
+@pytest.mark.parametrize("name", ["clone3", "io_uring_setup"])
 def test_calls_that_hide_their_arguments_are_missing(world, name):
     assert world.probe().syscall(name, 0, 0, 0, 0).outcome == "ENOSYS"
 

@@ -28,14 +28,23 @@ typedef struct {
     bool is_routine; /* Programs meet it all the time and do without, so it is not logged. */
 } Refusal;
 
+/* How a call's path is looked up. */
+typedef struct {
+    guint64 restrictions; /* openat2's RESOLVE_* flags */
+    int dirfd;            /* where those start from; set only with them */
+
+    /* The kernel might end elsewhere: the call's flags can still change, or the path led through an image. */
+    bool is_brokers_alone;
+} PathLookup;
+
 /* What one pass of a handler found. A call that starts over starts with none of it. */
 typedef struct {
     Policy *policy; /* as it was when the pass began */
     guint generation;
+    PathLookup lookup;
     Refusal refusal;
     GBytes *checked_content; /* the bytes that the judge was told are harmless, or NULL */
     char *unknown_scratch;   /* the identity of a name in /tmp that only the daemon can know the owner of, or NULL */
-    bool met_image;          /* The path led through an image to its program, where the kernel would not follow. */
 
     /* See claims.h. */
     guint64 releases_seen;

@@ -2,6 +2,7 @@
 
 #include "base/disk.h"
 #include "base/path.h"
+#include "broker/call/long_path.h"
 #include "broker/kernel/kernel.h"
 
 #include <linux/openat2.h>
@@ -66,6 +67,8 @@ static int describe(const Call *call, Target *target) {
         r = read_directory_path(call->listener, target->unjudged.fd, path);
     else
         r = fd_read_path(call->listener, target->unjudged.fd, path);
+    if (r == -ENAMETOOLONG && S_ISDIR(target->st.st_mode))
+        return long_path_of_directory(target->unjudged.fd, &target->path);
     if (r < 0)
         return r;
 
@@ -76,24 +79,32 @@ static int describe(const Call *call, Target *target) {
     return 0;
 }
 
-/* `restriction` is one of openat2's RESOLVE_* flags. */
-static int pin_object(int base, const char *path, int flags, guint64 restriction) {
+static bool is_restricted(const Call *call, guint64 restriction) {
+    return call->pass.lookup.restrictions & restriction;
+}
+
+static bool starts_at_root(const Call *call, const char *path) {
+    return path[0] == '/' && !is_restricted(call, RESOLVE_IN_ROOT);
+}
+
+/* `restriction` is one of openat2's RESOLVE_* flags, and adds to those of the call. */
+static int pin_object(const Call *call, int base, const char *path, int flags, guint64 restriction) {
     int open_flags = 0;
     if (!(flags & LOOKUP_FOLLOW))
         open_flags |= O_NOFOLLOW;
     if (flags & LOOKUP_DIRECTORY)
         open_flags |= O_DIRECTORY;
-    return negative_errno(path_pin(base, path, open_flags, restriction));
+    return negative_errno(path_pin(base, path, open_flags, restriction | call->pass.lookup.restrictions));
 }
 
 static char *path_as_spelled(const Call *call, int base, const char *path) {
-    if (path[0] == '/')
+    if (starts_at_root(call, path))
         return g_canonicalize_filename(path, "/");
 
     char start[PATH_MAX];
     if (fd_read_path(call->listener, base, start) < 0 || start[0] != '/')
         return NULL;
-    return g_canonicalize_filename(path, start);
+    return g_canonicalize_filename(path_skip_slashes(path), start);
 }
 
 /*
@@ -101,7 +112,11 @@ static char *path_as_spelled(const Call *call, int base, const char *path) {
  * process. So its result stands only if it is found without those and lies outside /proc. The rest is walked by hand.
  */
 static int resolve_through_links(Call *call, int base, const char *path, int flags, Target *target) {
-    target->unjudged.fd = pin_object(base, path, flags, RESOLVE_NO_MAGICLINKS);
+    int pin = pin_object(call, base, path, flags, RESOLVE_NO_MAGICLINKS);
+    if (pin == -EXDEV || pin == -EAGAIN)
+        return pin;
+
+    target->unjudged.fd = pin;
     if (target->unjudged.fd >= 0 && describe(call, target) == 0 && !target->in_proc)
         return 0;
 
@@ -115,8 +130,8 @@ static int resolve_through_links(Call *call, int base, const char *path, int fla
 }
 
 static int resolve_from(Call *call, int base, const char *path, int flags, Target *target) {
-    int fd = pin_object(base, path, flags, RESOLVE_NO_SYMLINKS);
-    if (fd == -ELOOP) {
+    int fd = pin_object(call, base, path, flags, RESOLVE_NO_SYMLINKS);
+    if (fd == -ELOOP && !is_restricted(call, RESOLVE_NO_SYMLINKS)) {
         int r = resolve_through_links(call, base, path, flags, target);
         if (r < 0)
             return r;
@@ -129,14 +144,14 @@ static int resolve_from(Call *call, int base, const char *path, int flags, Targe
 
     /* An absolute path with no symlink in it is its own canonical form. */
     target->unjudged.fd = fd;
-    if (path[0] == '/')
+    if (starts_at_root(call, path))
         target->path = path_join_plainly("/", path);
     return describe(call, target);
 }
 
 /* Sets `*base` to where a relative path starts. An absolute one needs none. */
 static int take_base(Call *call, int dirfd, const char *path, int *base) {
-    if (path[0] == '/')
+    if (starts_at_root(call, path))
         return 0;
 
     int fd = call_take_fd(call, dirfd);
@@ -147,7 +162,23 @@ static int take_base(Call *call, int dirfd, const char *path, int *base) {
     return 0;
 }
 
-int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *target) {
+/* A file cannot be asked for its directory, so one whose path the kernel cannot tell is named through its entry. */
+static int name_through_entry(Call *call, int dirfd, const char *path, Target *target) {
+    g_auto(Target) entry = TARGET_INIT;
+    int r = resolve_entry(call, dirfd, path, &entry);
+
+    for (int links = 0; r == 0 && !entry.missing && links <= PATH_MAX_LINKS; links++) {
+        if (entry.st.st_dev == target->st.st_dev && entry.st.st_ino == target->st.st_ino) {
+            target->path = g_steal_pointer(&entry.path);
+            target->spelled = g_steal_pointer(&entry.spelled);
+            return 0;
+        }
+        r = resolve_entry_link(call, &entry);
+    }
+    return -ENAMETOOLONG;
+}
+
+static int find_object(Call *call, int dirfd, const char *path, int flags, Target *target) {
     if (!path[0] && !(flags & LOOKUP_EMPTY))
         return -ENOENT;
 
@@ -161,6 +192,19 @@ int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *t
 
     target->unjudged.fd = fd_steal(&base);
     return describe(call, target);
+}
+
+int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *target) {
+    int r = find_object(call, dirfd, path, flags, target);
+    bool is_pinned = target->unjudged.fd >= 0;
+    if (r != -ENAMETOOLONG || !is_pinned)
+        return r;
+
+    if (name_through_entry(call, dirfd, path, target) == 0)
+        return 0;
+
+    target->path = long_path_recall(&target->st);
+    return target->path ? 0 : -ENAMETOOLONG;
 }
 
 int resolve_open_file(Call *call, int fd, Target *target) {
@@ -187,6 +231,9 @@ static char *path_without_lookup(const Call *call, int base, const char *path) {
 }
 
 bool resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *path, int open_flags, Target *target) {
+    if (call->pass.lookup.restrictions)
+        return false;
+
     AUTO_FD int base = -1;
     if (take_base(call, dirfd, path, &base) < 0)
         return false;
@@ -256,6 +303,7 @@ static int resolve_entry_from(Call *call, int *base, const char *path, Target *t
     target->path = g_strconcat(g_str_equal(parent.path, "/") ? "" : parent.path, "/", name, NULL);
     if (parent.spelled)
         target->spelled = g_build_filename(parent.spelled, name, NULL);
+    long_path_remember(target->path);
     target->in_proc = parent.in_proc;
     target->is_dots = !name[0] || g_str_equal(name, ".") || g_str_equal(name, "..");
     target->ends_in_slash = path[last.end] == '/';
@@ -275,7 +323,27 @@ int resolve_entry(Call *call, int dirfd, const char *path, Target *target) {
     int r = take_base(call, dirfd, path, &base);
     if (r < 0)
         return r;
+
+    if (call->pass.lookup.restrictions)
+        target->given = g_strdup(path);
     return resolve_entry_from(call, &base, path, target);
+}
+
+/* Restrictions count from where the call started, so the link's text takes its place in the whole path. */
+static int resolve_link_from_start(Call *call, const char *text, Target *target) {
+    if (is_restricted(call, RESOLVE_NO_SYMLINKS))
+        return -ELOOP;
+
+    int kept = text[0] == '/' ? 0 : (int)find_last_name(target->given).start;
+    g_autofree char *path = g_strdup_printf("%.*s%s", kept, target->given, text);
+    target_clear(target);
+    return resolve_entry(call, call->pass.lookup.dirfd, path, target);
+}
+
+static int resolve_link_from_directory(Call *call, const char *text, Target *target) {
+    AUTO_FD int base = fd_steal(&target->unjudged.directory);
+    target_clear(target);
+    return resolve_entry_from(call, &base, text, target);
 }
 
 int resolve_entry_link(Call *call, Target *target) {
@@ -287,11 +355,9 @@ int resolve_entry_link(Call *call, Target *target) {
     if (!walk_may_follow(target->unjudged.directory, &target->st))
         return -EACCES;
 
-    AUTO_FD int base = fd_steal(&target->unjudged.directory);
     g_autofree char *spelled = g_strdup(target->spelled ? target->spelled : target->path);
-    target_clear(target);
-
-    int r = resolve_entry_from(call, &base, text, target);
+    int r =
+        target->given ? resolve_link_from_start(call, text, target) : resolve_link_from_directory(call, text, target);
     g_free(target->spelled);
     target->spelled = g_steal_pointer(&spelled);
     return r;

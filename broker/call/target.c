@@ -10,6 +10,7 @@ void target_clear(Target *target) {
     g_free(target->unjudged.name);
     g_free(target->path);
     g_free(target->spelled);
+    g_free(target->given);
     *target = (Target)TARGET_INIT;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
 
     char *path;    /* canonical; for a pipe, socket or memfd, the kernel's label */
     char *spelled; /* the same before symlinks were followed, or NULL if none were */
+    char *given;   /* an entry's path from the call's dirfd, if its lookup has restrictions; else NULL */
     struct stat st;
     int missing;      /* 0, or why an entry has no `st`, as a negative errno */
     int held_flags;   /* those of the caller's descriptor that the path named through /proc, or O_PATH */

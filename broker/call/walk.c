@@ -14,6 +14,8 @@
 
 typedef struct {
     Call *call;
+    int base;      /* where it began; borrowed */
+    int depth;     /* how many names it stands below that, where restrictions keep it there */
     int at;        /* where the walk stands */
     GString *rest; /* what is left of the path */
     int held_flags;
@@ -57,11 +59,21 @@ static int move_to(Walk *walk, int fd) {
     return 0;
 }
 
+static guint64 restricted(const Walk *walk, guint64 restrictions) {
+    return walk->call->pass.lookup.restrictions & restrictions;
+}
+
 /* Puts a path, or a symlink's text, in front of what is left. */
 static int prepend(Walk *walk, const char *text) {
     g_string_prepend(walk->rest, text);
     if (text[0] != '/')
         return 0;
+    if (restricted(walk, RESOLVE_BENEATH))
+        return -EXDEV;
+
+    walk->depth = 0;
+    if (restricted(walk, RESOLVE_IN_ROOT))
+        return move_to(walk, negative_errno(fcntl(walk->base, F_DUPFD_CLOEXEC, 0)));
     return move_to(walk, negative_errno(open("/", O_PATH | O_CLOEXEC)));
 }
 
@@ -110,6 +122,11 @@ static int follow_in_proc(Walk *walk, int link, const char *name) {
     pid_t owner = process_of_path(directory);
     if (!owner)
         return follow_text(walk, link);
+    if (restricted(walk, RESOLVE_NO_MAGICLINKS))
+        return -ELOOP;
+    if (restricted(walk, RESOLVE_BENEATH | RESOLVE_IN_ROOT | RESOLVE_NO_XDEV))
+        return -EXDEV;
+
     if (owner == caller.tgid && g_str_has_suffix(directory, "/fd"))
         return follow_to_own_fd(walk, name);
 
@@ -118,7 +135,7 @@ static int follow_in_proc(Walk *walk, int link, const char *name) {
 
     char program[IMAGE_LINK_SIZE];
     if (g_str_equal(name, "exe") && leads_to_image(link, program)) {
-        walk->call->pass.met_image = true;
+        walk->call->pass.lookup.is_brokers_alone = true;
         return prepend(walk, program);
     }
     return move_to(walk, negative_errno(openat(walk->at, name, O_PATH | O_CLOEXEC)));
@@ -140,14 +157,21 @@ static int step(Walk *walk, int flags) {
     g_autofree char *name = take_name(walk);
     walk->held_flags = O_PATH;
 
-    AUTO_FD int next = openat(walk->at, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    bool goes_up = g_str_equal(name, "..");
+    if (goes_up && walk->depth == 0 && restricted(walk, RESOLVE_BENEATH | RESOLVE_IN_ROOT))
+        return restricted(walk, RESOLVE_BENEATH) ? -EXDEV : 0;
+
+    AUTO_FD int next = path_pin(walk->at, name, O_NOFOLLOW, restricted(walk, RESOLVE_NO_XDEV));
     struct stat st;
     if (next < 0 || fstat(next, &st) < 0)
         return -errno;
 
     bool follows = walk->rest->len > 0 || (flags & LOOKUP_FOLLOW);
-    if (!S_ISLNK(st.st_mode) || !follows)
+    if (!S_ISLNK(st.st_mode) || !follows) {
+        if (!g_str_equal(name, "."))
+            walk->depth += goes_up ? -1 : 1;
         return move_to(walk, fd_steal(&next));
+    }
 
     walk->links++;
     if (walk->links > PATH_MAX_LINKS)
@@ -165,7 +189,7 @@ static bool is_directory(int fd) {
 }
 
 int walk_path(Call *call, int base, const char *path, int flags, int *held_flags) {
-    g_auto(Walk) walk = {.call = call, .at = -1, .rest = g_string_new(""), .held_flags = O_PATH};
+    g_auto(Walk) walk = {.call = call, .base = base, .at = -1, .rest = g_string_new(""), .held_flags = O_PATH};
     if (path[0] != '/') {
         walk.at = fcntl(base, F_DUPFD_CLOEXEC, 0);
         if (walk.at < 0)

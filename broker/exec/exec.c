@@ -34,7 +34,7 @@ static bool resolve_program(Call *call, const Exec *exec, char path[static PATH_
         return false;
 
     if (names_image)
-        call->pass.met_image = true;
+        call->pass.lookup.is_brokers_alone = true;
     return !file->has_no_path && is_executable(file);
 }
 
@@ -94,7 +94,7 @@ static Result execute(const Access *access, Call *call, const Exec *exec) {
         return checked;
 
     bool is_in_floor = interpreter_is_in_floor && floor_executes(access->sources.floor, target.path);
-    if (is_in_floor && !call->pass.met_image)
+    if (is_in_floor && !call->pass.lookup.is_brokers_alone)
         return result_continue();
 
     AUTO_FD int image = program_image(fd, &program, name_to_start(exec, &program, path, &target));

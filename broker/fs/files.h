@@ -22,6 +22,15 @@ typedef Result FileHandler(const Files *files, Call *call);
 /* open.c */
 FileHandler handle_open, handle_openat, handle_creat, handle_flock;
 
+/* Opens the path at `address` in the caller, as openat would. */
+Result open_at(const Files *files, Call *call, int dirfd, guint64 address, int flags, mode_t mode);
+
+/* The LOOKUP_* flags for an open's. */
+int open_lookup_flags(int open_flags);
+
+/* openat2.c */
+FileHandler handle_openat2;
+
 /* entry.c */
 FileHandler handle_mkdir, handle_mkdirat, handle_mknod, handle_mknodat, handle_symlink, handle_symlinkat, handle_unlink,
     handle_unlinkat, handle_rmdir;

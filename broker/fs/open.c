@@ -6,6 +6,8 @@
 #include "broker/fs/git_links.h"
 #include "broker/fs/resolv_conf.h"
 #include "broker/fs/saving.h"
+#include "broker/report/notices.h"
+#include "policy/config/device.h"
 #include "shim/mark.h"
 
 #include <linux/major.h>
@@ -67,6 +69,8 @@ static bool opens_at_once(const Target *target) {
 
 /* Leaving an open to the kernel saves handing a descriptor over, and is no more than a marked open could do. */
 static bool kernel_can_open(const Open *open, const Target *target) {
+    if (open->call->pass.lookup.is_brokers_alone)
+        return false;
     if (open_flags_write(open->flags) || (open->flags & O_CREAT))
         return false;
     if (!S_ISREG(target->st.st_mode) && !S_ISDIR(target->st.st_mode))
@@ -112,6 +116,12 @@ static Result open_existing(const Open *open, Target *target) {
     if (S_ISSOCK(type)) {
         int r = target_check_permissions(target, permissions_needed(open->flags));
         return result_of(r < 0 ? r : -ENXIO);
+    }
+    if (S_ISCHR(type) && device_serves_only_its_opener(target->path)) {
+        notice_once("the GPU at %s serves only the process that opens it, so it cannot be handed to a run; start the "
+                    "program that needs it outside askfirst, as a server if the run is to use it",
+                    target->path);
+        return result_of(-EACCES);
     }
 
     Judged object;
@@ -213,7 +223,7 @@ static bool can_pin_by_opening(const Open *open) {
     return (open->flags & O_DIRECTORY) || open->files->opens_regular;
 }
 
-static int lookup_flags_of(int open_flags) {
+int open_lookup_flags(int open_flags) {
     int flags = 0;
     if (!(open_flags & O_NOFOLLOW))
         flags |= LOOKUP_FOLLOW;
@@ -232,7 +242,7 @@ static Result open_path(const Open *open) {
     if (can_pin_by_opening(open) && resolve_by_opening(open->call, floor, open->dirfd, open->path, flags, &target))
         return open_existing(open, &target);
 
-    int r = resolve_object(open->call, open->dirfd, open->path, lookup_flags_of(flags), &target);
+    int r = resolve_object(open->call, open->dirfd, open->path, open_lookup_flags(flags), &target);
     if (r == 0 && (flags & TMPFILE_BIT))
         return open_unnamed(open, &target);
     if (r == 0)
@@ -251,7 +261,7 @@ static bool flags_are_invalid(int flags) {
     return are_doubtful && openat(-1, "", flags, 0) < 0 && errno == EINVAL;
 }
 
-static Result open_at(const Files *files, Call *call, int dirfd, guint64 address, int flags, mode_t mode) {
+Result open_at(const Files *files, Call *call, int dirfd, guint64 address, int flags, mode_t mode) {
     if (flags_are_invalid(flags))
         return result_of(-EINVAL);
 

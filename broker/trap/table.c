@@ -100,7 +100,7 @@ const char table_passed[] =
     REFUSE(socket, EPROTONOSUPPORT, IS(0, family), BITS(1, 0xf, SOCK_STREAM), ABOVE(2, IPPROTO_TCP))
 
 const Row table_rows[] = {
-    OPEN(open, 1), OPEN(openat, 2), FILE_CALL(creat),
+    OPEN(open, 1), OPEN(openat, 2), FILE_CALL(openat2), FILE_CALL(creat),
     FILE_CALL(mkdir), FILE_CALL(mkdirat), FILE_CALL(mknod), FILE_CALL(mknodat),
     FILE_CALL(symlink), FILE_CALL(symlinkat), FILE_CALL(link), FILE_CALL(linkat),
     FILE_CALL(rename), FILE_CALL(renameat), FILE_CALL(renameat2),

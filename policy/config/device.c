@@ -77,6 +77,12 @@ char *device_target(bool is_block, dev_t number) {
     return device_target_among(is_block, number, drivers);
 }
 
+/* AMD's compute interface, and the GPU of WSL2. */
+bool device_serves_only_its_opener(const char *node) {
+    static const char *const nodes[] = {"/dev/kfd", "/dev/dxg", NULL};
+    return g_strv_contains(nodes, node);
+}
+
 static char *parse_group(const char *text) {
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
         if (g_ascii_strcasecmp(text, members[i].group) == 0)

@@ -11,3 +11,6 @@ char *device_target(bool is_block, dev_t number);
 
 /* Takes a stored form, or the path of a node. Relative paths start at `base`. */
 char *device_parse(const char *text, const char *base, GError **error);
+
+/* Whether the driver ties an open file to the process that opened it, so that the broker cannot open it for a run. */
+bool device_serves_only_its_opener(const char *node);
