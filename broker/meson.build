@@ -70,7 +70,9 @@ broker_sources = files(
   'trap/browser.c',
   'trap/continuing.c',
   'trap/dispatch.c',
+  'trap/ipc.c',
   'trap/processes.c',
+  'trap/unavailable.c',
   'trap/workers.c',
 )
 broker_needs = [undo, wording]

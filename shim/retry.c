@@ -6,10 +6,14 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/msg.h>
+#include <sys/sem.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -82,6 +86,11 @@ RETRY(execv, (const char *p, char *const a[]), (p, a))
 RETRY(execvp, (const char *p, char *const a[]), (p, a))
 RETRY(bind, (int d, __CONST_SOCKADDR_ARG a, socklen_t l), (d, a, l))
 RETRY(listen, (int d, int b), (d, b))
+RETRY(shmget, (key_t k, size_t s, int f), (k, s, f))
+RETRY(shmctl, (int i, int c, struct shmid_ds *b), (i, c, b))
+RETRY(semget, (key_t k, int n, int f), (k, n, f))
+RETRY(msgget, (key_t k, int f), (k, f))
+RETRY(msgctl, (int i, int c, struct msqid_ds *b), (i, c, b))
 RETRY(kill, (pid_t p, int s), (p, s))
 RETRY(killpg, (pid_t p, int s), (p, s))
 /* clang-format on */
@@ -91,6 +100,28 @@ int flock(int fd, int operation) {
     for (;;) {
         int result = NEXT(flock)(fd, operation);
         if (!was_interrupted(result) || !(operation & LOCK_NB))
+            return result;
+    }
+}
+
+void *shmat(int id, const void *address, int flags) {
+    for (;;) {
+        void *result = NEXT(shmat)(id, address, flags);
+        if (result != (void *)-1 || errno != EINTR)
+            return result;
+    }
+}
+
+/* The fourth argument is a union of one word. A command that has none ignores what is passed in its place. */
+int semctl(int id, int number, int command, ...) {
+    va_list rest;
+    va_start(rest, command);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+
+    for (;;) {
+        int result = NEXT(semctl)(id, number, command, argument);
+        if (!was_interrupted(result))
             return result;
     }
 }

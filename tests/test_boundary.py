@@ -16,7 +16,7 @@ def test_only_ordinary_sockets_can_be_made(world, network, any_kernel):
     """Whether the others could be made unconfined depends on the kernel's modules, so none of them is used."""
     ordinary = [(socket.AF_UNIX, socket.SOCK_SEQPACKET, 0), (socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE)]
     unusual = [(socket.AF_VSOCK, socket.SOCK_STREAM, 0), (socket.AF_PACKET, socket.SOCK_RAW, 0),
-               (socket.AF_ALG, socket.SOCK_SEQPACKET, 0), (socket.AF_NETLINK, socket.SOCK_RAW, 4)]
+               (socket.AF_ALG, socket.SOCK_SEQPACKET, 0), (socket.AF_NETLINK, socket.SOCK_RAW, 9)]
     for family in socket.AF_INET, socket.AF_INET6:
         ordinary += [(family, socket.SOCK_STREAM | socket.SOCK_NONBLOCK, socket.IPPROTO_TCP),
                      (family, socket.SOCK_DGRAM | socket.SOCK_CLOEXEC, 0)]
@@ -165,7 +165,7 @@ def test_outsiders_keep_their_memory_descriptors_and_signals(world, any_kernel):
     use = f"""
         def touch(pid):
             pidfd = os.pidfd_open(pid)
-            return [attempt(os.kill, pid, 0),
+            return [attempt(os.kill, pid, signal.SIGWINCH),
                     attempt(lambda: os.close(checked(libc.syscall({syscall_number("pidfd_getfd")}, pidfd, 0, 0)))),
                     attempt(lambda: open(f"/proc/{{pid}}/mem").close()),
                     attempt(lambda: os.readlink(f"/proc/{{pid}}/cwd") and None)]

@@ -32,16 +32,6 @@ def test_namespaces_are_refused(world):
     assert probe.syscall("unshare", 0x400).outcome == "ok"  # CLONE_FILES
 
 
-def test_system_v_ipc_is_refused(world):
-    outside = world.unconfined_probe()
-    segment = outside.syscall("shmget", 0, 4096, 0o600).value
-    try:
-        assert world.probe().syscall("shmat", segment, 0, 0).outcome in REFUSED
-        assert outside.syscall("shmat", segment, 0, 0).outcome == "ok"
-    finally:
-        outside.syscall("shmctl", segment, 0, 0)  # IPC_RMID
-
-
 @OLD_KERNEL
 def test_outsiders_cannot_be_signalled_traced_or_throttled(world, env):
     outsider = world.unconfined_probe()

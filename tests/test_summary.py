@@ -13,7 +13,7 @@ def cures(result):
 
 
 def test_nothing_when_nothing_was_denied(world):
-    assert world.run("sh", "-c", "cat hello.txt; cat ~/missing 2>&-; ls ~ 2>&-; true", env={"A_TOKEN": "x"}) == (
+    assert world.run("sh", "-c", "cat hello.txt; cat ~/missing 2>&-; ls ~ >/dev/null; true", env={"A_TOKEN": "x"}) == (
         0, "hello\n", "")
 
 

@@ -32,8 +32,6 @@ static bool is_routine(const Inquiry *inquiry, const Outcome *outcome) {
     case REASON_GIT_COPIES:
     case REASON_DISPENSABLE:
         return true;
-    case REASON_TOO_BROAD: /* Many tools list each folder above their own. */
-        return outcome->kind == KIND_READ;
     case REASON_QUIET_RULE: /* libc tries the name services at every lookup. */
         return outcome->kind == KIND_SOCKET || inquiry->facts.may_only_sort;
     default:

@@ -203,6 +203,13 @@ static bool make_floor(Run *run, const Policy *policy, GError **error) {
     return true;
 }
 
+/* The flag that switches the agent's own sandbox off, unless the command has it. */
+static const char *missing_sandbox_flag(const Run *run) {
+    const char *flag = run->setup->sandbox_flag;
+    g_autofree char *command = g_strjoinv(" ", run->command.argv);
+    return flag && !strstr(command, flag) ? flag : NULL;
+}
+
 static bool confine(Run *run, GError **error) {
     g_autoptr(Policy) policy = grant_cache_policy(run->grants, &(guint){0});
     if (!make_floor(run, policy, error))
@@ -211,6 +218,7 @@ static bool confine(Run *run, GError **error) {
     ServicesPlan plan = {
         .run_id = run->id,
         .agent = run->setup->agent,
+        .sandbox_flag = missing_sandbox_flag(run),
         .subject = &run->subject,
         .no_ask = run->options->no_ask,
         .asks_at_lookup = run->setup->asks_at_lookup,
@@ -265,13 +273,11 @@ static void finish(Run *run) {
     summary_print_denials(denials, run->setup, &run->subject, run->grants);
     if (denials->len > 0 && run->environment.withheld[0])
         words_say("these variables were withheld; pass one on with --env NAME: %s", run->environment.withheld);
-
-    if (run->services.processes.wanted_namespace)
-        summary_print_namespace_refusal(run->setup, run->options->argv);
 }
 
 G_NORETURN static void supervise(Run *run) {
     int status = job_wait(run->job, run->child.pid);
+    ipc_remove_all(run->services.ipc);
     finish(run);
 
     int cause = launch_exec_error(&run->child);

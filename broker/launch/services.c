@@ -63,13 +63,16 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
     services->files = make_files(plan, &services->access);
     services->network = network_make(&services->files, &services->asker, plan->asks_at_lookup);
     services->programs = (Programs){&services->access, plan->caches};
+    services->ipc = ipc_new();
+    services->unavailable = (Unavailable){plan->agent, plan->sandbox_flag};
     services->browser = (Browser){&services->access, &services->asker};
 
     Families families = {
         .files = &services->files,
         .network = &services->network,
         .programs = &services->programs,
-        .processes = &services->processes,
+        .ipc = services->ipc,
+        .unavailable = &services->unavailable,
         .browser = &services->browser,
     };
     services->dispatcher = (Dispatcher){

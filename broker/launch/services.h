@@ -6,6 +6,7 @@
 typedef struct {
     const char *run_id;
     const char *agent;
+    const char *sandbox_flag; /* see Unavailable */
     const Subject *subject;
     bool no_ask;
     bool asks_at_lookup;
@@ -24,7 +25,8 @@ typedef struct {
     Files files;
     Network network;
     Programs programs;
-    Processes processes;
+    Ipc *ipc;
+    Unavailable unavailable;
     Browser browser;
     Dispatcher dispatcher;
 } Services;

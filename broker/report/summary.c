@@ -3,7 +3,6 @@
 #include "protocol/wording/words.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { MAX_LISTED = 20 };
 
@@ -130,16 +129,4 @@ void summary_print_unsaved(const char *run, guint count, const char *first) {
     else if (count > 1)
         words_say("%s and %u more could not be saved, so undo cannot bring them back; see askfirst changes %s", first,
                   count - 1, run);
-}
-
-void summary_print_namespace_refusal(const Setup *setup, char **argv) {
-    const char *flag = setup->sandbox_flag;
-    if (!flag) {
-        words_say("a program was refused a namespace: another sandbox or a container cannot start inside a run");
-        return;
-    }
-
-    g_autofree char *command = g_strjoinv(" ", argv);
-    if (!strstr(command, flag))
-        words_say("%s's own sandbox cannot start inside a run; switch it off with %s", setup->agent, flag);
 }

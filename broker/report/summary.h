@@ -10,6 +10,3 @@ void summary_print_denials(const GPtrArray *denials, const Setup *setup, const S
 
 /* `count` changes cannot be taken back. `first` names one of them, with the reason. */
 void summary_print_unsaved(const char *run, guint count, const char *first);
-
-/* For a run in which a program was refused a namespace. `argv` is the run's command. */
-void summary_print_namespace_refusal(const Setup *setup, char **argv);

@@ -21,6 +21,7 @@ bool continuing_holds(Continuing reason, int number, const uint64_t args[static 
         return ioctl_is_harmless((unsigned)args[1]);
     case CONTINUE_EXEC_IN_FLOOR:
     case CONTINUE_PROCESS_IN_REGISTER:
+    case CONTINUE_IPC_ID_IN_REGISTER:
     case CONTINUE_NEEDS_NO_CAPABILITY:
         return true;
     }

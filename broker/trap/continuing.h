@@ -26,6 +26,9 @@ typedef enum {
     /* The call names its process in a register, and the handler has seen that this is one of the run's. */
     CONTINUE_PROCESS_IN_REGISTER,
 
+    /* The call names a System V object and its command in registers, and the handler has seen that it is the run's. */
+    CONTINUE_IPC_ID_IN_REGISTER,
+
     /* The call only receives on, or locks, a descriptor that the run holds. It was trapped for another reason. */
     CONTINUE_NEEDS_NO_CAPABILITY,
 } Continuing;

@@ -5,7 +5,9 @@
 #include "broker/net/network.h"
 #include "broker/trap/browser.h"
 #include "broker/trap/continuing.h"
+#include "broker/trap/ipc.h"
 #include "broker/trap/processes.h"
+#include "broker/trap/unavailable.h"
 
 #include <linux/filter.h>
 
@@ -22,6 +24,8 @@ typedef struct {
     const Network *network;
     const Programs *programs;
     Processes *processes;
+    Ipc *ipc;
+    const Unavailable *unavailable;
     const Browser *browser;
 } Families;
 

@@ -4,6 +4,7 @@
 
 #include <linux/ioprio.h>
 #include <signal.h>
+#include <sys/pidfd.h>
 #include <sys/resource.h>
 
 enum { ALL_GROUPS = 0 };
@@ -55,6 +56,8 @@ static pid_t group_of(const Call *call, pid_t pid) {
 Result handle_kill(Processes *processes G_GNUC_UNUSED, Call *call) {
     pid_t pid = (pid_t)call->args[0];
     int signal = (int)call->args[1];
+    if (signal == 0)
+        return result_of_libc(kill(pid, 0));
     if (pid > 0)
         return continue_if_inside(call, pid);
     if (signal < 0 || signal >= NSIG)
@@ -67,7 +70,14 @@ Result handle_kill(Processes *processes G_GNUC_UNUSED, Call *call) {
     return result_of(process_signal_members(group, signal) > 0 ? 0 : -ESRCH);
 }
 
-Result handle_namespace(Processes *processes, Call *call G_GNUC_UNUSED) {
-    processes->wanted_namespace = true;
-    return result_of(-EPERM);
+/* pidfd_send_signal with signal 0. Nothing is delivered, so the caller's siginfo does not matter. */
+Result handle_pidfd_probe(Processes *processes G_GNUC_UNUSED, Call *call) {
+    int fd = (int)call->args[0];
+    if (fd < 0)
+        return result_of(-EBADF);
+
+    AUTO_FD int process = call_take_fd(call, fd);
+    if (process < 0)
+        return result_of(process);
+    return result_of_libc(pidfd_send_signal(process, 0, NULL, (unsigned)call->args[3]));
 }

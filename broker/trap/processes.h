@@ -6,13 +6,10 @@
 
 #include "broker/call/call.h"
 
-#include <stdatomic.h>
-
-typedef struct {
-    atomic_bool wanted_namespace; /* which is the sign of another sandbox inside the run */
-} Processes;
+/* These handlers keep nothing, so their family is NULL. */
+typedef struct Processes Processes;
 
 typedef Result ProcessHandler(Processes *processes, Call *call);
 
 /* The first is for every call whose first argument is the process. */
-ProcessHandler handle_process, handle_setpriority, handle_ioprio_set, handle_kill, handle_set_owner, handle_namespace;
+ProcessHandler handle_process, handle_setpriority, handle_ioprio_set, handle_kill, handle_set_owner, handle_pidfd_probe;

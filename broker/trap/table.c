@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
+#include <linux/perf_event.h>
 #include <linux/seccomp.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
@@ -31,7 +32,7 @@ const char table_passed[] =
     /* Memory */
     "brk mmap munmap mremap mprotect madvise mincore msync mlock mlock2 munlock mlockall munlockall remap_file_pages "
     "mbind get_mempolicy set_mempolicy set_mempolicy_home_node membarrier map_shadow_stack pkey_alloc pkey_free "
-    "pkey_mprotect "
+    "pkey_mprotect shmdt "
     /* The caller itself */
     "fork vfork exit exit_group wait4 waitid getpid getppid gettid getpgid getpgrp setpgid getsid setsid getuid "
     "geteuid getgid getegid getresuid getresgid getgroups setuid setgid setreuid setregid setresuid setresgid setfsuid "
@@ -84,8 +85,15 @@ const char table_passed[] =
 
 #define ON_PROCESS(lacks, name, handler, ...) TRAP_IF(lacks, name, BY(processes, handler, PROCESS_IN_REGISTER), __VA_ARGS__)
 
-/* These are refused too, but by a handler, which notes that another sandbox has tried to start. */
-#define NAMESPACE(name, flag) TRAP(name, BY(processes, namespace, NEVER), HAS(0, flag))
+#define IPC_GET(name) TRAP(name, BY(ipc, name, NEVER))
+#define IPC_USE(name, handler) TRAP(name, BY(ipc, handler, IPC_ID_IN_REGISTER))
+
+/* These are refused too, but by a handler, which tells the user. */
+#define UNAVAILABLE(name, handler, ...) TRAP(name, BY(unavailable, handler, NEVER), __VA_ARGS__)
+#define PING(family, protocol) \
+    ONLY(socket, IS(0, family), BITS(1, 0xf, SOCK_DGRAM), IS(2, protocol)), \
+    UNAVAILABLE(socket, ping_socket, IS(0, family), BITS(1, 0xf, SOCK_DGRAM), IS(2, protocol))
+#define NAMESPACE(name, flag) UNAVAILABLE(name, namespace, HAS(0, flag))
 #define NAMESPACES(name) \
     NAMESPACE(name, CLONE_NEWUSER), NAMESPACE(name, CLONE_NEWNS), NAMESPACE(name, CLONE_NEWNET), \
     NAMESPACE(name, CLONE_NEWPID), NAMESPACE(name, CLONE_NEWIPC), NAMESPACE(name, CLONE_NEWUTS), \
@@ -125,8 +133,13 @@ const Row table_rows[] = {
 
     INTERNET(AF_INET), INTERNET(AF_INET6),
     ONLY(socket, IS(0, AF_UNIX)),
+    PING(AF_INET, IPPROTO_ICMP), PING(AF_INET6, IPPROTO_ICMPV6),
+
+    /* Without capabilities, these two only list what /proc/net lists too. */
     ONLY(socket, IS(0, AF_NETLINK), IS(2, NETLINK_ROUTE)),
-    REFUSE(socket, EPROTONOSUPPORT, IS(0, AF_NETLINK), NONZERO(2)),
+    ONLY(socket, IS(0, AF_NETLINK), IS(2, NETLINK_SOCK_DIAG)),
+    REFUSE(socket, EPROTONOSUPPORT, IS(0, AF_NETLINK), ABOVE(2, NETLINK_SOCK_DIAG)),
+
     REFUSE(socket, EAFNOSUPPORT, ABOVE(0, AF_NETLINK)),
     ONLY(socketpair, IS(0, AF_UNIX)),
     SOCKET_CALL(connect), SOCKET_CALL(bind), SOCKET_CALL(listen),
@@ -162,7 +175,15 @@ const Row table_rows[] = {
     ON_PROCESS(0, setpriority, setpriority, NONZERO(0)), ON_PROCESS(0, setpriority, setpriority, NONZERO(1)),
     ON_PROCESS(0, ioprio_set, ioprio_set),
 
-    /* So do these, where Landlock cannot scope signals. */
+    /* Landlock's ptrace check keeps counting inside the run, unless it is of a whole CPU or cgroup. */
+    REFUSE(perf_event_open, EACCES, HAS(1, INT32_MIN)),
+    REFUSE(perf_event_open, EACCES, HAS(4, PERF_FLAG_PID_CGROUP)),
+
+    /* Signal 0 only asks whether a process is there, which Landlock would not tell of an outsider. */
+    ON_PROCESS(0, kill, kill, IS(1, 0)),
+    TRAP(pidfd_send_signal, BY(processes, pidfd_probe, NEVER), IS(1, 0)),
+
+    /* These reach any process of the user too, where Landlock cannot scope signals. */
     ON_PROCESS(LACKS_SCOPES, kill, kill),
     ON_PROCESS(LACKS_SCOPES, tkill, process), ON_PROCESS(LACKS_SCOPES, tgkill, process),
     ON_PROCESS(LACKS_SCOPES, rt_sigqueueinfo, process), ON_PROCESS(LACKS_SCOPES, rt_tgsigqueueinfo, process),
@@ -171,6 +192,11 @@ const Row table_rows[] = {
     REFUSE_IF(LACKS_SCOPES, ioctl, EPERM, IS(1, FIOSETOWN)),
     REFUSE_IF(LACKS_SCOPES, ioctl, EPERM, IS(1, SIOCSPGRP)),
     REFUSE_IF(LACKS_SCOPES, pidfd_send_signal, ENOSYS),
+
+    IPC_GET(shmget), IPC_USE(shmat, shmat), IPC_USE(shmctl, shmctl),
+    IPC_GET(semget), IPC_USE(semop, semop), IPC_USE(semtimedop, semop), IPC_USE(semctl, semctl),
+    IPC_GET(msgget), IPC_USE(msgsnd, msgop), IPC_USE(msgrcv, msgop), IPC_USE(msgctl, msgctl),
+    UNAVAILABLE(mq_open, mq_open),
 
     NAMESPACES(clone), NAMESPACES(unshare),
     REFUSE(setns, EPERM), REFUSE(mount, EPERM), REFUSE(umount2, EPERM), REFUSE(chroot, EPERM), REFUSE(pivot_root, EPERM),

@@ -67,10 +67,10 @@ typedef enum {
 
     /* The exceptions, which turn an ask into an allow */
     REASON_OWN_PROCESS,
-    REASON_SYSTEM_INFORMATION, /* the part of /proc that belongs to no process */
+    REASON_SYSTEM_INFORMATION, /* the part of /proc that belongs to no process, and what ps shows of any */
     REASON_HARMLESS_DEVICE,
     REASON_OWN_TERMINAL,
-    REASON_PUBLIC_LISTING, /* of /dev, /tmp and the like */
+    REASON_PUBLIC_LISTING, /* of the project's ancestors, /dev, /tmp and the like */
     REASON_NEW_SCRATCH,
     REASON_OWN_SCRATCH,
     REASON_EMPTY_CONTAINER,

@@ -123,13 +123,39 @@ static bool is_protected(const Case *c) {
     return would_redirect_rule(c);
 }
 
-/* No grant opens an outside process, nor lets a run change the kernel's settings. */
+/* The rest of `path` after a number and its slash, or NULL if it starts with none. */
+static const char *after_number(const char *path) {
+    size_t digits = strspn(path, "0123456789");
+    if (digits == 0 || (path[digits] != '/' && path[digits] != '\0'))
+        return NULL;
+    return path_skip_slashes(path + digits);
+}
+
+/* What ps shows of anybody's process or thread: its name, state, family and size. Its command line is not among it. */
+static bool is_process_summary(const char *path) {
+    static const char *const entries[] = {"", "cgroup", "children", "comm", "stat", "statm", "status", "task", NULL};
+    if (!path_below(path, "/proc"))
+        return false;
+
+    const char *entry = after_number(path + strlen("/proc/"));
+    if (entry && g_str_has_prefix(entry, "task/"))
+        entry = after_number(entry + strlen("task/"));
+    return entry && g_strv_contains(entries, entry);
+}
+
+static bool is_system_information(const Case *c) {
+    if (c->facts->owner == OWNER_OTHER)
+        return c->action == ACTION_READ && is_process_summary(c->target);
+    return c->facts->owner == OWNER_NOBODY && c->kind == KIND_READ && path_within(c->target, "/proc");
+}
+
+/* No grant opens more of an outside process than its summary, nor lets a run change the kernel's settings. */
 static Outcome judge_in_proc(const Case *c) {
     Owner owner = c->facts->owner;
     if (owner == OWNER_UNKNOWN)
         return need_fact(outcome_new(VERDICT_ASK, REASON_NO_RULE, c->kind), FACT_OWNER);
 
-    bool is_information = owner == OWNER_NOBODY && c->kind == KIND_READ && path_within(c->target, "/proc");
+    bool is_information = is_system_information(c);
     if (owner != OWNER_RUN && !is_information)
         return outcome_new(VERDICT_DENY, REASON_OTHER_PROCESS, c->kind);
 
@@ -185,6 +211,17 @@ static Outcome except_devices(const Case *c, Outcome ask) {
     /* On another user's device, the kernel allows no more than `touch /dev/null`. */
     if (!facts->is_users)
         return allow_instead(ask, REASON_HARMLESS_CHANGE);
+    return ask;
+}
+
+/* Tools look for their settings by listing each folder above their own. */
+static Outcome except_ancestor(const Case *c, Outcome ask) {
+    if (ask.rule || c->action != ACTION_READ || !S_ISDIR(c->facts->type))
+        return ask;
+
+    const char *project = c->subject->project;
+    if (g_str_equal(c->target, "/") || (project && path_below(project, c->target)))
+        return allow_instead(ask, REASON_PUBLIC_LISTING);
     return ask;
 }
 
@@ -248,7 +285,7 @@ static Outcome except_git(const Case *c, Outcome ask) {
 
 static Outcome apply_exceptions(const Case *c, Outcome outcome) {
     static Outcome (*const exceptions[])(const Case *c, Outcome ask) = {
-        except_carried, except_container, except_devices, except_git, except_scratch,
+        except_ancestor, except_carried, except_container, except_devices, except_git, except_scratch,
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(exceptions) && outcome.verdict == VERDICT_ASK; i++)
