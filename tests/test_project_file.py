@@ -132,7 +132,8 @@ def test_run_cannot_drop_the_rules_unasked(world):
     run.finish()
 
 
-@pytest.mark.parametrize("text", ["[profile]\ninclude = claude\n", "[quiet]\nread = a\n", "[cache]\nvariable = PATH\n"])
+@pytest.mark.parametrize("text", ["[profile]\ninclude = claude\n", "[guard]\ngit-key = core.pager\n",
+                                  "[places]\nshared = /srv\n"])
 def test_sections_of_profiles_are_refused(world, text):
     rules = put(world.project / ".askfirst", text)
     assert f"{rules}:" in world.run("true", status=125).err
@@ -152,3 +153,80 @@ def test_why_follows_trust(world):
     assert world.why("read", world.taxes)["verdict"] == "ask"
     world.askfirst("trust")
     assert world.why("read", world.taxes).items() >= {"verdict": "allow", "origin": f"{rules}:2"}.items()
+
+
+@pytest.mark.parametrize("text, holds", [
+    ("# ours\n[allow]\nread = ~/Documents ; taxes\nnet = a.example\n\n[deny]\nnet = b.example", True),
+    ("\ufeff[ALLOW]\r\n  Read=~/Documents\r\nnet = 'a.example'\r\n[deny]\r\nnet = b.example\r\n", True),
+    ("[deny]\nnet = b.example\n[allow]\nnet = a.example\n[allow]\nread = ~/Documents\n", True),
+    (DOCUMENTS + "net = a.example\n", False),
+    (DOCUMENTS + "net = a.example\nnet = b.example\n", False),
+    (DOCUMENTS + "net = a.example\n[deny]\n# net = b.example\n", False),
+    (DOCUMENTS + "net = a.example\n[deny]\nnet = b.example\n[guard]\nexcept = .env\n", False)])
+def test_trust_follows_the_rules(world, text, holds):
+    rules = put(world.project / ".askfirst", DOCUMENTS + "net = a.example\n[deny]\nnet = b.example\n")
+    world.askfirst("trust")
+    rules.write_bytes(text.encode())
+    assert (read_taxes(world).out == TAXES) == holds
+
+
+TEAM = """[guard]
+except = .env.test
+except = .vscode/settings.json
+except = ./fixtures
+except = .husky
+read = *.pem
+write = Makefile
+[quiet]
+read = ~/Documents
+"""
+
+
+def test_guards_are_added_at_once_and_lifted_with_trust(world, mode):
+    put(world.project / ".askfirst", TEAM)
+    lifted = [put(world.project / name, "x") for name in (
+        ".env.test", "a/.env.test", ".env.test~", ".vscode/settings.json", "fixtures/.env", "fixtures/b/.envrc",
+        ".husky/pre-commit")]
+    guarded = [put(world.project / name, "x") for name in (
+        ".env", "key.pem", "Makefile", ".vscode/tasks.json", "a/fixtures/.env", "fixtures/.git/config",
+        ".husky/.git/hooks/pre-push", "../lib/.env.test")]
+
+    def outcomes(files):
+        probe = world.probe(mode, flags=[*NO_ASK, "--write", world.sibling])
+        return {probe.attempt("append", file, "\n") for file in files} | {probe.cat("key.pem")}
+
+    assert outcomes(lifted + guarded) == {"EACCES"}
+    world.askfirst("trust")
+    assert outcomes(guarded) == {"EACCES"}
+    assert world.sh(f"for file in {' '.join(map(str, lifted))}; do echo y >> $file; done; cat .env.test") == "xy\n"
+
+
+def test_denial_is_quiet_only_with_trust(world):
+    put(world.project / ".askfirst", TEAM)
+    run = world.start("cat", world.taxes)
+    world.allow(world.request("read", world.documents))
+    assert "askfirst trust" in run.finish().err
+    world.askfirst("trust")
+    assert world.run("cat", world.taxes, status=1).out == ""
+
+
+def test_trust_shows_every_rule(world):
+    put(world.project / ".askfirst", TEAM + "[allow]\nenv = MY_TOKEN\n[deny]\nnet = b.example\n")
+    shown = world.askfirst("trust").out
+    for line in [*TEAM.splitlines()[1:7], f"read = {world.documents}", "env = MY_TOKEN", "[deny] net = b.example"]:
+        assert line in shown
+
+
+@pytest.mark.parametrize("line", ["except = ../lib", "except = ~/.ssh", "except = /", "except = .", "except =",
+                                  "read = *.pem, *.key", "write = {a,b}", "read = a/b", "git-data = config",
+                                  "write = a\n" * 600], ids=lambda line: line[:20])
+def test_guard_that_would_do_nothing_is_refused(world, line):
+    rules = put(world.project / ".askfirst", f"[guard]\n{line}\n")
+    assert f"{rules}:" in world.run("true", status=125).err
+
+
+def test_added_guard_does_not_make_a_folder_pass_for_a_git_directory(world):
+    put(world.project / ".askfirst", "[guard]\nwrite = .git/objects/x/config\nread = x\nread = config\n")
+    world.run("git", "init", "--separate-git-dir", ".git/objects/x", "sub", flags=NO_ASK, status=None)
+    pointer = world.project / "sub/.git"
+    assert not pointer.exists() or pointer.read_text() == ""

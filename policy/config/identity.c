@@ -5,6 +5,7 @@
 #include "base/places.h"
 #include "policy/rules/git.h"
 #include "policy/rules/scratch.h"
+#include "policy/scan/git_owner.h"
 
 #include <string.h>
 
@@ -46,6 +47,17 @@ char *project_here(void) {
     g_autofree char *cwd = g_get_current_dir();
     g_autofree char *directory = path_canonical(cwd, NULL);
     return project_find(directory, places_home());
+}
+
+char *project_repository(const char *project) {
+    if (!project)
+        return NULL;
+
+    g_autofree char *owner = git_owner_of_worktree(project);
+    if (owner && directory_can_be_project(owner, places_home()))
+        return g_steal_pointer(&owner);
+
+    return g_strdup(project);
 }
 
 static bool project_check(const char *directory, GError **error) {
@@ -135,7 +147,8 @@ char *agent_name_default(char *const *argv, const char *program, const char *pro
         return g_steal_pointer(&name);
 
     bool keeps_profile = is_genuine && !path_within(program, places_home());
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project ? project : program, -1);
+    g_autofree char *place = project ? project_repository(project) : g_strdup(program);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
     return g_strdup_printf("%s%c%.*s", name, keeps_profile ? '+' : '@', DIGEST_LENGTH, digest);
 }
 

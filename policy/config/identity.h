@@ -16,6 +16,12 @@ char *project_find(const char *directory, const char *home);
 /* The project of the working directory, or NULL. */
 char *project_here(void);
 
+/*
+ * The folder under which the project's trust and grants are kept: for a linked worktree that of its repository, and
+ * otherwise the project itself. NULL for NULL.
+ */
+char *project_repository(const char *project);
+
 /* The canonical form of a --project argument. */
 char *project_parse(const char *text, GError **error);
 
@@ -26,7 +32,7 @@ bool program_could_be_planted(const char *program, const char *project);
 
 /*
  * The name for `argv`, whose command was found at `program`: NAME for a command on PATH, and otherwise one that is
- * local to the project. That is NAME+HASH for a system path, which still gets NAME's profile, and else NAME@HASH.
+ * local to the repository. That is NAME+HASH for a system path, which still gets NAME's profile, and else NAME@HASH.
  */
 char *agent_name_default(char *const *argv, const char *program, const char *project);
 

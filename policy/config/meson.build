@@ -4,6 +4,7 @@ policy_sources = files(
   'danger.c',
   'device.c',
   'found_reads.c',
+  'git_user_files.c',
   'identity.c',
   'near_match.c',
   'own_sandbox.c',
@@ -21,6 +22,7 @@ policy_sources = files(
   'setup_load.c',
   'target.c',
   'trust.c',
+  'trust_record.c',
   'unit.c',
   'written_rule.c',
 )

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { MAX_INCLUDE_DEPTH = 16 };
+enum { MAX_INCLUDE_DEPTH = 16, MAX_PROJECT_GUARDS = 500 };
 
 struct Profiles {
     Setup *setup;
@@ -26,7 +26,8 @@ typedef struct {
     Profiles *profiles;
     RuleSource source;
     bool replaces;
-    bool skipped_allow;
+    bool awaits_trust; /* a line was checked and left out */
+    guint guard_lines;
 } Reader;
 
 Profiles *profiles_new(Setup *setup, Guards *guards) {
@@ -53,16 +54,37 @@ static const char *base_folder(const Profiles *profiles) {
     return places_home();
 }
 
+static bool lifts_guard(const RuleLine *line) {
+    return g_str_equal(line->key, "except") || g_str_equal(line->key, "dependencies");
+}
+
+ProjectLine project_line_classify(const RuleLine *line) {
+    if (g_str_equal(line->section, "deny") || g_str_equal(line->section, "ask"))
+        return PROJECT_LINE_RESTRICTS;
+    if (g_str_equal(line->section, "guard"))
+        return lifts_guard(line) ? PROJECT_LINE_LIFTS_GUARD : PROJECT_LINE_RESTRICTS;
+    if (g_str_equal(line->section, "quiet"))
+        return PROJECT_LINE_QUIETS;
+    return PROJECT_LINE_ALLOWS;
+}
+
+/* Whether the line is to be left out, since it needs a trust that the file does not have. */
+static bool hold_back(Reader *reader, const RuleLine *line) {
+    if (reader->source != SOURCE_UNTRUSTED_PROJECT || project_line_classify(line) == PROJECT_LINE_RESTRICTS)
+        return false;
+
+    reader->awaits_trust = true;
+    return true;
+}
+
 static bool read_rule(Reader *reader, Effect effect, const RuleLine *line, GError **error) {
     const char *base = base_folder(reader->profiles);
     g_autoptr(WrittenRule) written = written_rule_new(line, effect, reader->source, base, error);
     if (!written)
         return false;
 
-    if (effect == EFFECT_ALLOW && reader->source == SOURCE_UNTRUSTED_PROJECT) {
-        reader->skipped_allow = true;
+    if (hold_back(reader, line))
         return true;
-    }
 
     if (!rule_spelling_check(written, line, base, error))
         return false;
@@ -76,10 +98,8 @@ static bool read_kept_variable(Reader *reader, const RuleLine *line, GError **er
     if (length == 0 || line->value[length] != '\0')
         return fail(error, "'%s' is no variable's name; write one name a line, with * for any letters", line->value);
 
-    if (reader->source == SOURCE_UNTRUSTED_PROJECT) {
-        reader->skipped_allow = true;
+    if (hold_back(reader, line))
         return true;
-    }
 
     g_hash_table_insert(reader->profiles->setup->variables, g_strdup(line->value), g_strdup(line->origin));
     return true;
@@ -99,11 +119,30 @@ static bool read_profile_key(Reader *reader, const RuleLine *line, GError **erro
     return settings_read_profile_key(reader->profiles->setup, line, error);
 }
 
-/* The sections that a project's file may not have. */
+/* A project may lift guards inside itself alone, and never those of git. */
+static bool read_project_guard(Reader *reader, const RuleLine *line, GError **error) {
+    Profiles *profiles = reader->profiles;
+    reader->guard_lines++;
+    if (reader->guard_lines > MAX_PROJECT_GUARDS)
+        return fail(error, "a project's [guard] section may have %d lines; use patterns", MAX_PROJECT_GUARDS);
+
+    if (!rule_spelling_check_pattern(line, error))
+        return false;
+    if (g_str_equal(line->key, "read") || g_str_equal(line->key, "write"))
+        return guards_add(profiles->guards, line->key, line->value, line->origin, error);
+    if (!lifts_guard(line))
+        return fail(error, "a project's file has no key '%s' here; use read, write, except or dependencies", line->key);
+
+    if (!guards_check_lift(line->value, error))
+        return false;
+    if (!hold_back(reader, line))
+        guards_lift(profiles->guards, profiles->setup->project, line->value);
+    return true;
+}
+
+/* The sections that a project's file may not have, or in which it may say less. */
 static bool read_profile_section(Reader *reader, const RuleLine *line, GError **error) {
     Profiles *profiles = reader->profiles;
-    if (g_str_equal(line->section, "quiet"))
-        return read_rule(reader, EFFECT_QUIET, line, error);
     if (g_str_equal(line->section, "profile"))
         return read_profile_key(reader, line, error);
     if (g_str_equal(line->section, "cache"))
@@ -129,10 +168,14 @@ static bool read_line(const RuleLine *line, void *data, GError **error) {
         return read_rule(reader, EFFECT_ASK, line, error);
     if (g_str_equal(line->section, "deny"))
         return read_rule(reader, EFFECT_DENY, line, error);
+    if (g_str_equal(line->section, "quiet"))
+        return read_rule(reader, EFFECT_QUIET, line, error);
 
-    if (rule_source_is_project(reader->source))
-        return fail(error, "unknown section [%s]; use [allow], [ask] or [deny]", line->section);
-    return read_profile_section(reader, line, error);
+    if (!rule_source_is_project(reader->source))
+        return read_profile_section(reader, line, error);
+    if (g_str_equal(line->section, "guard"))
+        return read_project_guard(reader, line, error);
+    return fail(error, "unknown section [%s]; use [allow], [ask], [deny], [quiet] or [guard]", line->section);
 }
 
 bool profiles_exists(const char *name) {
@@ -204,9 +247,9 @@ bool profiles_load_project(Profiles *profiles, const char *path, const char *tex
     if (!rulefile_parse(path, text, read_line, &reader, error))
         return false;
 
-    if (reader.skipped_allow) {
+    if (reader.awaits_trust) {
         char *note =
-            g_strdup_printf("the [allow] section of %s does not apply until you accept it with: askfirst trust", path);
+            g_strdup_printf("only the restrictions in %s apply until you accept it with: askfirst trust", path);
         g_ptr_array_add(profiles->setup->notes, note);
     }
     return true;

@@ -198,3 +198,17 @@ bool rule_spelling_check(const WrittenRule *written, const RuleLine *line, const
         return check_host(written, error);
     return true;
 }
+
+bool rule_spelling_check_pattern(const RuleLine *line, GError **error) {
+    if (line->is_quoted)
+        return true;
+
+    bool has_curly_quote = strstr(line->value, "\u201c") || strstr(line->value, "\u2018");
+    if (!has_curly_quote && !strpbrk(line->value, " \t,;{\"\\"))
+        return true;
+
+    return fail(error,
+                "write one pattern a line, as in the shell but with no braces, and repeat the key; if '%s' is "
+                "one name, put it in straight quotes",
+                line->value);
+}

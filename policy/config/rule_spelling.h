@@ -20,3 +20,6 @@ bool rule_spelling_is_unusual(const char *text);
 
 /* Whether there is something at a path as a person wrote it. */
 bool written_path_exists(const char *text, const char *base);
+
+/* The same for a pattern in a project's [guard] section. In quotes, it is taken as written. */
+bool rule_spelling_check_pattern(const RuleLine *line, GError **error);

@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/cache.h"
+#include "policy/config/git_user_files.h"
+#include "policy/config/identity.h"
 #include "policy/config/own_sandbox.h"
 #include "policy/rules/guard.h"
 #include "policy/scan/git_scan.h"
@@ -15,6 +17,7 @@ Setup *setup_new(const char *agent, const char *project) {
     Setup *setup = g_new0(Setup, 1);
     setup->agent = g_strdup(agent);
     setup->project = g_strdup(project);
+    setup->repository = project_repository(project);
     setup->policy = policy_new(NULL);
     setup->guards = guards_new();
     policy_set_guards(setup->policy, setup->guards);
@@ -80,6 +83,10 @@ void setup_scan(Setup *setup) {
             setup->has_secrets = true;
     }
 
+    g_autoptr(GitIncludes) global = git_includes_new();
+    git_includes_read_global(global);
+    git_user_files_allow(setup->policy, global);
+
     git_scan(&(GitScanOptions){
         .policy = setup->policy,
         .guards = setup->guards,
@@ -87,6 +94,7 @@ void setup_scan(Setup *setup) {
         .project = setup->project,
         .own_git_dir = setup->git_dir,
         .folders = repositories,
+        .global = global,
     });
 }
 
@@ -105,6 +113,7 @@ const char *setup_keeps_variable(const Setup *setup, const char *name) {
 void setup_free(Setup *setup) {
     g_free(setup->agent);
     g_free(setup->project);
+    g_free(setup->repository);
     g_free(setup->git_dir);
     policy_unref(setup->policy);
     g_hash_table_unref(setup->variables);

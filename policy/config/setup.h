@@ -6,6 +6,7 @@
 typedef struct {
     char *agent;
     char *project;         /* NULL: none */
+    char *repository;      /* see project_repository() */
     char *git_dir;         /* the project's, wherever it lies; for a linked worktree the common one. Or NULL */
     Policy *policy;        /* everything but the grants */
     Guards *guards;        /* owned by the policy */

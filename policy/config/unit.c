@@ -5,6 +5,7 @@
 #include "policy/config/danger.h"
 #include "policy/rules/git.h"
 #include "policy/rules/scratch.h"
+#include "policy/rules/temp_names.h"
 
 #include <string.h>
 
@@ -13,15 +14,63 @@ static bool is_shared(const Policy *policy, const char *path) {
     return g_str_equal(path, "/") || known_places_match(policy_places(policy), PLACE_SHARED, path);
 }
 
+/* Only files have temporary names: ~/.config.bak must not become ~/.config. */
+static bool could_own_temp_name(const Subject *subject, const Policy *policy, const char *owner) {
+    return !path_is_directory(owner) && !judge_is_too_broad(subject, policy, owner);
+}
+
+/* Whether a grant for `owner` would also lift the rule that asks for one of its temporary names. */
+static bool asks_alike(const Policy *policy, const char *owner, const Rule *rule) {
+    Query query = {.kind = rule->kind, .target = owner, .now = g_get_real_time()};
+    Decision decision = policy_decide(policy, &query);
+    if (decision.verdict != VERDICT_ASK || !decision.rule)
+        return false;
+
+    if (rule->effect == EFFECT_GUARD)
+        return decision.rule->effect == EFFECT_GUARD && decision.rule->kind == rule->kind;
+    return decision.rule == rule;
+}
+
+/* The file that a temporary name goes with, or else the path itself. `rule` asks for the path, and may be NULL. */
+static char *unit_of_file(const Subject *subject, const Policy *policy, const char *path, const Rule *rule) {
+    g_auto(GStrv) owners = temp_name_owners(path);
+    if (!owners || path_is_directory(path))
+        return g_strdup(path);
+
+    /* A copy of a secret that is there already was kept on purpose, and reading it is no reason to offer the other. */
+    if (rule && rule->kind == KIND_READ && access(path, F_OK) == 0)
+        return g_strdup(path);
+
+    const char *best = NULL;
+    for (char **owner = owners; *owner; owner++) {
+        if (!could_own_temp_name(subject, policy, *owner))
+            continue;
+        if (rule && !asks_alike(policy, *owner, rule))
+            continue;
+        if (!best || access(*owner, F_OK) == 0)
+            best = *owner;
+    }
+    return g_strdup(best ? best : path);
+}
+
+/* In a folder that is guarded as a whole, a name that does not tell its file can only go with the folder. */
+static char *unit_of_guard(const Subject *subject, const Policy *policy, const char *path, const Rule *guard) {
+    if (guard->kind != KIND_WRITE || guard->is_git_dir || !temp_name_is_anonymous(path))
+        return unit_of_file(subject, policy, path, guard);
+
+    g_autofree char *folder = g_path_get_dirname(path);
+    return g_strdup(asks_alike(policy, folder, guard) ? folder : path);
+}
+
 /* The unit that a rule or a guard gives, or NULL if it is the path that decides. */
 static char *unit_of_rule(const Subject *subject, const Policy *policy, const char *path, const Rule *rule) {
     if (rule->effect == EFFECT_GUARD)
-        return g_strdup(path);
+        return unit_of_guard(subject, policy, path, rule);
 
     /* A secret is asked for as one file. */
     bool is_inside = path_below(path, rule->target);
     if (is_inside && rule->kind == KIND_READ && !judge_is_too_broad(subject, policy, path))
-        return g_strdup(path);
+        return unit_of_file(subject, policy, path, rule);
 
     /* A grant for a whole git directory would lift all its guards, and a project's [ask] needs no trust. */
     if (is_inside && git_is_dot_git(rule->target))
@@ -59,17 +108,6 @@ static char *repository_of(const char *path, const char *widest) {
     return NULL;
 }
 
-/* A temp or lock file goes with its owner. Only files have those: ~/.config.bak must not become ~/.config. */
-static char *unit_of_lone_name(const Subject *subject, const Policy *policy, const char *path) {
-    if (path_is_directory(path))
-        return g_strdup(path);
-
-    g_autofree char *owner = path_sibling_owner(path);
-    if (!owner || path_is_directory(owner) || judge_is_too_broad(subject, policy, owner))
-        return g_strdup(path);
-    return g_steal_pointer(&owner);
-}
-
 /* In home, in /tmp and beside the project, the top folders are what people know. Elsewhere they may be whole disks. */
 static bool is_familiar(const Subject *subject, const Policy *policy, const char *folder) {
     if (path_within(folder, subject->home) || scratch_root(folder))
@@ -88,7 +126,7 @@ char *unit_for_path(const Subject *subject, const Policy *policy, const char *pa
 
     g_autofree char *widest = widest_unit(subject, policy, path);
     if (g_str_equal(widest, path))
-        return unit_of_lone_name(subject, policy, path);
+        return unit_of_file(subject, policy, path, NULL);
 
     char *repository = repository_of(path, widest);
     if (repository)

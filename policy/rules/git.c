@@ -136,14 +136,28 @@ const char *git_find_dot_git(const char *path) {
     return NULL;
 }
 
-bool git_is_link_file(const char *path) {
-    if (git_is_dot_git(path))
-        return true;
-
+static bool is_in_linked_worktree(const char *path, GitEntry entry) {
     for (const char *rest = path; rest; rest = after_name(rest))
-        if (below_name(rest, "worktrees") && g_strcmp0(skip_linked_worktree(rest), "commondir") == 0)
+        if (below_name(rest, "worktrees") && g_strcmp0(skip_linked_worktree(rest), git_entry_name(entry)) == 0)
             return true;
     return false;
+}
+
+bool git_is_worktree_config(const char *path) {
+    return is_in_linked_worktree(path, GIT_WORKTREE_CONFIG);
+}
+
+bool git_is_link_file(const char *path) {
+    return git_is_dot_git(path) || is_in_linked_worktree(path, GIT_COMMON_LINK) || git_is_worktree_config(path);
+}
+
+bool git_is_ref_store(const char *path) {
+    static const char *const names[] = {"refs", "reftable", "logs", NULL};
+    return g_strv_contains(names, last_name(path));
+}
+
+bool git_is_monitor_socket(const char *path) {
+    return g_ascii_strcasecmp(last_name(path), git_entry_name(GIT_MONITOR_SOCKET)) == 0;
 }
 
 bool git_is_program(const char *path) {
@@ -156,9 +170,16 @@ char *git_dot_git_of(const char *worktree) {
 
 const char *git_entry_name(GitEntry entry) {
     static const char *const names[] = {
-        [GIT_HEAD] = "HEAD",           [GIT_CONFIG] = "config",         [GIT_WORKTREE_CONFIG] = "config.worktree",
-        [GIT_HOOKS] = "hooks",         [GIT_OBJECTS] = "objects",       [GIT_SUBMODULES] = "modules",
-        [GIT_WORKTREES] = "worktrees", [GIT_COMMON_LINK] = "commondir", [GIT_BACK_LINK] = "gitdir",
+        [GIT_HEAD] = "HEAD",
+        [GIT_CONFIG] = "config",
+        [GIT_WORKTREE_CONFIG] = "config.worktree",
+        [GIT_HOOKS] = "hooks",
+        [GIT_OBJECTS] = "objects",
+        [GIT_SUBMODULES] = "modules",
+        [GIT_WORKTREES] = "worktrees",
+        [GIT_COMMON_LINK] = "commondir",
+        [GIT_BACK_LINK] = "gitdir",
+        [GIT_MONITOR_SOCKET] = "fsmonitor--daemon.ipc",
     };
     return names[entry];
 }

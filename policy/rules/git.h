@@ -23,8 +23,17 @@ bool git_is_dot_git(const char *path);
 /* The first "/.git" on the path that is a whole name, or NULL. */
 const char *git_find_dot_git(const char *path);
 
-/* Whether a file at the path tells git where a git directory is: a .git file, or a worktree's commondir. */
+/* Whether the path is the configuration of one linked worktree. */
+bool git_is_worktree_config(const char *path);
+
+/* Whether git writes this file in place to set a working tree up: a .git file, a commondir, or the one above. */
 bool git_is_link_file(const char *path);
+
+/* Whether the last name is that of a folder in which a git directory keeps refs or their logs. */
+bool git_is_ref_store(const char *path);
+
+/* Whether the last name is that of the socket of git's file system monitor. */
+bool git_is_monitor_socket(const char *path);
 
 /* Whether the path is that of the git program. */
 bool git_is_program(const char *path);
@@ -54,6 +63,7 @@ typedef enum {
     GIT_OBJECTS,
     GIT_SUBMODULES,
     GIT_WORKTREES,
+    GIT_MONITOR_SOCKET,
     GIT_COMMON_LINK, /* in a linked worktree's git directory: names the one that all worktrees share */
     GIT_BACK_LINK,   /* in the same place: names the worktree's .git file */
 } GitEntry;

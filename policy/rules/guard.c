@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "policy/rules/git.h"
+#include "policy/rules/temp_names.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef enum {
     LIST_GIT,
     LIST_GIT_DATA,
     LIST_GIT_KEY,
+    LIST_GIT_SWITCH,
     LIST_COUNT
 } List;
 
@@ -35,6 +37,7 @@ static const struct {
     [LIST_GIT] = {"git", MATCH_NAMES | FNM_CASEFOLD},
     [LIST_GIT_DATA] = {"git-data", MATCH_NAMES},
     [LIST_GIT_KEY] = {"git-key", 0},
+    [LIST_GIT_SWITCH] = {"git-switch", 0},
 };
 
 typedef struct Pattern {
@@ -57,7 +60,10 @@ struct Guards {
     GPtrArray *git_dirs;
     char *git_dirs_top;        /* the nearest folder that holds them all, or NULL */
     GHashTable *git_dir_names; /* the last names of those */
-    GPtrArray *worktrees;      /* only those that are named like a bare repository */
+    GPtrArray *worktrees;
+
+    char *lifted_tree; /* see guards_lift(); or NULL */
+    GPtrArray *lifted;
 };
 
 /* The lists */
@@ -78,6 +84,7 @@ Guards *guards_new(void) {
     guards->git_dirs = g_ptr_array_new_with_free_func(g_free);
     guards->git_dir_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guards->worktrees = g_ptr_array_new_with_free_func(g_free);
+    guards->lifted = g_ptr_array_new_with_free_func(g_free);
     return guards;
 }
 
@@ -89,6 +96,8 @@ void guards_free(Guards *guards) {
     g_free(guards->git_dirs_top);
     g_hash_table_unref(guards->git_dir_names);
     g_ptr_array_unref(guards->worktrees);
+    g_free(guards->lifted_tree);
+    g_ptr_array_unref(guards->lifted);
     g_free(guards);
 }
 
@@ -145,6 +154,7 @@ static void add_pattern(Guards *guards, List list, const char *text, const char 
         .kind = list == LIST_READ ? KIND_READ : KIND_WRITE,
         .target = g_strdup(text),
         .origin = g_strdup(origin),
+        .is_git_dir = list == LIST_GIT,
         .warns = true,
     };
     pattern->first_name = g_strndup(text, strcspn(text, "/"));
@@ -170,21 +180,51 @@ static bool is_valid_pattern(List list, const char *text) {
     return list != LIST_READ || !strchr(text, '/');
 }
 
+static char *without_end_slashes(const char *pattern) {
+    char *text = g_strdup(pattern);
+    while (g_str_has_suffix(text, "/"))
+        text[strlen(text) - 1] = '\0';
+    return text;
+}
+
 bool guards_add(Guards *guards, const char *key, const char *pattern, const char *origin, GError **error) {
     List list = 0;
     while (list < LIST_COUNT && !g_str_equal(lists[list].key, key))
         list++;
     if (list == LIST_COUNT)
-        return fail(error, "unknown key '%s'; use read, write, except, dependencies, git, git-data or git-key", key);
+        return fail(error,
+                    "unknown key '%s'; use read, write, except, dependencies, git, git-data, git-key or git-switch",
+                    key);
 
-    g_autofree char *text = list == LIST_GIT_KEY ? g_ascii_strdown(pattern, -1) : g_strdup(pattern);
-    while (g_str_has_suffix(text, "/"))
-        text[strlen(text) - 1] = '\0';
+    bool is_git_setting = list == LIST_GIT_KEY || list == LIST_GIT_SWITCH;
+    g_autofree char *text = is_git_setting ? g_ascii_strdown(pattern, -1) : without_end_slashes(pattern);
     if (!is_valid_pattern(list, text))
         return fail(error, "a guard is a name, such as .env or *.pem; put a path under [ask]");
 
     add_pattern(guards, list, text, origin);
     return true;
+}
+
+bool guards_check_lift(const char *pattern, GError **error) {
+    g_autofree char *text = without_end_slashes(pattern);
+    g_auto(GStrv) names = g_strsplit(g_str_has_prefix(text, "./") ? text + strlen("./") : text, "/", -1);
+
+    bool is_valid = names[0] && text[0] != '~';
+    for (char **name = names; *name; name++)
+        if (!**name || g_str_equal(*name, ".") || g_str_equal(*name, ".."))
+            is_valid = false;
+
+    if (!is_valid)
+        return fail(error, "write a name, such as .env.test, or a path in the project, such as ./test/fixtures");
+    return true;
+}
+
+void guards_lift(Guards *guards, const char *tree, const char *pattern) {
+    if (!guards->lifted_tree)
+        guards->lifted_tree = g_strdup(tree);
+
+    g_assert(g_str_equal(guards->lifted_tree, tree));
+    g_ptr_array_add(guards->lifted, without_end_slashes(pattern));
 }
 
 void guards_add_git_dir(Guards *guards, const char *path) {
@@ -201,8 +241,7 @@ void guards_add_git_dir(Guards *guards, const char *path) {
 }
 
 void guards_add_worktree(Guards *guards, const char *path) {
-    if (git_starts_with_bare_name(strrchr(path, '/') + 1))
-        g_ptr_array_add(guards->worktrees, g_strdup(path));
+    g_ptr_array_add(guards->worktrees, g_strdup(path));
 }
 
 static const Rule *find_in_chain(const Pattern *chain, const char *text, int fnmatch_flags) {
@@ -234,6 +273,41 @@ static const char *after_name(const char *rest) {
 static const char *part_below(const Rule *allow, const char *path) {
     const char *below = path_within(path, allow->target) ? path + strlen(allow->target) : path;
     return *below == '/' ? below + 1 : below;
+}
+
+/* What a project lifts */
+
+static bool lift_matches(const char *pattern, const char *relative) {
+    if (g_str_has_prefix(pattern, "./"))
+        return fnmatch(pattern + strlen("./"), relative, MATCH_NAMES) == 0;
+
+    for (const char *rest = relative; rest; rest = after_name(rest))
+        if (fnmatch(pattern, rest, MATCH_NAMES) == 0)
+            return true;
+    return false;
+}
+
+static bool a_lift_matches(const Guards *guards, const char *path) {
+    const char *relative = path + strlen(guards->lifted_tree) + 1;
+
+    for (guint i = 0; i < guards->lifted->len; i++)
+        if (lift_matches(guards->lifted->pdata[i], relative))
+            return true;
+    return false;
+}
+
+/* A file cannot be saved without its temporary names, so those are lifted with it. */
+static bool is_lifted(const Guards *guards, const char *path) {
+    if (!guards->lifted_tree || !path_below(path, guards->lifted_tree))
+        return false;
+    if (a_lift_matches(guards, path))
+        return true;
+
+    g_auto(GStrv) owners = temp_name_owners(path);
+    for (char **owner = owners; owner && *owner; owner++)
+        if (a_lift_matches(guards, *owner))
+            return true;
+    return false;
 }
 
 /* Secrets */
@@ -325,7 +399,7 @@ static const Rule *find_secret(const Guards *guards, const char *name) {
 static const Rule *match_read(const Guards *guards, const Rule *allow, const char *path) {
     const char *name = strrchr(path, '/') + 1;
     const Rule *guard = find_secret(guards, name);
-    if (!guard)
+    if (!guard || is_lifted(guards, path))
         return NULL;
 
     for (const char *folder = part_below(allow, path); folder && folder < name; folder = after_name(folder))
@@ -416,7 +490,8 @@ static const Rule *find_write_guard(const Guards *guards, const char *rest, bool
  * says anything decides:
  *  - A git directory decides all below it: data is free, even a branch that is called .envrc, and the rest is guarded.
  *  - In a bare repository, which is known only by how its name ends, the hooks and settings are guarded.
- *  - The write list applies until a dependency folder has been passed. The two kinds above still apply there.
+ *  - The write list applies until a dependency folder has been passed, unless the project has lifted it. The two kinds
+ *    above still apply then.
  *
  * Where a project lies is no reason to guard it, so its tails start below it. Where a granted folder lies is no reason
  * not to, so its tails start at the root: a grant for .vscode leaves tasks.json guarded. In both, only a dependency
@@ -424,7 +499,7 @@ static const Rule *find_write_guard(const Guards *guards, const char *rest, bool
  */
 static const Rule *match_write_by_name(const Guards *guards, const Rule *allow, const char *path, bool subtree) {
     const char *below = part_below(allow, path);
-    bool in_dependency = false;
+    bool only_git_applies = is_lifted(guards, path);
 
     for (const char *rest = allow->deliberate ? path + 1 : below; rest; rest = after_name(rest)) {
         const Rule *git_dir = find(guards, LIST_GIT, rest);
@@ -437,14 +512,14 @@ static const Rule *match_write_by_name(const Guards *guards, const Rule *allow, 
 
         if (guards->git_guard && touches_bare_repository(guards, path, rest))
             return guards->git_guard;
-        if (in_dependency)
+        if (only_git_applies)
             continue;
 
         const Rule *guard = find_write_guard(guards, rest, subtree);
         if (guard)
             return guard;
 
-        in_dependency = rest >= below && find(guards, LIST_DEPENDENCIES, rest);
+        only_git_applies = rest >= below && find(guards, LIST_DEPENDENCIES, rest);
     }
     return NULL;
 }
@@ -468,17 +543,33 @@ static const Rule *match_write(const Guards *guards, const Rule *allow, const ch
         return is_git_data(guards, part_below(allow, path)) ? NULL : guards->git_guard;
 
     /* With a HEAD, and a .git that it finds broken, git takes the project's top for a repository and obeys ./config. */
-    if (!allow->deliberate && git_is_head(part_below(allow, path)))
+    const char *below = part_below(allow, path);
+    if (git_is_head(below) && (!allow->deliberate || is_known_worktree(guards, path, below)))
         return guards->git_guard;
 
     return match_write_by_name(guards, allow, path, subtree);
 }
 
-const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, const char *path, const Query *query) {
-    if (kind != KIND_READ)
-        return match_write(guards, allow, path, query->subtree);
+/*
+ * git refs migrate moves whole folders of data into place. Only a symlink there could redirect anything, since what a
+ * moved folder holds is judged name by name. So a real folder of a git directory is as free as the refs inside it.
+ */
+static const Rule *match_folder_write(const Guards *guards, const Rule *allow, const char *path, bool subtree) {
+    const Rule *guard = match_write(guards, allow, path, subtree);
+    if (!guard || !guard->is_git_dir || !git_is_ref_store(path))
+        return guard;
 
-    return query->is_directory ? NULL : match_read(guards, allow, path);
+    g_autofree char *inside = g_build_filename(path, "any", NULL);
+    return match_write(guards, allow, inside, subtree) ? guard : NULL;
+}
+
+const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, const char *path, const Query *query) {
+    if (kind == KIND_READ)
+        return query->is_directory ? NULL : match_read(guards, allow, path);
+
+    if (query->is_directory)
+        return match_folder_write(guards, allow, path, query->subtree);
+    return match_write(guards, allow, path, query->subtree);
 }
 
 static bool starts_a_pattern(const Pattern *chain, const char *name) {
@@ -507,6 +598,10 @@ bool guards_is_dependency_dir(const Guards *guards, const char *name) {
 
 bool guards_is_inert_key(const Guards *guards, const char *key) {
     return find(guards, LIST_GIT_KEY, key) != NULL;
+}
+
+bool guards_is_inert_switch(const Guards *guards, const char *key) {
+    return find(guards, LIST_GIT_SWITCH, key) != NULL;
 }
 
 guint guards_fingerprint(const Guards *guards) {

@@ -13,6 +13,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guards, guards_free)
 bool guards_add(Guards *guards, const char *key, const char *pattern, const char *origin, GError **error);
 
 /*
+ * Lifts all but the git guards from what a pattern matches inside one tree, which is the same in every call. A pattern
+ * matches at any depth, or with "./" before it from the top of the tree. It must have passed guards_check_lift().
+ */
+void guards_lift(Guards *guards, const char *tree, const char *pattern);
+bool guards_check_lift(const char *pattern, GError **error);
+
+/*
  * These two tell what names cannot, from a look at the disk before a run starts. Each takes a canonical path.
  *
  * In a git directory all but the data is guarded, whatever it is called, and even under a grant for the whole of it.
@@ -37,3 +44,6 @@ bool guards_is_dependency_dir(const Guards *guards, const char *name);
 
 /* Whether a git configuration key, in lower case, can be changed with nobody asked. */
 bool guards_is_inert_key(const Guards *guards, const char *key);
+
+/* The same, for a key that names a command unless it is set to true or false. */
+bool guards_is_inert_switch(const Guards *guards, const char *key);

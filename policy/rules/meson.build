@@ -11,6 +11,7 @@ rules_sources = files(
   'rule.c',
   'scratch.c',
   'secrets.c',
+  'temp_names.c',
 )
 rules_needs = [base]
 rules = declare_dependency(

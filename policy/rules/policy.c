@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "policy/rules/net.h"
+#include "policy/rules/temp_names.h"
 
 #include <string.h>
 
@@ -225,9 +226,9 @@ static void match_path(Matches *matches, const Policy *policy) {
     g_autofree char *path = g_strdup(matches->query->target);
     match_key(matches, policy, path, false);
 
-    g_autofree char *owner = path_sibling_owner(path);
-    if (owner)
-        match_key(matches, policy, owner, true);
+    g_auto(GStrv) owners = temp_name_owners(path);
+    for (char **owner = owners; owner && *owner; owner++)
+        match_key(matches, policy, *owner, true);
 
     while (path_go_up(path))
         match_key(matches, policy, path, false);

@@ -25,7 +25,7 @@ typedef struct {
     bool is_file;    /* the target is no directory, so its temp and lock siblings go with it */
     bool is_absent;  /* an allow whose target did not exist when it was read */
     bool unguarded;  /* an allow in whose tree no guard applies */
-    bool is_git_dir; /* an allow of a git directory, whatever its name */
+    bool is_git_dir; /* an allow of a git directory, whatever its name; or the guard of git directories */
     bool warns;      /* an ask that stands for a secret, or for full control */
 } Rule;
 

@@ -12,6 +12,7 @@
 
 enum { MAX_INCLUDED_FILES = 100 };
 
+#define CONFIG_DIR_VARIABLE "XDG_CONFIG_HOME"
 #define OPTIONAL_MARK ":(optional)"
 #define INSTALL_PREFIX_MARK "%(prefix)/"
 
@@ -33,12 +34,14 @@ GitIncludes *git_includes_new(void) {
     GitIncludes *includes = g_new0(GitIncludes, 1);
     includes->files = g_ptr_array_new_with_free_func(named_path_free);
     includes->hooks = g_ptr_array_new_with_free_func(named_path_free);
+    includes->data = g_ptr_array_new_with_free_func(named_path_free);
     return includes;
 }
 
 void git_includes_free(GitIncludes *includes) {
     g_ptr_array_unref(includes->files);
     g_ptr_array_unref(includes->hooks);
+    g_ptr_array_unref(includes->data);
     g_free(includes->problem);
     g_free(includes);
 }
@@ -100,16 +103,35 @@ static void include_file(GitIncludes *includes, const char *file, const char *or
     git_includes_read(includes, file);
 }
 
+static bool names_data_file(const char *key) {
+    static const char *const keys[] = {"core.excludesfile",
+                                       "core.attributesfile",
+                                       "commit.template",
+                                       "mailmap.file",
+                                       "blame.ignorerevsfile",
+                                       "diff.orderfile",
+                                       "gpg.ssh.allowedsignersfile",
+                                       "gpg.ssh.revocationfile",
+                                       NULL};
+    return g_strv_contains(keys, key);
+}
+
 static void read_setting(GitIncludes *includes, const char *file, const GitSetting *setting) {
     bool is_hooks = g_str_equal(setting->key, "core.hookspath");
     bool is_include = g_str_equal(setting->key, "include.path") || fnmatch("includeif.*.path", setting->key, 0) == 0;
-    if (!is_hooks && !is_include)
+    bool is_data = names_data_file(setting->key);
+    if (!is_hooks && !is_include && !is_data)
         return;
     if (!setting->value || !setting->value[0])
         return;
 
     g_autofree char *origin = g_strdup_printf("%s in %s", setting->key, file);
     g_autofree char *path = expand_value(setting->value);
+    if (is_data) {
+        if (path && g_path_is_absolute(path))
+            add_named_path(includes->data, path, origin);
+        return;
+    }
     if (!path) {
         note_problem(includes, "%s is not a plain path", origin);
         return;
@@ -156,15 +178,33 @@ void git_includes_read(GitIncludes *includes, const char *file) {
         read_setting(includes, file, config->settings->pdata[i]);
 }
 
+/* The git profile knows these files only in their usual place. */
+static void add_moved_config_dir(GitIncludes *includes) {
+    static const char *const data_names[] = {"git/ignore", "git/attributes"};
+
+    g_autofree char *config = g_build_filename(g_get_user_config_dir(), "git/config", NULL);
+    include_file(includes, config, CONFIG_DIR_VARIABLE);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(data_names); i++) {
+        g_autofree char *file = g_build_filename(g_get_user_config_dir(), data_names[i], NULL);
+        add_named_path(includes->data, file, CONFIG_DIR_VARIABLE);
+    }
+}
+
 void git_includes_read_global(GitIncludes *includes) {
     static const char *const variables[] = {"GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"};
 
     /* The usual files count even where a variable replaces them, since the user's next git may run without it. */
     g_autofree char *in_home = g_build_filename(places_home(), ".gitconfig", NULL);
-    g_autofree char *in_config_dir = g_build_filename(g_get_user_config_dir(), "git/config", NULL);
+    g_autofree char *usual_config_dir = g_build_filename(places_home(), ".config", NULL);
+    g_autofree char *in_config_dir = g_build_filename(usual_config_dir, "git/config", NULL);
     git_includes_read(includes, "/etc/gitconfig");
     git_includes_read(includes, in_home);
     git_includes_read(includes, in_config_dir);
+
+    const char *config_dir = g_getenv(CONFIG_DIR_VARIABLE);
+    if (config_dir && g_path_is_absolute(config_dir) && !g_str_equal(config_dir, usual_config_dir))
+        add_moved_config_dir(includes);
 
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
         const char *file = g_getenv(variables[i]);

@@ -1,4 +1,4 @@
-/* Reads git's configuration files, with all that they include, for the paths from which git would run something. */
+/* Reads git's configuration files, with all that they include, for the other paths that git would use. */
 #pragma once
 
 #include "base/base.h"
@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     GPtrArray *files; /* of GitNamedPath: the configuration files that are included, whether or not they exist */
     GPtrArray *hooks; /* of GitNamedPath: the hooks folders. One that is relative starts at a working tree */
+    GPtrArray *data;  /* of GitNamedPath: files that git only reads, such as a list of names to ignore */
     char *problem;    /* why the lists may lack something, or NULL */
 } GitIncludes;
 

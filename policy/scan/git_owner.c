@@ -114,3 +114,32 @@ bool git_owner_is_proven(const GitRepository *repository) {
 
     return is_separate_git_dir(repository->git_dir, &link);
 }
+
+/* A git directory may name any folder, so that folder has to lead to it in return. */
+static bool is_main_worktree(const char *folder, const char *git_dir) {
+    g_autoptr(GitRepository) repository = git_repository_find(folder);
+    return repository && g_str_equal(repository->git_dir, git_dir);
+}
+
+char *git_owner_of_worktree(const char *folder) {
+    /* Most projects have a directory there, and are done with one call. */
+    g_autofree char *dot_git = git_dot_git_of(folder);
+    if (!g_file_test(dot_git, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+
+    g_autoptr(GitRepository) repository = git_repository_find(folder);
+    if (!repository || g_str_equal(repository->git_dir, repository->common_dir))
+        return NULL;
+    if (!git_owner_is_proven(repository))
+        return NULL;
+
+    g_autofree char *parent = g_path_get_dirname(repository->common_dir);
+    if (is_main_worktree(parent, repository->common_dir))
+        return g_steal_pointer(&parent);
+
+    g_autofree char *named = git_dir_named_worktree(repository->common_dir);
+    if (named && is_main_worktree(named, repository->common_dir))
+        return g_steal_pointer(&named);
+
+    return g_strdup(repository->common_dir);
+}

@@ -10,3 +10,9 @@
 
 /* Whether the repository's common directory belongs to its working tree. */
 bool git_owner_is_proven(const GitRepository *repository);
+
+/*
+ * If the folder is proven to be a linked worktree, the repository's main working tree, or its git directory where that
+ * shows none. Otherwise NULL.
+ */
+char *git_owner_of_worktree(const char *folder);

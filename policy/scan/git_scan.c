@@ -16,7 +16,6 @@
 
 typedef struct {
     const GitScanOptions *options;
-    GitIncludes *global;
     GHashTable *seen_folders;
     GHashTable *seen_git_dirs;
     GHashTable *seen_problems;
@@ -97,7 +96,7 @@ static void scan_configuration(GitScan *scan, const GitRepository *repository) {
 
     guard_included_files(scan, includes);
     guard_hooks_folders(scan, repository->worktree, includes);
-    guard_hooks_folders(scan, repository->worktree, scan->global);
+    guard_hooks_folders(scan, repository->worktree, scan->options->global);
 }
 
 /* A run may remove a git directory's HEAD and put it back later, which it cannot do with the configuration. */
@@ -208,7 +207,7 @@ static void scan_project(GitScan *scan, const char *project) {
 
     /* The user may make a repository here later, to which the global hooks folder would apply. */
     if (g_hash_table_size(scan->seen_git_dirs) == 0)
-        guard_hooks_folders(scan, project, scan->global);
+        guard_hooks_folders(scan, project, scan->options->global);
 
     g_autofree char *ancestor = g_strdup(project);
     while (path_go_up(ancestor)) {
@@ -225,23 +224,17 @@ static GHashTable *string_set_new(void) {
 }
 
 void git_scan(const GitScanOptions *options) {
-    if (!options->project && options->folders->len == 0)
-        return;
-
-    g_autoptr(GitIncludes) global = git_includes_new();
     g_autoptr(GHashTable) seen_folders = string_set_new();
     g_autoptr(GHashTable) seen_git_dirs = string_set_new();
     g_autoptr(GHashTable) seen_problems = string_set_new();
     GitScan scan = {
         .options = options,
-        .global = global,
         .seen_folders = seen_folders,
         .seen_git_dirs = seen_git_dirs,
         .seen_problems = seen_problems,
     };
 
-    git_includes_read_global(global);
-    guard_included_files(&scan, global);
+    guard_included_files(&scan, options->global);
 
     if (options->project)
         scan_project(&scan, options->project);

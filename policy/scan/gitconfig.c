@@ -14,13 +14,23 @@ static bool names_remote_helper(const char *value) {
     return colons && !memchr(value, '[', colons - value);
 }
 
+static bool is_boolean(const char *value) {
+    return !value || g_str_equal(value, "true") || g_str_equal(value, "false");
+}
+
 static bool is_inert(const Guards *guards, const GitSetting *setting) {
     g_autofree char *key = g_ascii_strdown(setting->key, -1);
+    if (guards_is_inert_switch(guards, key) && is_boolean(setting->value))
+        return true;
     if (!guards_is_inert_key(guards, key))
         return false;
     if (!setting->value)
         return true;
     if (names_remote_helper(setting->value))
+        return false;
+
+    /* As a URL, this setting names a folder for git to write its refs to. */
+    if (g_str_equal(key, "extensions.refstorage") && strchr(setting->value, ':'))
         return false;
 
     /* A leading dash can become an option of ssh. */

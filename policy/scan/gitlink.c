@@ -2,18 +2,25 @@
 
 #include "base/disk.h"
 #include "base/path.h"
+#include "base/tree.h"
 #include "policy/rules/git.h"
 #include "policy/scan/git_repository.h"
+#include "policy/scan/gitconfig.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 /* What git writes into a worktree's commondir: the way from worktrees/NAME up to the git directory. */
 #define USUAL_COMMON_LINK "../.."
 
+/* Another guard would not do: a project's file can add one that covers the configuration, and leaves the hooks open. */
 static bool is_guarded(const Policy *policy, const char *path) {
     Query query = {.kind = KIND_WRITE, .target = path, .subtree = true, .now = g_get_real_time()};
     Decision decision = policy_decide(policy, &query);
-    return decision.verdict == VERDICT_ASK && decision.rule && decision.rule->effect == EFFECT_GUARD;
+    if (decision.verdict != VERDICT_ASK || !decision.rule)
+        return false;
+
+    return decision.rule->effect == EFFECT_GUARD && decision.rule->is_git_dir;
 }
 
 static const char *skip_steps_up(const char *text) {
@@ -62,7 +69,32 @@ static bool leads_to_git_dir(const Policy *policy, const char *own_git_dir, cons
     return is_guarded(policy, config);
 }
 
+/* A new worktree gets a copy of the settings of the one in which it is added, such as those of a sparse checkout. */
+static bool is_inert_worktree_config(const Policy *policy, const char *path, const char *text) {
+    /* The text has come through a buffer of this size, and a longer one has lost its end. */
+    if (strlen(text) + strlen("\n") >= PATH_MAX - 1)
+        return false;
+
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *lines = g_strconcat(text, "\n", NULL);
+    g_autoptr(GBytes) after = g_bytes_new(lines, strlen(lines));
+    g_autoptr(GBytes) nothing = g_bytes_new("", 0);
+    if (gitconfig_change_is_inert(policy_guards(policy), directory, nothing, after))
+        return true;
+
+    /* Those of the main working tree are the user's, but only as long as a run cannot write them. */
+    g_autofree char *common_dir = g_canonicalize_filename(USUAL_COMMON_LINK, directory);
+    g_autofree char *main_file = git_entry_path(common_dir, GIT_WORKTREE_CONFIG);
+    if (!git_is_dot_git(common_dir) || !is_guarded(policy, main_file))
+        return false;
+
+    g_autoptr(GBytes) before = tree_read_file(AT_FDCWD, main_file, O_NOFOLLOW, GITCONFIG_MAX_SIZE);
+    return before && gitconfig_change_is_inert(policy_guards(policy), directory, before, after);
+}
+
 bool gitlink_is_safe(const Policy *policy, const char *own_git_dir, const char *path, const char *line) {
+    if (git_is_worktree_config(path))
+        return is_inert_worktree_config(policy, path, line);
     if (!git_is_dot_git(path))
         return g_str_equal(line, USUAL_COMMON_LINK);
     if (!g_str_has_prefix(line, GIT_LINK_LABEL))

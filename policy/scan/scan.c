@@ -5,6 +5,7 @@
 #include "base/places.h"
 #include "policy/rules/git.h"
 #include "policy/rules/guard.h"
+#include "policy/rules/temp_names.h"
 #include "policy/scan/scan_cache.h"
 
 #include <dirent.h>
@@ -91,6 +92,17 @@ static bool matters(const char *folder, const char *name, unsigned type, const G
     return !guards_is_dependency_dir(guards, name);
 }
 
+static void note_secret(Scan *scan, const char *path) {
+    const Rule *guard = guard_at(scan, KIND_READ, path);
+    if (!guard)
+        return;
+    scan->is_clean = false;
+
+    /* .env.devEU1 looks like a temporary name of .env, but is a secret of its own, which no grant for .env opens. */
+    if (scan->extended && temp_name_has_random_end(path))
+        scan_add_ask(scan->extended, KIND_READ, path, guard->origin);
+}
+
 static void visit(const char *path, const char *name, unsigned type, void *data) {
     Scan *scan = data;
 
@@ -101,8 +113,8 @@ static void visit(const char *path, const char *name, unsigned type, void *data)
 
     if (is_device(type))
         scan->is_clean = false;
-    if (guards_may_match(scan->guards, name) && guard_at(scan, KIND_READ, path))
-        scan->is_clean = false;
+    if (guards_may_match(scan->guards, name))
+        note_secret(scan, path);
     if (type == DT_LNK && scan->extended)
         guard_link_target(scan, path);
 }

@@ -181,10 +181,15 @@ static void test_scan_tells_what_it_does_not_understand(void) {
 
     g_autoptr(Policy) policy = policy_new(NULL);
     g_autoptr(Guards) guards = guards_new();
+    g_autoptr(GitIncludes) global = git_includes_new();
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
-    git_scan(&(GitScanOptions){
-        .policy = policy, .guards = guards, .notes = notes, .project = at("~/app"), .folders = folders});
+    git_scan(&(GitScanOptions){.policy = policy,
+                               .guards = guards,
+                               .notes = notes,
+                               .project = at("~/app"),
+                               .folders = folders,
+                               .global = global});
 
     g_assert_cmpuint(notes->len, ==, 1);
     g_assert_true(g_pattern_match_simple("*/more:2 is not understood; changes to */app will ask*", notes->pdata[0]));

@@ -1,7 +1,8 @@
-/* trust: shows the [allow] section of a project's .askfirst, and accepts that exact file. */
+/* trust: shows the rules of a project's .askfirst, and accepts them. */
 #include "policy/config/trust.h"
 
 #include "policy/config/identity.h"
+#include "policy/config/profile.h"
 #include "policy/config/rulefile.h"
 #include "policy/config/setup_load.h"
 #include "policy/config/target.h"
@@ -11,49 +12,81 @@
 
 #include <stdio.h>
 
-/* The [allow] section, while it is being printed. */
+static const char *const headings[] = {
+    [PROJECT_LINE_ALLOWS] = "This project allows every agent:",
+    [PROJECT_LINE_LIFTS_GUARD] = "It lifts these guards, so that a run reads and changes such files unasked, be they "
+                                 "secrets or files that run later:",
+    [PROJECT_LINE_QUIETS] = "It denies these with no prompt:",
+    [PROJECT_LINE_RESTRICTS] = "It restricts these, whether or not you accept it:",
+};
+
+/* The lines of one sort, while they are being printed. */
 typedef struct {
-    const char *project;
-    const Policy *policy; /* tells which targets deserve a warning */
-    guint lines;          /* printed so far */
-} AllowSection;
+    const Setup *setup;
+    ProjectLine sort;
+    guint lines; /* printed so far */
+} Group;
 
-static void print_line(AllowSection *section, const char *key, const char *value) {
-    if (section->lines == 0)
-        puts("This project allows every agent:");
-    section->lines++;
+static void print_line(Group *group, const RuleLine *line, const char *value) {
+    if (group->lines == 0)
+        puts(headings[group->sort]);
+    group->lines++;
 
-    g_autofree char *visible = words_visible(value);
-    printf("  %s = %s\n", key, visible);
+    g_autofree char *text = group->sort == PROJECT_LINE_RESTRICTS
+                                ? g_strdup_printf("[%s] %s = %s", line->section, line->key, value)
+                                : g_strdup_printf("%s = %s", line->key, value);
+    g_autofree char *visible = words_visible(text);
+    printf("  %s\n", visible);
 }
 
 /* The target is shown as it resolves, since a symlink in the repository can make a path look harmless. */
-static bool print_capability(AllowSection *section, const RuleLine *line, GError **error) {
-    Kind kind;
-    if (!kind_parse(line->key, &kind, error))
-        return false;
-
-    g_autofree char *target = target_parse(kind, line->value, section->project, NULL, error);
+static bool print_capability(Group *group, const RuleLine *line, Kind kind, GError **error) {
+    g_autofree char *target = target_parse(kind, line->value, group->setup->project, NULL, error);
     if (!target)
         return false;
-    print_line(section, line->key, target);
 
-    const char *warning = words_warning(section->policy, kind, target, NULL);
+    print_line(group, line, target);
+    if (group->sort != PROJECT_LINE_ALLOWS)
+        return true;
+
+    const char *warning = words_warning(group->setup->policy, kind, target, NULL);
     if (warning)
         printf("      %s\n", warning);
     return true;
 }
 
-static bool print_if_allow(const RuleLine *line, void *data, GError **error) {
-    AllowSection *section = data;
-    if (!g_str_equal(line->section, "allow"))
+static bool print_if_in_group(const RuleLine *line, void *data, GError **error) {
+    Group *group = data;
+    if (project_line_classify(line) != group->sort)
         return true;
 
-    if (g_str_equal(line->key, "env")) {
-        print_line(section, line->key, line->value);
-        return true;
+    Kind kind;
+    if (!g_str_equal(line->section, "guard") && kind_parse(line->key, &kind, NULL))
+        return print_capability(group, line, kind, error);
+
+    print_line(group, line, line->value);
+    return true;
+}
+
+/* Prints every rule of the file, and tells whether any of them needs trust. */
+static bool print_rules(const Setup *setup, const char *path, const char *text, bool *needs_trust, GError **error) {
+    for (ProjectLine sort = 0; sort < G_N_ELEMENTS(headings); sort++) {
+        Group group = {.setup = setup, .sort = sort};
+        if (!rulefile_parse(path, text, print_if_in_group, &group, error))
+            return false;
+
+        if (group.lines > 0 && sort != PROJECT_LINE_RESTRICTS)
+            *needs_trust = true;
     }
-    return print_capability(section, line, error);
+    return true;
+}
+
+static void print_reach(const Setup *setup) {
+    if (g_str_equal(setup->repository, setup->project))
+        return;
+
+    g_autofree char *visible = words_visible(setup->repository);
+    printf("This is a worktree of %s, and all worktrees of that repository share their trust.\n", visible);
 }
 
 /* Without a terminal, the command itself is the confirmation. */
@@ -82,20 +115,21 @@ static bool trust_project(const char *project, GError **error) {
     if (!setup)
         return false;
 
-    AllowSection section = {.project = project, .policy = setup->policy};
-    if (!rulefile_parse(path, text, print_if_allow, &section, error))
+    bool needs_trust = false;
+    if (!print_rules(setup, path, text, &needs_trust, error))
         return false;
-    if (section.lines == 0) {
+    if (!needs_trust) {
         puts("It allows nothing, so there is nothing to accept.");
         return true;
     }
 
+    print_reach(setup);
     if (!user_confirms())
         return fail(error, "not accepted");
     if (!trust_store(project, text, error))
         return false;
 
-    puts("Accepted, until the file changes.");
+    puts("Accepted, until its rules change.");
     return true;
 }
 
@@ -113,7 +147,7 @@ static char *find_project(const char *directory, GError **error) {
 int command_trust(int argc, char **argv) {
     const Usage usage = {
         .operands = "[DIR]",
-        .summary = "Shows the [allow] section of a project's .askfirst, and accepts it as it is now.",
+        .summary = "Shows the rules of a project's .askfirst, and accepts them as they are now.",
     };
 
     g_autoptr(GError) error = NULL;
