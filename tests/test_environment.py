@@ -1,6 +1,8 @@
 """Which variables reach a run, and how the user learns of the others."""
 import re
 
+import pytest
+
 from harness import put
 
 SECRETS = {"GITHUB_TOKEN": "hush-1", "AWS_SECRET_ACCESS_KEY": "hush-2", "DATABASE_URL": "postgres://me:hush-3@db/app"}
@@ -51,3 +53,33 @@ def test_why(world):
         "GITHUB_TOKEN": "deny", "DATABASE_URL": "deny", "AWS_SECRET_ACCESS_KEY": "allow", "EDITOR": "allow"}
     assert f"{profile}:2" in answers["AWS_SECRET_ACCESS_KEY"]["reason"]
     assert "hush" not in str(answers)
+
+
+def git_settings(*pairs):
+    numbered = {f"GIT_CONFIG_{part}_{number}": text for number, pair in enumerate(pairs)
+                for part, text in zip(["KEY", "VALUE"], pair)}
+    return numbered | {"GIT_CONFIG_COUNT": str(len(pairs))}
+
+
+@pytest.mark.parametrize("secret", [
+    ("url.https://me:hush@example.org/.insteadof", "https://example.org/"),
+    ("url.https://hush@example.org/.insteadof", "https://example.org/"),
+    ("http.proxy", "http://me:hush@example.org"), ("http.extraheader", "Authorization: Basic hush"),
+    ("sendemail.smtppassword", "hush"), ("credential.helper", "!echo password=hush")])
+def test_gits_numbered_settings_are_withheld_in_pairs(world, secret):
+    given = git_settings(("a.first", "1"), secret, ("credential.helper", "cache"), ("a.last", "git@example.org:a"))
+    script = "git config --list --show-scope | grep ^command | cut -f2; env | grep -c hush || echo $ASKFIRST_WITHHELD"
+    assert world.sh(script, env=given).splitlines() == [
+        "a.first=1", "credential.helper=cache", "a.last=git@example.org:a", "0", "GIT_CONFIG_KEY_1 GIT_CONFIG_VALUE_1"]
+    assert "hush" in world.sh("git config --list", env=given, flags=["--env", "GIT_CONFIG_KEY_1"])
+
+
+def test_settings_about_secrets_are_no_secrets(world):
+    harmless = {"CLAUDE_CODE_SKIP_BEDROCK_AUTH": "1", "GEMINI_DEFAULT_AUTH_TYPE": "oauth-personal",
+                "TIKTOKEN_CACHE_DIR": "cache", "HF_TOKEN_PATH": "/data/token", "DISABLE_AUTH": "true",
+                "CLAUDE_CODE_API_KEY_HELPER_TTL_MS": "60000", "VAULT_AUTH_METHOD": "oidc"}
+    secret = {"USE_TOKEN": "hush-1", "KEY_FILE": "-----BEGIN hush", "TOKEN_TYPE": "Bearer hush", "PIN_PASSWORD": "1234"}
+    lines = world.run("env", env=harmless | secret).out.splitlines()
+    inside = dict(line.split("=", 1) for line in lines)
+    assert inside.items() >= harmless.items()
+    assert names(inside["ASKFIRST_WITHHELD"]) == set(secret)
