@@ -5,16 +5,20 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/landlock.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#define OWN_PREFIX ".askfirst-"
+
 /* Its time is the one that the user's stamp had before the last complete update. */
-#define MARK_NAME ".askfirst-mirrored"
+#define MARK_NAME OWN_PREFIX "mirrored"
 
 enum {
     MAX_DEPTH = 64,
@@ -29,6 +33,7 @@ typedef struct {
     const Cache *cache;
     const Share *share;
     bool is_readable;
+    guint links_removed;
     int error; /* the first one, as a negative errno */
 } Mirror;
 
@@ -51,6 +56,10 @@ static void check(Mirror *mirror, long result) {
         return;
     if (errno != EEXIST && errno != ENOENT && errno != ENOTEMPTY)
         mirror->error = negative_errno(result);
+}
+
+static char *temporary_name(void) {
+    return g_strdup_printf(OWN_PREFIX "%08x", g_random_int());
 }
 
 static unsigned type_of(int folder, const char *name) {
@@ -86,7 +95,9 @@ static bool is_later(struct timespec one, struct timespec other) {
 }
 
 static int fill(int file, int source, const struct stat *like) {
-    ssize_t sent = source >= 0;
+    /* Where the file system can share the blocks, a copy takes no room. */
+    bool is_done = source < 0 || ioctl(file, FICLONE, source) == 0;
+    ssize_t sent = is_done ? 0 : 1;
     while (sent > 0)
         sent = sendfile(file, source, NULL, COPY_CHUNK);
     if (sent < 0)
@@ -99,7 +110,7 @@ static int fill(int file, int source, const struct stat *like) {
 
 /* A tool never sees half of the file. With a `source` of -1 it is empty. */
 static void put_file(Mirror *mirror, int folder, const char *name, int source, const struct stat *like) {
-    g_autofree char *temporary = g_strdup_printf(".askfirst-%08x", g_random_int());
+    g_autofree char *temporary = temporary_name();
     AUTO_FD int file = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     check(mirror, file);
     if (file < 0)
@@ -147,8 +158,11 @@ static void update_link(Mirror *mirror, const Entry *entry) {
 /* A tool that found such a link leading nowhere would try to write its download through it. */
 static void remove_link(Mirror *mirror, const Entry *entry) {
     char text[PATH_MAX];
-    if (path_read_link(entry->own_folder, entry->own_name, text) == 0 && g_str_equal(text, entry->source))
-        check(mirror, unlinkat(entry->own_folder, entry->own_name, 0));
+    if (path_read_link(entry->own_folder, entry->own_name, text) < 0 || !g_str_equal(text, entry->source))
+        return;
+
+    check(mirror, unlinkat(entry->own_folder, entry->own_name, 0));
+    mirror->links_removed++;
 }
 
 /* Folders */
@@ -156,6 +170,10 @@ static void remove_link(Mirror *mirror, const Entry *entry) {
 static void update_entry(Mirror *mirror, const Entry *entry);
 
 static void update_child(Mirror *mirror, const Entry *parent, Entry child) {
+    /* Another update may be at work in such a folder. */
+    if (g_str_has_prefix(child.own_name, OWN_PREFIX))
+        return;
+
     bool is_at_top = g_str_equal(parent->inner, ".");
     g_autofree char *inner =
         is_at_top ? g_strdup(child.own_name) : g_strconcat(parent->inner, "/", child.own_name, NULL);
@@ -204,36 +222,56 @@ static void update_folder(Mirror *mirror, const Entry *entry) {
     }
 }
 
+static void update_unit(Mirror *mirror, const Entry *entry) {
+    guint removed_before = mirror->links_removed;
+    update_folder(mirror, entry);
+    if (mirror->links_removed == removed_before)
+        return;
+
+    tree_remove(entry->own_folder, entry->own_name);
+    Entry anew = *entry;
+    anew.own_type = DT_UNKNOWN;
+    if (entry->source_type == DT_DIR)
+        update_folder(mirror, &anew);
+}
+
+static void update_once(Mirror *mirror, const Entry *entry) {
+    if (entry->source_type != DT_DIR) {
+        update_unit(mirror, entry);
+        return;
+    }
+    if (entry->own_type != DT_UNKNOWN)
+        return;
+
+    g_autofree char *temporary = temporary_name();
+    Entry unfinished = *entry;
+    unfinished.own_name = temporary;
+    update_folder(mirror, &unfinished);
+
+    if (!mirror->error)
+        check(mirror, renameat(entry->own_folder, temporary, entry->own_folder, entry->own_name));
+    tree_remove(entry->own_folder, temporary);
+}
+
 static void update_entry(Mirror *mirror, const Entry *entry) {
     MirrorWay way = cache_way_of(mirror->cache, entry->inner);
     if (way == MIRROR_SKIP)
         return;
 
-    switch (entry->source_type) {
-    case DT_UNKNOWN:
-        if (entry->own_type == DT_LNK)
-            remove_link(mirror, entry);
-        else if (entry->own_type == DT_DIR && way != MIRROR_WHOLE)
-            update_folder(mirror, entry);
-        break;
-    case DT_DIR:
-        if (way == MIRROR_WHOLE)
-            update_link(mirror, entry);
-        else
-            update_folder(mirror, entry);
-        break;
-    case DT_REG:
-        if (way == MIRROR_COPY)
-            update_copy(mirror, entry);
-        else
-            update_link(mirror, entry);
-        break;
-    case DT_LNK:
+    bool is_gone = entry->source_type == DT_UNKNOWN;
+    bool is_folder = entry->source_type == DT_DIR || (is_gone && entry->own_type == DT_DIR);
+    if (is_folder && way == MIRROR_UNIT)
+        update_unit(mirror, entry);
+    else if (is_folder && way == MIRROR_ONCE)
+        update_once(mirror, entry);
+    else if (is_folder && way != MIRROR_WHOLE)
+        update_folder(mirror, entry);
+    else if (is_gone)
+        remove_link(mirror, entry);
+    else if (entry->source_type == DT_REG && way == MIRROR_COPY)
+        update_copy(mirror, entry);
+    else
         update_link(mirror, entry);
-        break;
-    default:
-        break;
-    }
 }
 
 /* A whole share */

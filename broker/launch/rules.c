@@ -49,6 +49,12 @@ static void allow_command(Setup *setup, const char *program) {
         setup_allow(setup, KIND_EXEC, command, "the command", ALLOW_PLAIN);
 }
 
+/* If one cannot be made, the program that needs it meets the same error. */
+static void make_folders(const Setup *setup) {
+    for (guint i = 0; i < setup->folders->len; i++)
+        g_mkdir_with_parents(setup->folders->pdata[i], 0700);
+}
+
 void rules_allow_helpers(Setup *setup) {
     g_autofree char *helpers = places_helper(NULL);
     setup_allow(setup, KIND_EXEC, helpers, "askfirst's helpers", ALLOW_UNGUARDED);
@@ -73,6 +79,7 @@ Setup *rules_for_run(const RunOptions *options, const char *program, GError **er
     allow_command(setup, program);
     rules_allow_helpers(setup);
     cache_setup_apply(setup);
+    make_folders(setup);
 
     if (!project) {
         g_autofree char *cwd = working_directory();

@@ -136,8 +136,8 @@ static bool read_flag(bool *flag, const char *text, GError **error) {
 static bool read_detail(Cache *cache, const RuleLine *line, GError **error) {
     static const char *const shares[] = {
         [SHARE_READ_ONLY] = "share", [SHARE_ASKING] = "share-asking", [SHARE_SETTINGS] = "share-settings"};
-    static const char *const ways[] = {
-        [MIRROR_LINK] = "link", [MIRROR_COPY] = "copy", [MIRROR_WHOLE] = "whole", [MIRROR_SKIP] = "skip"};
+    static const char *const ways[] = {[MIRROR_LINK] = "link", [MIRROR_COPY] = "copy", [MIRROR_WHOLE] = "whole",
+                                       [MIRROR_UNIT] = "unit", [MIRROR_ONCE] = "once", [MIRROR_SKIP] = "skip"};
 
     for (ShareType type = 0; type < G_N_ELEMENTS(shares); type++)
         if (g_str_equal(line->key, shares[type]))

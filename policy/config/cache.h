@@ -8,6 +8,8 @@ typedef enum {
     MIRROR_LINK,  /* a file as a symlink; a folder as a folder, entry by entry */
     MIRROR_COPY,  /* a file as a copy, since the tool writes it in place */
     MIRROR_WHOLE, /* a folder as one symlink, since the tool never changes it */
+    MIRROR_UNIT,  /* a folder as a folder, made anew when a link in it goes, since the rest depends on that */
+    MIRROR_ONCE,  /* a folder as a folder that appears complete, and is then left as it is until the user's goes */
     MIRROR_SKIP,
 } MirrorWay;
 

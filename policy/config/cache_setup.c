@@ -71,7 +71,13 @@ static char *choose_own_folder(const Setup *setup, const Cache *cache, bool is_m
 }
 
 /* A variable may name any folder, and must not open home or /tmp by that. */
-static bool can_be_cache(const Setup *setup, const char *path) {
+static bool can_be_cache(const Setup *setup, const Share *share) {
+    const char *path = share->source;
+    if (path_within(places_home(), path) || (setup->project && path_within(setup->project, path)))
+        return false;
+    if (!g_str_equal(share->name, "."))
+        return true;
+
     Subject subject = {.home = places_home(), .project = setup->project};
     if (judge_is_too_broad(&subject, setup->policy, path))
         return false;
@@ -121,7 +127,7 @@ static void open_share(Setup *setup, Share *share) {
     const char *obstacle = NULL;
     if (trail_could_be_redirected(setup->policy, trail))
         obstacle = "it passes through a symlink that a run could have made";
-    else if (!can_be_cache(setup, share->source))
+    else if (!can_be_cache(setup, share))
         obstacle = "that folder holds more than a cache";
     if (obstacle) {
         g_ptr_array_add(setup->notes, g_strdup_printf("%s is not shared with the run: %s", spelled, obstacle));

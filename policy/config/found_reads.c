@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/tree.h"
+#include "policy/config/profile_path.h"
 #include "policy/config/written_rule.h"
 #include "policy/rules/judge.h"
 #include "policy/rules/secrets.h"
@@ -43,13 +44,6 @@ bool found_reads_above(Setup *setup, const RuleLine *line, GError **error) {
     return true;
 }
 
-static char *read_home_path(const RuleLine *line, GError **error) {
-    char *path = g_str_has_prefix(line->value, "~/") ? path_join_plainly(places_home(), line->value + 2) : NULL;
-    if (!path)
-        (void)fail(error, "write a path that starts with ~/");
-    return path;
-}
-
 /* Whether the symlinks on a trail lie outside the project and the shared folders, and lead to something narrow. */
 static bool leads_safely(const Setup *setup, const GPtrArray *trail, const char *target) {
     Subject subject = {.home = places_home(), .project = setup->project};
@@ -57,7 +51,7 @@ static bool leads_safely(const Setup *setup, const GPtrArray *trail, const char 
 }
 
 bool found_reads_linked(Setup *setup, const RuleLine *line, GError **error) {
-    g_autofree char *path = read_home_path(line, error);
+    g_autofree char *path = profile_path_in_home(line->value, error);
     if (!path)
         return false;
 
@@ -83,7 +77,7 @@ bool found_reads_linked(Setup *setup, const RuleLine *line, GError **error) {
 }
 
 bool found_reads_plain(Setup *setup, const RuleLine *line, GError **error) {
-    g_autofree char *path = read_home_path(line, error);
+    g_autofree char *path = profile_path_in_home(line->value, error);
     if (!path)
         return false;
     if (access(path, F_OK) < 0)

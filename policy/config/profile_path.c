@@ -27,3 +27,10 @@ char *profile_path_expand(const char *text, const char *base) {
 
     return g_strconcat(folder, text + 1 + length, NULL);
 }
+
+char *profile_path_in_home(const char *text, GError **error) {
+    char *path = g_str_has_prefix(text, "~/") ? path_join_plainly(places_home(), text + strlen("~/")) : NULL;
+    if (!path)
+        (void)fail(error, "write a path that starts with ~/ and has no ..");
+    return path;
+}

@@ -10,3 +10,6 @@ char *profile_path_expand(const char *text, const char *base);
 
 /* A variable's value as an absolute path, or NULL. Of a list with colons, the first counts. */
 char *profile_path_of_value(const char *value);
+
+/* Takes only "~/PATH". */
+char *profile_path_in_home(const char *text, GError **error);

@@ -26,6 +26,15 @@ static bool read_ask_at_lookup(Setup *setup, const char *text, GError **error) {
     return read_default_variable(setup, "RES_OPTIONS=timeout:30 attempts:5", error);
 }
 
+static bool read_folder(Setup *setup, const RuleLine *line, GError **error) {
+    char *path = profile_path_in_home(line->value, error);
+    if (!path)
+        return false;
+
+    g_ptr_array_add(setup->folders, path);
+    return true;
+}
+
 bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **error) {
     if (g_str_equal(line->key, "set"))
         return read_default_variable(setup, line->value, error);
@@ -41,6 +50,8 @@ bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **erro
     if (g_str_has_prefix(line->key, "sandbox-"))
         return own_sandbox_read_key(setup->sandboxes, line, error);
 
+    if (g_str_equal(line->key, "make-folder"))
+        return read_folder(setup, line, error);
     if (g_str_equal(line->key, "read-above"))
         return found_reads_above(setup, line, error);
     if (g_str_equal(line->key, "read-linked"))

@@ -30,7 +30,8 @@ class Agent(NamedTuple):
     env: dict
     steps: list
     ready: str  # on the screen once it takes input
-    answers: dict = {}  # files in home that settle its first-run questions
+    answers: dict = {}  # files in home that settle its first-run questions, and that switch its sandbox on
+    links: dict = {}  # symlinks in home
 
 
 def claude(project, file):
@@ -42,14 +43,16 @@ def claude(project, file):
          ("Edit", {"file_path": file, "old_string": OLD, "new_string": NEW})],
         "accept edits",
         {".claude.json": json.dumps({"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["none"]},
-                                     "projects": {project: {"hasTrustDialogAccepted": True}}})})
+                                     "projects": {project: {"hasTrustDialogAccepted": True}}}),
+         "dotfiles/claude.json": json.dumps({"sandbox": {"enabled": True}}), "code/CLAUDE.md": "Be brief.\n"},
+        {".claude/settings.json": "dotfiles/claude.json"})
 
 
 def codex(project, file):
     patch = "\n".join(["*** Begin Patch", f"*** Update File: {file}", "@@", f"-{OLD}", f"+{NEW}", "*** End Patch"])
     return Agent(
         ".bin/codex",
-        ["--sandbox=danger-full-access", "--model=stand-in", "--config=model_provider=local",
+        ["--model=stand-in", "--config=model_provider=local",
          f"--config=model_providers.local={{name='local', base_url='{API}', env_key='OPENAI_API_KEY'}}"], ["exec"],
         {"OPENAI_API_KEY": "none"},
         [("exec_command", {"cmd": COMMAND}), ("exec_command", {"cmd": f"apply_patch '{patch}'"})],
@@ -64,7 +67,8 @@ def gemini(_, file):
         [("run_shell_command", {"command": COMMAND}),
          ("replace", {"file_path": file, "instruction": "change it", "old_string": OLD, "new_string": NEW})],
         "Type your message",
-        {".gemini/settings.json": json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}})})
+        {".gemini/settings.json": json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}},
+                                              "tools": {"sandbox": "docker"}})})
 
 
 def opencode(_, file):
@@ -74,6 +78,17 @@ def opencode(_, file):
         [("bash", {"command": COMMAND, "description": "log"}), ("read", {"filePath": file}),
          ("edit", {"filePath": file, "oldString": OLD, "newString": NEW})],
         "Ask anything")
+
+
+def copilot(project, file):
+    return Agent(
+        ".bin/copilot", ["--allow-all-tools", "--model=claude-sonnet-4.5"], ["--prompt"],
+        {"COPILOT_PROVIDER_TYPE": "anthropic", "COPILOT_PROVIDER_BASE_URL": API, "COPILOT_PROVIDER_API_KEY": "none",
+         "SSL_CERT_FILE": str(min(Path("/usr/share/ca-certificates/mozilla").iterdir()))},
+        [("bash", {"command": COMMAND, "description": "log"}),
+         ("edit", {"path": file, "old_str": OLD, "new_str": NEW})],
+        "commands",
+        {".copilot/config.json": json.dumps({"trustedFolders": [project]})})
 
 
 def in_batch(world, agent, command):
@@ -111,13 +126,16 @@ def on_screen(world, agent, command):
 
 
 @pytest.mark.parametrize("drive", [in_batch, on_screen])
-@pytest.mark.parametrize("describe", [claude, codex, gemini, opencode])
+@pytest.mark.parametrize("describe", [claude, codex, gemini, opencode, copilot])
 def test_with_a_fresh_home_and_then_a_used_one(world, network, describe, drive):
     file, log = world.project / "hello.txt", world.project / "log.txt"
     agent = describe(str(world.project), str(file))
     (world.bin / describe.__name__).symlink_to(min(MODULES.glob(agent.program)))
     for name, text in agent.answers.items():
         put(world.home / name, text)
+    for name, target in agent.links.items():
+        (world.home / name).parent.mkdir(exist_ok=True)
+        (world.home / name).symlink_to(world.home / target)
     for name in ".npmrc", ".netrc", ".ssh/config", ".aws/credentials", ".config/gh/hosts.yml":
         put(world.home / name, "# private\n")
     (network.run / f"user/{os.getuid()}").mkdir(0o700, parents=True)
