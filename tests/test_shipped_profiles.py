@@ -106,12 +106,12 @@ def test_removing_home_from_make_test_changes_nothing_outside_the_project(world)
         own = ("code/proj", ".local/state", ".cache")
         return {name: facts[:1] + facts[2:] for name, facts in snapshot(world.home).items() if not name.startswith(own)}
 
-    put(world.project / "Makefile", "test:\n\tsh test.sh\n")
-    put(world.project / "test.sh", f"set -e; test ~ = {world.home}; rm -rf ~\n")
     put(world.home / ".bashrc", "# mine\n")
     before = outside()
     # `rm` stops at a folder that it cannot list, so the second run may read everything.
     for flags in [], ["--read", world.home]:
+        put(world.project / "Makefile", "test:\n\tsh test.sh\n")
+        put(world.project / "test.sh", f"set -e; test ~ = {world.home}; rm -rf ~\n")
         assert "Permission denied" in world.run("make", "test", flags=[*NO_ASK, *flags], status=2).err
         assert outside() == before
     assert not (world.project / "hello.txt").exists()
