@@ -65,6 +65,14 @@ def test_leftovers_get_term_and_then_kill(world):
     assert (world.project / "got-term").exists()
 
 
+@pytest.mark.parametrize("start", ["setsid", "nohup", "env"])
+def test_job_that_ends_with_the_run_is_named(world, start):
+    result = world.run("sh", "-c", f"{start} sleep 300 >/dev/null 2>&1 & until pgrep -xP $$ sleep; do :; done")
+    [line] = result.err.splitlines()
+    assert "/sleep was still running" in line and "keep the run open" in line
+    assert not is_alive(int(result.out))
+
+
 @pytest.mark.parametrize("stream", [subprocess.DEVNULL, subprocess.PIPE], ids=["null", "pipes"])
 def test_standard_streams_can_be_reopened(world, stream):
     out = world.sh("cat /dev/null /dev/stdin; echo out > /dev/stdout; echo > /dev/stderr; echo > /dev/null; touch done",

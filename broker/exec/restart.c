@@ -1,6 +1,7 @@
 #include "broker/exec/restart.h"
 
 #include "broker/kernel/locks.h"
+#include "broker/report/notices.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -46,24 +47,32 @@ static bool await_stop(pid_t tid) {
     return stop.si_code == CLD_TRAPPED;
 }
 
-Result restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint64 envp) {
+/* False, with nothing done, if a debugger inside the run is attached already. */
+static bool restart_in_tracee(Call *call, int image, guint64 empty, guint64 argv, guint64 envp) {
     HOLD_LOCK(&children_lock);
     if (!call_is_live(call))
-        return result_of(-ESRCH);
-
-    /* This fails if a debugger inside the run is attached already. */
+        return true;
     if (ptrace(PTRACE_SEIZE, call->tid, 0, 0) < 0)
-        return result_of(-EACCES);
+        return false;
 
     /* From here the thread has to stop before it can be let go, whatever the answer is. */
     int fd = call_add_fd(call, image);
     ptrace(PTRACE_INTERRUPT, call->tid, 0, 0);
     call_answer(call, fd < 0 ? fd : -ERESTARTNOINTR);
     if (!await_stop(call->tid))
-        return result_answered();
+        return true;
 
     if (fd >= 0)
         change_registers(call->tid, (guint64[]){fd, empty, argv, envp, AT_EMPTY_PATH});
     ptrace(PTRACE_DETACH, call->tid, 0, 0);
-    return result_answered();
+    return true;
+}
+
+Result restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint64 envp) {
+    if (restart_in_tracee(call, image, empty, argv, envp))
+        return result_answered();
+
+    notice_once("a debugger cannot start a program that was allowed during this run; allow it for good with askfirst "
+                "grant AGENT exec FOLDER, and start the run again");
+    return result_of(-EACCES);
 }

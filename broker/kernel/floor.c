@@ -7,11 +7,13 @@
 #include "policy/scan/scan.h"
 
 #include <linux/landlock.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 
 enum {
     /* The rights that the oldest supported ABI has, and those that came later and are missing from older headers */
@@ -43,6 +45,7 @@ typedef struct {
     guint64 rights;
     dev_t device;
     ino_t inode;
+    int pin; /* kept for the whole run where the rule needs that; else -1 */
 } Tree;
 
 struct Floor {
@@ -103,6 +106,12 @@ static bool add_rule(const Floor *floor, int pin, guint64 rights) {
     return syscall(SYS_landlock_add_rule, floor->ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
 }
 
+/* One of the *_MAGIC values, or 0. */
+static long file_system_of(int pin) {
+    struct statfs fs;
+    return fstatfs(pin, &fs) < 0 ? 0 : fs.f_type;
+}
+
 /* A path that is missing, or no longer canonical, is left to the broker. So is a rule that the kernel refuses. */
 static bool add_tree(Floor *floor, const char *path, guint64 rights) {
     AUTO_FD int pin = path_pin(AT_FDCWD, path, 0, RESOLVE_NO_SYMLINKS);
@@ -112,11 +121,19 @@ static bool add_tree(Floor *floor, const char *path, guint64 rights) {
     if (!S_ISDIR(st.st_mode) && !S_ISREG(st.st_mode))
         return false;
 
+    /* eCryptfs opens the encrypted file as well, which lies outside the tree, and Landlock would refuse that. */
+    long file_system = file_system_of(pin);
+    if (file_system == ECRYPTFS_SUPER_MAGIC)
+        return false;
+
     guint64 fitting = S_ISDIR(st.st_mode) ? rights : rights & ~(guint64)FS_ON_DIRECTORIES;
     if (!add_rule(floor, pin, fitting))
         return false;
 
-    Tree tree = {g_strdup(path), rights, st.st_dev, st.st_ino};
+    /* 9p, which WSL2 has under /mnt, makes a new inode for a name that nobody holds, and the rule is on the old one. */
+    int held = file_system == V9FS_MAGIC ? fd_steal(&pin) : -1;
+
+    Tree tree = {g_strdup(path), rights, st.st_dev, st.st_ino, held};
     g_array_append_val(floor->trees, tree);
     return true;
 }

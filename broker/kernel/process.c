@@ -162,29 +162,43 @@ GStrv process_parents(pid_t tid) {
     return g_strv_builder_end(programs);
 }
 
-static bool signal_if_member(pid_t pid, pid_t group, int signal) {
-    if (group != 0 && getpgid(pid) != group)
-        return false;
-    if (process_is_member(pid) <= 0)
-        return false;
+/* The run's processes, in one process group or (0) in all, as an array of pid_t. */
+static GArray *list_members(pid_t group) {
+    GArray *members = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    if (!proc)
+        return members;
 
-    return kill(pid, signal) == 0;
+    for (const char *name = g_dir_read_name(proc); name; name = g_dir_read_name(proc)) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
+        if (pid <= 0 || (group != 0 && getpgid(pid) != group))
+            continue;
+        if (process_is_member(pid) > 0)
+            g_array_append_val(members, pid);
+    }
+    return members;
 }
 
 int process_signal_members(pid_t group, int signal) {
-    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-    if (!proc)
-        return 0;
-
+    g_autoptr(GArray) members = list_members(group);
     int count = 0;
-    for (const char *name = g_dir_read_name(proc); name; name = g_dir_read_name(proc)) {
-        pid_t pid = (pid_t)strtol(name, NULL, 10);
-        if (pid <= 0)
-            continue;
-        if (signal_if_member(pid, group, signal))
+    for (guint i = 0; i < members->len; i++) {
+        /* The listing took a while, in which an outsider could have got the number. */
+        pid_t pid = g_array_index(members, pid_t, i);
+        if (process_is_member(pid) > 0 && kill(pid, signal) == 0)
             count++;
     }
     return count;
+}
+
+char *process_any_program(void) {
+    g_autoptr(GArray) members = list_members(0);
+    for (guint i = 0; i < members->len; i++) {
+        char *program = program_of(g_array_index(members, pid_t, i));
+        if (program)
+            return program;
+    }
+    return NULL;
 }
 
 pid_t process_of_path(const char *path) {

@@ -31,5 +31,8 @@ GStrv process_parents(pid_t tid);
 /* Signals the run's live processes, in one process group or (0) in all. Returns how many there were. */
 int process_signal_members(pid_t group, int signal);
 
+/* The program of one of the run's live processes, or NULL if there is none. */
+char *process_any_program(void);
+
 /* The PID that a path under /proc belongs to, or 0. */
 pid_t process_of_path(const char *path);

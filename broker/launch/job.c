@@ -2,6 +2,7 @@
 
 #include "broker/kernel/locks.h"
 #include "broker/kernel/process.h"
+#include "broker/report/notices.h"
 #include "broker/tty/leader.h"
 
 #include <glib-unix.h>
@@ -10,7 +11,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-enum { SWEEP_INTERVAL_MS = 20, ALL_GROUPS = 0, EXIT_BY_SIGNAL = 128 };
+enum { SWEEP_INTERVAL_MS = 20, SETTLING_MS = 100, ALL_GROUPS = 0, EXIT_BY_SIGNAL = 128 };
 
 #define GRACE (2 * G_TIME_SPAN_SECOND)
 
@@ -18,7 +19,8 @@ struct Job {
     Relay *relay;
     pid_t command; /* 0 once it has ended */
     int status;
-    gint64 kill_at; /* when what got TERM gets KILL; 0 until the run is being ended */
+    gint64 kill_at;   /* when what got TERM gets KILL; 0 until the run is being ended */
+    bool is_settling; /* The command has ended, and what it left has a moment to end by itself. */
     bool is_done;
 };
 
@@ -76,6 +78,34 @@ void job_stop(Job *job) {
     g_timeout_add(SWEEP_INTERVAL_MS, sweep, job);
 }
 
+static gboolean stop_leftovers(gpointer data) {
+    Job *job = data;
+    g_autofree char *program = job->kill_at ? NULL : process_any_program();
+    if (program)
+        notice_once("%s was still running, and ends with the run, like all that a run starts; to keep a job, keep the "
+                    "run open (with wait, or a shell), or start the job in a run of its own",
+                    program);
+
+    job_stop(job);
+    return G_SOURCE_REMOVE;
+}
+
+/* A helper that is about to see the end of its pipe is no job that the user would miss. */
+static void settle(Job *job) {
+    if (job->is_settling || job->kill_at)
+        return;
+
+    /* The broker's child may also be a daemon that it started. And whoever kills a command expects the rest to go. */
+    g_autofree char *leftover = WIFEXITED(job->status) ? process_any_program() : NULL;
+    if (!leftover) {
+        job_stop(job);
+        return;
+    }
+
+    job->is_settling = true;
+    g_timeout_add(SETTLING_MS, stop_leftovers, job);
+}
+
 typedef struct {
     int stopped_by; /* the signal that has stopped the command, or 0 */
     bool has_children;
@@ -107,7 +137,7 @@ static void on_child(Job *job) {
     if (reaped.stopped_by && !job->kill_at)
         stop_with_command(job, reaped.stopped_by);
     else if (!job->command && reaped.has_children)
-        job_stop(job);
+        settle(job);
     else if (!job->command)
         job->is_done = true;
 }
