@@ -70,10 +70,10 @@ GVariant *grant_to_variant(const Grant *grant, Decider by) {
     return g_variant_builder_end(&fields);
 }
 
-bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *run) {
+bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *repository, const char *run) {
     if (!g_str_equal(grant->agent, agent))
         return false;
-    if (grant->project && g_strcmp0(grant->project, project) != 0)
+    if (grant->project && g_strcmp0(grant->project, project) != 0 && g_strcmp0(grant->project, repository) != 0)
         return false;
 
     return !grant->run || g_strcmp0(grant->run, run) == 0;

@@ -26,7 +26,7 @@ bool grant_from_variant(GVariant *fields, Grant *grant, GError **error);
 /* The argument of AddGrant, as a floating a{sv}. `by` is the surface that the user acted on. */
 GVariant *grant_to_variant(const Grant *grant, Decider by);
 
-/* Whether the grant is one of those that a run holds. `project` and `run` may be NULL. */
-bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *run);
+/* Whether the grant is one of those that a run holds. All but `agent` may be NULL. */
+bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *repository, const char *run);
 
 void grant_add_to_policy(const Grant *grant, Policy *policy);

@@ -9,6 +9,7 @@ void run_info_free(RunInfo *info) {
     g_free(info->id);
     g_free(info->agent);
     g_free(info->project);
+    g_free(info->repository);
     g_free(info->withheld);
     g_free(info->bus);
     g_free(info->temporary);
@@ -23,6 +24,7 @@ GVariant *run_info_to_variant(const RunInfo *info) {
     field_text(&fields, "id", info->id);
     field_text(&fields, "agent", info->agent);
     field_bytes(&fields, "project", info->project);
+    field_bytes(&fields, "repository", info->repository);
     field_text(&fields, "withheld", info->withheld);
     field_text(&fields, "bus", info->bus);
     field_bytes(&fields, "temporary", info->temporary);
@@ -52,6 +54,10 @@ RunInfo *run_info_from_variant(GVariant *fields, GError **error) {
     info->timeout = field_get_number(fields, "timeout");
     info->label = field_get_number(fields, "label");
     info->asks_in_terminal = g_strcmp0(field_get(fields, "prompt"), PROMPT_IN_TERMINAL) == 0;
+
+    /* A broker of release 0.1.0 gives none. */
+    const char *repository = field_get(fields, "repository");
+    info->repository = g_strdup(repository ? repository : info->project);
 
     if (!info->id || !info->agent) {
         (void)fail(error, "a run registers once, with an agent and an ID of its own");

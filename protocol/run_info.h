@@ -7,7 +7,8 @@
 typedef struct {
     char *id;
     char *agent;
-    char *project; /* or NULL */
+    char *project;    /* or NULL */
+    char *repository; /* where the project's grants are kept; see project_repository() */
     GStrv argv;
     GStrv secrets;  /* values to leave out of the log */
     char *withheld; /* the names of the variables that the run did not get, separated by spaces; or NULL */

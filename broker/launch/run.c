@@ -134,6 +134,7 @@ static RunInfo *describe(const Run *run) {
     info->id = g_strdup(run->id);
     info->agent = g_strdup(run->setup->agent);
     info->project = g_strdup(run->setup->project);
+    info->repository = g_strdup(run->setup->repository);
     info->argv = g_strdupv(run->options->argv);
     info->secrets = secrets_values(environ);
     info->started = g_get_real_time();

@@ -200,9 +200,14 @@ GVariant *grant_table_list_for_run(Store *store, const RunInfo *run, GError **er
     static const char sql[] =
         "SELECT id, ifnull(kind, ''), ifnull(target, ''), verdict IS NOT 'allow', run ISNULL, expires, deadline"
         " FROM grants WHERE agent = :agent AND " IS_CURRENT
-        " AND (project ISNULL OR project = :project) AND (run ISNULL OR run = :run)";
+        " AND (project ISNULL OR project IN (:project, :repository)) AND (run ISNULL OR run = :run)";
     const Parameter parameters[] = {
-        SQL_TEXT(":agent", run->agent), SQL_BYTES(":project", run->project), SQL_TEXT(":run", run->id), CLOCKS, {0},
+        SQL_TEXT(":agent", run->agent),
+        SQL_BYTES(":project", run->project),
+        SQL_BYTES(":repository", run->repository),
+        SQL_TEXT(":run", run->id),
+        CLOCKS,
+        {0},
     };
 
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(WIRE_GRANTS));

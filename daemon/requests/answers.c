@@ -32,7 +32,8 @@ char *answer_choose_target(const Answer *answer, const Request *request, GError 
     return g_steal_pointer(&target);
 }
 
-bool answer_make_grant(const Answer *answer, const Request *request, const char *target, Grant *grant, GError **error) {
+bool answer_make_grant(const Answer *answer, const RunInfo *run, const Request *request, const char *target,
+                       Grant *grant, GError **error) {
     if (answer->scope == SCOPE_PROJECT && !request->project)
         return fail(error, "run %s has no project; use --scope run or --scope always", request->run);
 
@@ -43,10 +44,12 @@ bool answer_make_grant(const Answer *answer, const Request *request, const char 
         .scope = answer->scope,
         .verdict = answer->verdict,
     };
-    if (answer->scope != SCOPE_ALWAYS)
+    if (answer->scope == SCOPE_PROJECT)
+        made.project = run->repository;
+    if (answer->scope == SCOPE_ONCE || answer->scope == SCOPE_RUN) {
         made.project = request->project;
-    if (answer->scope == SCOPE_ONCE || answer->scope == SCOPE_RUN)
         made.run = request->run;
+    }
     if (answer->scope == SCOPE_ONCE)
         made.expires = g_get_real_time() + ONCE_HOLDS;
 

@@ -44,7 +44,7 @@ GVariant *requests_list(const Requests *requests) {
 
 static bool queue_holds_grant(const RequestQueue *queue, const Grant *grant) {
     const RunInfo *run = request_queue_run(queue);
-    return grant_is_for(grant, run->agent, run->project, run->id);
+    return grant_is_for(grant, run->agent, run->project, run->repository, run->id);
 }
 
 /* Settles the grant in every queue but `except`, which may be NULL. */
@@ -76,7 +76,7 @@ static bool apply_answer(Requests *requests, RequestQueue *queue, Pending *pendi
     }
 
     Grant grant;
-    if (!answer_make_grant(answer, pending->request, target, &grant, error))
+    if (!answer_make_grant(answer, request_queue_run(queue), pending->request, target, &grant, error))
         return false;
 
     g_autoptr(GrantAddition) added = grants_add(requests->grants, &grant, request_queue_run(queue), answer->by, error);

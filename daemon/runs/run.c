@@ -63,7 +63,7 @@ GVariant *run_to_variant(const Run *run) {
 }
 
 static bool run_holds(const Run *run, const Grant *grant) {
-    return grant_is_for(grant, run->info->agent, run->info->project, run->info->id);
+    return grant_is_for(grant, run->info->agent, run->info->project, run->info->repository, run->info->id);
 }
 
 static bool trees_overlap(const char *first, const char *second) {

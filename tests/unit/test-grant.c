@@ -44,19 +44,21 @@ static void test_malformed(void) {
 
 static void test_holder(void) {
     Grant grant = {.agent = "claude"};
-    g_assert_true(grant_is_for(&grant, "claude", NULL, NULL));
-    g_assert_true(grant_is_for(&grant, "claude", "/p", "r1"));
-    g_assert_false(grant_is_for(&grant, "codex", "/p", "r1"));
+    g_assert_true(grant_is_for(&grant, "claude", NULL, NULL, NULL));
+    g_assert_true(grant_is_for(&grant, "claude", "/p", "/p", "r1"));
+    g_assert_false(grant_is_for(&grant, "codex", "/p", "/p", "r1"));
 
     grant.project = "/p";
-    g_assert_true(grant_is_for(&grant, "claude", "/p", "r1"));
-    g_assert_false(grant_is_for(&grant, "claude", "/p/sub", "r1"));
-    g_assert_false(grant_is_for(&grant, "claude", NULL, "r1"));
+    g_assert_true(grant_is_for(&grant, "claude", "/p", "/p", "r1"));
+    g_assert_false(grant_is_for(&grant, "claude", "/p/sub", "/p/sub", "r1"));
+    g_assert_false(grant_is_for(&grant, "claude", NULL, NULL, "r1"));
+    g_assert_true(grant_is_for(&grant, "claude", "/worktree", "/p", "r1"));
+    g_assert_true(grant_is_for(&grant, "claude", "/p", "/main", "r1"));
 
     grant.run = "r1";
-    g_assert_true(grant_is_for(&grant, "claude", "/p", "r1"));
-    g_assert_false(grant_is_for(&grant, "claude", "/p", "r2"));
-    g_assert_false(grant_is_for(&grant, "claude", "/p", NULL));
+    g_assert_true(grant_is_for(&grant, "claude", "/p", "/p", "r1"));
+    g_assert_false(grant_is_for(&grant, "claude", "/p", "/p", "r2"));
+    g_assert_false(grant_is_for(&grant, "claude", "/p", "/p", NULL));
 }
 
 static void test_only_files_have_siblings(void) {

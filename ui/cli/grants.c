@@ -123,9 +123,10 @@ static bool add_grant(const Question *question, Verdict verdict, GTimeSpan durat
         return false;
 
     g_autofree char *label = label_for_log(question->target);
+    g_autofree char *repository = project_repository(question->project);
     Grant grant = {
         .agent = question->agent,
-        .project = question->project,
+        .project = repository,
         .kind = question->kind,
         .target = question->target,
         .label = label,

@@ -40,7 +40,7 @@ void finding_clear(Finding *finding) {
     g_clear_pointer(&finding->setup, setup_free);
 }
 
-static bool add_grants(const Question *question, Policy *policy, GError **error) {
+static bool add_grants(const Question *question, const Setup *setup, Policy *policy, GError **error) {
     g_autoptr(GVariant) grants = manager_list("ListGrants", g_variant_new("(s)", question->agent), error);
     if (!grants)
         return false;
@@ -50,7 +50,7 @@ static bool add_grants(const Question *question, Policy *policy, GError **error)
         Grant grant;
         if (!grant_from_variant(fields, &grant, error))
             return false;
-        if (grant_is_for(&grant, question->agent, question->project, NULL))
+        if (grant_is_for(&grant, question->agent, question->project, setup->repository, NULL))
             grant_add_to_policy(&grant, policy);
     }
     return true;
@@ -63,7 +63,7 @@ bool question_judge(const Question *question, Finding *finding, GError **error) 
     preview_prepare(finding->setup);
 
     finding->policy = policy_new(finding->setup->policy);
-    if (!add_grants(question, finding->policy, error))
+    if (!add_grants(question, finding->setup, finding->policy, error))
         return false;
     return preview_judge(finding->setup, finding->policy, question->kind, question->target, &finding->preview, error);
 }

@@ -157,9 +157,10 @@ static bool warning_is_new(const Adder *adder) {
 }
 
 static void add_grant(Adder *adder, const Form *form) {
+    g_autofree char *repository = project_repository(form->project);
     Grant grant = {
         .agent = form->agent,
-        .project = form->project,
+        .project = repository,
         .kind = form->kind,
         .target = form->target,
         .scope = form->project ? SCOPE_PROJECT : SCOPE_ALWAYS,
