@@ -1,5 +1,6 @@
 protocol_sources = files(
   'answer.c',
+  'daemon_environment.c',
   'decider.c',
   'grant.c',
   'protocol.c',

@@ -2,6 +2,7 @@
 
 #include "base/disk.h"
 #include "base/places.h"
+#include "protocol/daemon_environment.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -94,9 +95,10 @@ static int connect_if_running(const char *name) {
 static bool start_daemon(GError **error) {
     g_autofree char *program = places_helper("askfirstd");
     char *argv[] = {program, "--detach", NULL};
+    g_auto(GStrv) environment = daemon_environment();
     AUTO_FD int messages = -1;
-    if (!g_spawn_async_with_pipes("/", argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL, NULL, &messages,
-                                  error))
+    if (!g_spawn_async_with_pipes("/", argv, environment, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL, NULL,
+                                  &messages, error))
         return false;
 
     char text[1024] = "";

@@ -33,6 +33,13 @@ def test_first_command_starts_it_and_it_outlives_the_command(world):
     assert world.daemon_pid() == first
 
 
+def test_it_gets_none_of_the_first_commands_secrets(world):
+    env = {"MY_TOKEN": "made-up", "LC_TOKEN": "made-up", "ASKFIRST_UNDO_MB": "0", "TZ": "UTC"}
+    world.run("true", env=env)
+    entries = Path(f"/proc/{world.daemon_pid()}/environ").read_text().split("\0")
+    assert {entry.split("=")[0] for entry in entries} & set(env) == {"TZ"}
+
+
 def test_commands_at_once_start_one_daemon(world):
     commands = [world.spawn(world.program, "grant", f"agent{n}", "read", world.documents) for n in range(6)]
     for command in commands:

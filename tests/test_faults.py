@@ -326,9 +326,9 @@ def test_state_directory_removed(world):
 @pytest.fixture
 def set_clock(world):
     """Sets how many seconds askfirst's wall clock is ahead."""
-    shift = world.root / "shift"
+    shift = world.home / "clock-shift"
     shift.write_bytes(bytes(8))
-    world.env |= {"LD_PRELOAD": str(world.bin / "clock.so"), "CLOCK_SHIFT": str(shift)}
+    world.env["LD_PRELOAD"] = str(world.bin / "clock.so")
     return lambda seconds: overwrite(shift, 0, struct.pack("q", seconds))
 
 

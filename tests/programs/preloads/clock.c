@@ -1,7 +1,9 @@
-/* Shifts the wall clock of askfirst's own programs by the seconds in the file $CLOCK_SHIFT, which may change. */
+/* Shifts the wall clock of askfirst's own programs by the seconds in the file ~/clock-shift, which may change. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,12 +15,14 @@
 static const volatile int64_t *shift;
 
 __attribute__((constructor)) static void map_shift(void) {
-    const char *path = getenv("CLOCK_SHIFT");
-    if (!path)
+    const char *home = getenv("HOME");
+    if (!home)
         return;
     if (strncmp(program_invocation_short_name, "askfirst", strlen("askfirst")) != 0)
         return;
 
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/clock-shift", home);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     shift = mmap(NULL, sizeof *shift, PROT_READ, MAP_SHARED, fd, 0);
     if (shift == MAP_FAILED)
