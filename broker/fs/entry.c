@@ -23,7 +23,8 @@ Result entry_prepare(const Files *files, Call *call, Target *entry, mode_t type,
     if (r < 0)
         return result_of(r);
 
-    if (!access_file(files->access, call, (FileUse){.action = ACTION_PLACE, .placed_type = type}, entry, judged))
+    FileUse placing = {.action = ACTION_PLACE, .placed_type = type, .is_made = true};
+    if (!access_file(files->access, call, placing, entry, judged))
         return refuse_unless_doomed(entry, W_OK);
 
     saving_before(files, judged, LOSES_NOTHING);

@@ -84,7 +84,7 @@ static void settle(const GitLinks *links, const Policy *policy, const Pending *p
     if (size < 0 || !may_write(links, policy, pending->path, text, size)) {
         g_autofree char *command =
             words_grant_command(links->agent, links->subject->project, KIND_WRITE, pending->path);
-        words_say("%s was not written, since it would point at a folder that is not guarded; to allow that: %s",
+        words_say("%s was not written, since git would obey settings that you have not seen; to allow that: %s",
                   pending->path, command);
         return;
     }

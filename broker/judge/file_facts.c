@@ -102,12 +102,12 @@ static GBytes *read_git_config(const Target *entry) {
     return tree_read_file(entry->unjudged.directory, entry->unjudged.name, O_NOFOLLOW, GITCONFIG_MAX_SIZE);
 }
 
-/* git replaces its configuration by renaming a lock file over it. Bytes that run nothing are kept in the call. */
+/* git, like rsync, renames a new configuration over the old one. Bytes that run nothing are kept in the call. */
 static Content content_of_git_config(const FileInquiry *file) {
     const Target *lock = file->use->renamed_from;
     const Target *config = file->target;
-    g_autofree char *lock_path = g_strconcat(config->path, ".lock", NULL);
-    if (!lock || !g_str_equal(lock->path, lock_path))
+    g_autofree char *git_dir = g_path_get_dirname(config->path);
+    if (!lock || !path_below(lock->path, git_dir))
         return CONTENT_OTHER;
 
     g_autoptr(GBytes) before = config->missing ? g_bytes_new("", 0) : read_git_config(config);
@@ -116,7 +116,6 @@ static Content content_of_git_config(const FileInquiry *file) {
         return CONTENT_OTHER;
 
     Pass *pass = &file->call->pass;
-    g_autofree char *git_dir = g_path_get_dirname(config->path);
     if (!gitconfig_change_is_inert(policy_guards(pass->policy), git_dir, before, after))
         return CONTENT_OTHER;
 
@@ -130,7 +129,7 @@ static Content content_of_git_config(const FileInquiry *file) {
  */
 static Content content_of_git_link(const FileInquiry *file) {
     int flags = file->use->open_flags;
-    if (!file->use->is_open || (flags & O_ACCMODE) != O_WRONLY || !(flags & O_TRUNC))
+    if (!file->use->is_open || (flags & O_ACCMODE) != O_WRONLY || !(flags & (O_TRUNC | O_EXCL)))
         return CONTENT_OTHER;
     if (!file->target->missing && !S_ISREG(file->target->st.st_mode))
         return CONTENT_OTHER;
@@ -173,6 +172,7 @@ void file_inquiry_init(FileInquiry *file, const FactSources *sources, Call *call
     facts->type = type_after(use, target);
     facts->spelled = target->spelled;
     facts->is_absent = target->missing == -ENOENT;
+    facts->is_made = use->is_made;
     facts->has_no_path = target->has_no_path;
     facts->is_dots = target->is_dots;
     facts->is_held = is_held(use, target);

@@ -23,6 +23,7 @@ typedef struct {
     bool is_open; /* it is an open, with these flags: */
     int open_flags;
     mode_t placed_type;         /* for ACTION_PLACE: of what is put there */
+    bool is_made;               /* for ACTION_PLACE by mknod, symlink or bind */
     const Target *renamed_from; /* for ACTION_PLACE by a plain rename */
 } FileUse;
 

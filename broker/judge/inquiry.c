@@ -29,6 +29,7 @@ static bool is_routine(const Inquiry *inquiry, const Outcome *outcome) {
     switch (outcome->reason) {
     case REASON_OTHER_PROCESS: /* Tools like ps try every process. */
     case REASON_NO_SERVER:
+    case REASON_EDITOR_PROBE:
     case REASON_GIT_COPIES:
     case REASON_DISPENSABLE:
         return true;

@@ -1,5 +1,6 @@
 #include "broker/report/summary.h"
 
+#include "policy/rules/temp_names.h"
 #include "protocol/wording/words.h"
 
 #include <stdio.h>
@@ -59,12 +60,24 @@ static void print_commands(const NextRun *next, const Denial *denial) {
     fprintf(stderr, "      %s\n", command);
 }
 
+/* Most temporary names are asked for as the file that they stand in for. These are the rest. */
+static bool is_temporary_name(const char *path) {
+    if (access(path, F_OK) == 0)
+        return false;
+    return temp_name_is_anonymous(path) || temp_name_has_random_end(path);
+}
+
 static void print_group(const NextRun *next, const Denial *first, gint64 count) {
     g_autofree char *action = words_action(first->kind, first->unit);
     g_autofree char *times = count > 1 ? g_strdup_printf(" (%" G_GINT64_FORMAT " times)", count) : g_strdup("");
     if (first->cause) {
         g_autofree char *cause = words_visible(first->cause);
         fprintf(stderr, "  %s%s: %s\n", action, times, cause);
+        return;
+    }
+
+    if (first->kind == KIND_WRITE && first->unit[0] == '/' && is_temporary_name(first->unit)) {
+        fprintf(stderr, "  %s%s: a temporary name, which will be another the next time\n", action, times);
         return;
     }
 

@@ -46,6 +46,7 @@ typedef struct {
     mode_t type;         /* S_IFREG and so on: of what is there, or of what the call puts there; or 0 */
     const char *spelled; /* its path before symlinks were followed, or NULL if none were */
     bool is_absent;      /* nothing has that name yet */
+    bool is_made;        /* what the call puts there is new, and is not moved or linked from elsewhere */
     bool has_no_path;    /* it is a pipe, a socket or a memfd */
     bool is_dots;        /* it is the entry ".", ".." or "/", on which every change fails by itself */
     bool is_held;        /* the caller named a descriptor of its own that already gives this access */

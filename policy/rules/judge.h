@@ -93,6 +93,7 @@ typedef enum {
     REASON_ADDRESS_SORTING,
     REASON_GIT_COPIES, /* git copies an object that it cannot link */
     REASON_DISPENSABLE,
+    REASON_EDITOR_PROBE, /* Vim only tries whether it may create files */
 
     REASON_FACT_MISSING,
 } Reason;

@@ -3,6 +3,7 @@
 #include "policy/rules/git.h"
 #include "policy/rules/judge_parts.h"
 #include "policy/rules/scratch.h"
+#include "policy/rules/temp_names.h"
 
 #include <sys/stat.h>
 
@@ -105,6 +106,13 @@ static bool would_redirect_rule(const Case *c) {
     return policy_allows_below(c->policy, c->target, S_ISLNK(type));
 }
 
+/* A run may connect to git's file system monitor, so no other server's socket may be given its name. */
+static bool would_pose_as_monitor(const Case *c) {
+    if (c->action != ACTION_PLACE || !S_ISSOCK(c->facts->type))
+        return false;
+    return !c->facts->is_made && git_is_monitor_socket(c->target);
+}
+
 static bool is_protected(const Case *c) {
     const Facts *facts = c->facts;
     if (facts->protection == PROTECTION_EVERYTHING)
@@ -120,7 +128,7 @@ static bool is_protected(const Case *c) {
         return true;
     if (facts->holds_floor && (covers_subtree(c) || c->action == ACTION_REMOVE_DIRECTORY))
         return true;
-    return would_redirect_rule(c);
+    return would_redirect_rule(c) || would_pose_as_monitor(c);
 }
 
 /* The rest of `path` after a number and its slash, or NULL if it starts with none. */
@@ -323,6 +331,9 @@ static Outcome spare_useless_prompt(const Case *c, Outcome ask) {
 
     if (makes_dispensable(c))
         return deny_instead(ask, REASON_DISPENSABLE);
+
+    if (c->action == ACTION_WRITE && c->facts->is_absent && temp_name_is_probe(c->target))
+        return deny_instead(ask, REASON_EDITOR_PROBE);
 
     /* git links the objects of a local clone, and copies them if it cannot. That needs no more than reading. */
     if (c->action == ACTION_LINK && c->facts->is_read_only && git_is_object(c->target, c->subject->git_dir))

@@ -13,6 +13,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct {
     const GitScanOptions *options;
@@ -168,10 +169,35 @@ static TreeStep scan_submodule(const char *relative, const char *name G_GNUC_UNU
     return TREE_SKIP;
 }
 
+/* With core.fsmonitor, git asks a daemon which files have changed. One that the run starts needs no rule. */
+static void allow_running_monitor(const GitScan *scan, const char *git_dir) {
+    const GitScanOptions *options = scan->options;
+    bool is_in_project = options->project && path_within(git_dir, options->project);
+    bool is_in_own = options->own_git_dir && path_within(git_dir, options->own_git_dir);
+    if (!is_in_project && !is_in_own)
+        return;
+
+    g_autofree char *path = git_entry_path(git_dir, GIT_MONITOR_SOCKET);
+    struct stat st;
+    if (lstat(path, &st) < 0 || !S_ISSOCK(st.st_mode))
+        return;
+
+    Rule rule = {
+        .effect = EFFECT_ALLOW,
+        .kind = KIND_SOCKET,
+        .target = path,
+        .origin = "git's file system monitor",
+        .is_absent = true, /* That keeps it out of the floor, whose rules would outlive the name. */
+    };
+    policy_add(options->policy, &rule);
+}
+
 static void scan_repository(GitScan *scan, const GitRepository *repository) {
     scan_configuration(scan, repository);
     if (!g_hash_table_add(scan->seen_git_dirs, g_strdup(repository->git_dir)))
         return;
+
+    allow_running_monitor(scan, repository->git_dir);
 
     const char *project = scan->options->project;
     bool is_usual = git_is_dot_git(repository->common_dir) && project && path_below(repository->common_dir, project);

@@ -67,6 +67,8 @@ static const char *describe_reason(Reason reason) {
         return "is something that programs do without, so making it is refused with no prompt";
     case REASON_PRIVATE_ADDRESS:
         return "cannot be reached from another machine";
+    case REASON_EDITOR_PROBE:
+        return "is a name that Vim only tries out, and is never asked for";
     default:
         /* The other reasons rest on what a live run has done or holds, and a new one has done nothing. */
         return "needs no rule";
