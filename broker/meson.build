@@ -41,6 +41,7 @@ broker_sources = files(
   'fs/rename.c',
   'fs/resolv_conf.c',
   'fs/saving.c',
+  'fs/store_links.c',
   'fs/times.c',
   'fs/xattrs.c',
   'judge/access.c',

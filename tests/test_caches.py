@@ -151,6 +151,24 @@ def test_run_cannot_change_the_users_cache(world, users, mode):
         assert probe.attempt("append", own / "data/index", "x") == probe.attempt("unlink", own / "data/a/file") == "ok"
 
 
+@pytest.mark.parametrize("call, text", [(("append", "x"), "data/a/file\nx"), (("truncate", 4), "data")])
+def test_file_that_is_hard_linked_from_the_cache_is_copied_before_it_is_written(world, users, mode, call, text):
+    installed, ordinary = world.project / "node_modules/a/index.js", world.project / "second-name"
+    installed.parent.mkdir(parents=True)
+    installed.hardlink_to(users / "data/a/file")
+    ordinary.hardlink_to(world.project / "hello.txt")
+
+    probe = world.probe(mode)
+    with Untouched(users):
+        assert probe.attempt(call[0], installed, call[1]) == probe.attempt(call[0], ordinary, call[1]) == "ok"
+    assert (installed.read_text(), os.listdir(installed.parent)) == (text, ["index.js"])
+    assert ordinary.samefile(world.project / "hello.txt")
+
+    probe.finish()
+    world.askfirst("undo")
+    assert installed.read_text() == "data/a/file\n"
+
+
 def test_only_the_shares_can_be_read(world, users):
     probe = world.probe(flags=NO_ASK)
     assert [probe.cat(users / name) for name in ("data/index", "token")] == ["data/index\n", "EACCES"]

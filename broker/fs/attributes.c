@@ -2,6 +2,7 @@
 #include "base/disk.h"
 #include "broker/fs/change.h"
 #include "broker/fs/saving.h"
+#include "broker/fs/store_links.h"
 
 #include <sys/resource.h>
 
@@ -33,6 +34,8 @@ Result handle_truncate(const Files *files, Call *call) {
         return refuse_unless_doomed(&target, W_OK);
     if (exceeds_size_limit(call, &target, length))
         return result_of(-EFBIG);
+    if (store_link_is(call, &file))
+        return store_link_replace(call, &file);
 
     saving_before(files, &file, LOSES_CONTENT);
     return result_of_libc(truncate(path_of_fd(file.fd).text, length));

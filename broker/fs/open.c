@@ -6,6 +6,7 @@
 #include "broker/fs/git_links.h"
 #include "broker/fs/resolv_conf.h"
 #include "broker/fs/saving.h"
+#include "broker/fs/store_links.h"
 #include "broker/report/notices.h"
 #include "policy/config/device.h"
 #include "shim/mark.h"
@@ -85,6 +86,9 @@ static Result open_judged(const Open *open, const Judged *object) {
         return call_return_fd(open->call, resolv_conf_open_substitute(), open->flags);
     if (kernel_can_open(open, target))
         return result_continue();
+
+    if (writes && store_link_is(open->call, object))
+        return store_link_replace(open->call, object);
 
     /* Through a descriptor that it holds, the run could change the file with no open at all. */
     if (writes && S_ISREG(target->st.st_mode) && object->outcome.reason != REASON_ALREADY_HELD)
