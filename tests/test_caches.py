@@ -86,8 +86,10 @@ def test_cargo(world, registry, folder):
                    "[package]\nname = 'app'\nversion = '1.0.0'\n[dependencies]\nfirst = '1'\n")
     put(world.project / "src/main.rs", 'fn main() { print!("{}", first::NAME) }\n')
     world.host("cargo fetch")
+    tool = put(home / "bin/tool", "#!/bin/sh\necho ran\n", 0o755)
 
     with Untouched(home):
+        assert world.sh(str(tool)) == "ran\n"
         assert world.sh("cargo run --offline") == "first"
         manifest.write_text(manifest.read_text() + "second = '1'\n")
         world.sh("cargo fetch", flags=[*registry.flags, "--read", index])
