@@ -6,7 +6,7 @@
 /*
  * glibc exports these two without declaring them. Unlike pthread_cleanup_push(), they run the handler while the
  * cancelled frames are still on the stack, and they stay sound when a signal handler leaves by longjmp(). Before
- * glibc 2.34 they are in libpthread, which only a program that can cancel a thread is sure to have loaded.
+ * glibc 2.34 they are in libpthread, which a program without threads has not loaded.
  */
 __attribute__((weak)) void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *),
                                                  void *data);
@@ -79,7 +79,7 @@ static void close_abandoned_descriptor(void *data) {
 
 long cancellable_open(SystemCall *call) {
     /* musl has no unwinder, and its longjmp() would leave the handler in place. */
-    if (!libc_is_glibc())
+    if (!libc_is_glibc() || !_pthread_cleanup_push)
         return cancellable_call(call);
 
     struct _pthread_cleanup_buffer cleanup;

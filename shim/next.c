@@ -1,41 +1,40 @@
 /*
- * Finds the definition that a wrapper hides. Before glibc 2.34 dlsym() is in libdl, which a program need not have
- * loaded. Linking with it would slow the start of every program, so it is loaded only there, by libc's own means.
+ * Before glibc 2.34 dlsym() and dlopen() are in libdl, which a program need not have loaded, and which its loader may
+ * not even find. There the shim uses what libc itself loads its modules with.
  */
 #include "shim/shim.h"
 
+#pragma weak dlopen
 #pragma weak dlsym
 
 __attribute__((weak)) void *__libc_dlopen_mode(const char *file, int mode);
 __attribute__((weak)) void *__libc_dlsym(void *library, const char *name);
 
-static __typeof__(dlsym) *_Atomic loaded_dlsym;
+static void *find_in_loaded(const char *file, const char *name) {
+    void *library = __libc_dlopen_mode(file, RTLD_LAZY | RTLD_NOLOAD);
+    return library ? __libc_dlsym(library, name) : NULL;
+}
 
-/* This runs at the start, since loading a library is not safe later in a signal handler, or after a fork. */
-__attribute__((constructor)) static void load_dlsym(void) {
-    if (dlsym || loaded_dlsym || !__libc_dlopen_mode)
-        return;
+/* The shim is the last of the preloads, so what it hides is the C library's. */
+static void *find_without_libdl(void *library, const char *name) {
+    if (library != RTLD_NEXT)
+        return __libc_dlsym(library, name);
 
-    void *library = __libc_dlopen_mode("libdl.so.2", RTLD_NOW);
-    if (library)
-        loaded_dlsym = __libc_dlsym(library, "dlsym");
+    void *found = find_in_loaded("libc.so.6", name);
+    return found ? found : find_in_loaded("libpthread.so.0", name);
 }
 
 void *find_symbol(void *library, const char *name) {
-    /* Another library's constructor may call a wrapper before the shim's has run. */
-    load_dlsym();
-
-    __typeof__(dlsym) *find = dlsym ? dlsym : loaded_dlsym;
-    if (!find)
-        return NULL;
+    if (!dlsym)
+        return find_without_libdl(library, name);
 
     /* dlsym() tells from its return address which definition is the next, so this must be no tail call. */
-    void *volatile found = find(library, name);
+    void *volatile found = dlsym(library, name);
     return found;
 }
 
 void *load_library(const char *file) {
-    if (__libc_dlopen_mode)
+    if (!dlopen)
         return __libc_dlopen_mode(file, RTLD_NOW);
-    return NEXT(dlopen)(file, RTLD_NOW);
+    return dlopen(file, RTLD_NOW);
 }
