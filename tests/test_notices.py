@@ -91,6 +91,16 @@ def test_approved_program_under_a_debugger(world):
     assert world.run("strace", "-o", os.devnull, "../lib/true").err == ""
 
 
+def test_project_too_large_to_search(world):
+    project = world.scratch_name("/dev/shm")  # where so many folders are quickly made
+    world.host(f"mkdir -p {project}/generated; cd {project}/generated; seq 20100 | xargs mkdir")
+    [line] = notices(world.run("true", cwd=project))
+    assert f"{project} is too large" in line and "sealed" in line and "dependencies under [guard]" in line
+
+    put(world.config / "tester.ini", "[guard]\ndependencies = generated\n")
+    assert world.run("true", cwd=project).err == ""
+
+
 def imitating(world, magic):
     return {"LD_PRELOAD": str(world.bin / "file_system.so"), "FILE_SYSTEM": magic}
 

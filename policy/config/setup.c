@@ -79,7 +79,8 @@ void setup_scan(Setup *setup) {
         if (!g_hash_table_add(scanned, rule->target))
             continue;
 
-        if (!scan_tree(setup->policy, rule->target, may_be_written(setup, rule->target) ? repositories : NULL))
+        GPtrArray *found = may_be_written(setup, rule->target) ? repositories : NULL;
+        if (!scan_tree(setup->policy, rule->target, found, setup->notes))
             setup->has_secrets = true;
     }
 

@@ -14,6 +14,7 @@ typedef struct {
     const Policy *policy;
     Policy *extended;        /* the same, or NULL if no rule is to be added */
     GPtrArray *repositories; /* or NULL */
+    GPtrArray *notes;        /* or NULL */
     const Guards *guards;
     const char *tree;
     bool is_clean;
@@ -125,12 +126,19 @@ static bool run_scan(Scan *scan) {
 
     scan->guards = policy_guards(scan->policy);
     scan->is_clean = true;
-    bool is_complete = scan_cache_walk(scan->tree, scan->guards, matters, visit, scan);
-    return is_complete && scan->is_clean;
+    WalkEnd end = scan_cache_walk(scan->tree, scan->guards, matters, visit, scan);
+    if (end == WALK_MET_LIMIT && scan->notes)
+        g_ptr_array_add(scan->notes,
+                        g_strdup_printf("%s is too large to search for secrets, so this run is sealed and reads more "
+                                        "slowly; name its generated folders as dependencies under [guard] in a "
+                                        "profile, or give a smaller --project",
+                                        scan->tree));
+
+    return end == WALK_COMPLETE && scan->is_clean;
 }
 
-bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories) {
-    Scan scan = {.policy = policy, .extended = policy, .repositories = repositories, .tree = tree};
+bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories, GPtrArray *notes) {
+    Scan scan = {.policy = policy, .extended = policy, .repositories = repositories, .notes = notes, .tree = tree};
     return run_scan(&scan);
 }
 

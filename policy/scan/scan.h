@@ -8,8 +8,9 @@
  * to its end within the limit, and holds no secret and no device.
  *
  * `repositories`, if not NULL, gets the path of each folder that has a .git, or is named like a bare repository.
+ * `notes` gets a line for the user if the tree is past the limit.
  */
-bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories);
+bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories, GPtrArray *notes);
 
 /* The same look, with nothing added. */
 bool scan_is_clean(const Policy *policy, const char *tree);

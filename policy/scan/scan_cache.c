@@ -162,7 +162,7 @@ static void save_cache(const char *file, const GString *cache) {
         g_file_set_contents_full(file, cache->str, (gssize)cache->len, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }
 
-bool scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matters, ScanFunc visit, void *data) {
+WalkEnd scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matters, ScanFunc visit, void *data) {
     g_autofree char *state = places_state_dir();
     g_autofree char *file = g_strdup_printf("%s/" CACHE_FOLDER "/%08x", state, g_str_hash(tree));
     g_autofree char *header = g_strdup_printf(FORMAT " %08x %s", guards_fingerprint(guards), tree);
@@ -193,5 +193,8 @@ bool scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matters,
 
     if (walk.entries_read >= MIN_ENTRIES_TO_CACHE)
         save_cache(file, new_cache);
-    return walk.is_complete;
+
+    if (walk.is_complete)
+        return WALK_COMPLETE;
+    return is_over_limit(&walk) ? WALK_MET_LIMIT : WALK_MET_CLOSED_FOLDER;
 }

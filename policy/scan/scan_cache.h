@@ -15,5 +15,7 @@ typedef bool (*ScanFilter)(const char *folder, const char *name, unsigned type, 
 /* `type` is a DT_* value. */
 typedef void (*ScanFunc)(const char *path, const char *name, unsigned type, void *data);
 
-/* Calls `visit` for each entry that matters. False if a limit was met or a folder could not be read. */
-bool scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matters, ScanFunc visit, void *data);
+typedef enum { WALK_COMPLETE, WALK_MET_CLOSED_FOLDER, WALK_MET_LIMIT } WalkEnd;
+
+/* Calls `visit` for each entry that matters. */
+WalkEnd scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matters, ScanFunc visit, void *data);
