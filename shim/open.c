@@ -96,10 +96,28 @@ static void adopt_terminal(const Open *open, long fd) {
     system_call(&call);
 }
 
+/*
+ * The broker may give a pipe in place of a file, and fill the file at the first call that reaches it after the pipe is
+ * closed. git reads such a file straight back, so the open that follows one must be such a call.
+ */
+static _Atomic bool follows_pipe;
+
+static void note_pipe(const Open *open, long fd) {
+    if ((open->flags & O_ACCMODE) != O_WRONLY || !(open->flags & O_CREAT))
+        return;
+
+    struct stat st = {0};
+    if (stat_at((int)fd, "", AT_EMPTY_PATH, &st) && S_ISFIFO(st.st_mode))
+        follows_pipe = true;
+}
+
 static long open_in_broker(const Open *open) {
     long result = open_with_mark(open, ASKFIRST_MAY_PAUSE);
-    if (result >= 0)
-        adopt_terminal(open, result);
+    if (result < 0)
+        return result;
+
+    adopt_terminal(open, result);
+    note_pipe(open, result);
     return result;
 }
 
@@ -140,6 +158,11 @@ enum { SHORTCUTS = 15 };
 static _Atomic int shortcuts_left;
 
 static long open_in_kernel_or_broker(const Open *open) {
+    if (follows_pipe) {
+        follows_pipe = false;
+        return open_in_broker(open);
+    }
+
     bool creates = open->flags & O_CREAT;
     if (creates && shortcuts_left > 0) {
         shortcuts_left--;

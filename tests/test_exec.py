@@ -153,4 +153,13 @@ def test_shim_needs_no_version_of_the_c_library(world):
     """A program with an older glibc of its own would not start otherwise."""
     dynamic = world.sh('readelf --dynamic "${LD_PRELOAD##*:}"')
     assert "(SYMTAB)" in dynamic
-    assert [tag for tag in ("(VERNEED)", "(NEEDED)", "(RELR)") if tag in dynamic] == []
+    assert [tag for tag in ("(VERNEED)", "(RELR)", "(RUNPATH)") if tag in dynamic] == []
+    assert [line.split()[-1] for line in dynamic.splitlines() if "(NEEDED)" in line] == ["[libc.so.6]"]
+
+
+def test_program_that_uses_the_loader_and_no_library(world):
+    """Go builds its position-independent programs that way."""
+    (world.project / "bare.c").write_text("void _start(void) { __builtin_trap(); }")
+    world.host("gcc -nostdlib -pie -fPIE -o bare bare.c")
+    script = "ulimit -c 0; ./bare 2>&1; echo $?"
+    assert world.run("sh", "-c", script).out.split()[-1] == world.spawn("sh", "-c", script).finish().out.split()[-1]
