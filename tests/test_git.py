@@ -1,4 +1,6 @@
 """Everyday git asks for nothing, and whatever would make git run a command later does."""
+import socket
+
 import pytest
 
 from harness import put
@@ -149,3 +151,91 @@ def test_refused_link_file_keeps_its_content(world):
     world.grant("write", pointer)
     world.run(*repair, flags=flags)
     assert "store/worktrees" in pointer.read_text()
+
+
+def test_settings_that_run_nothing(world):
+    settings = ["core.untrackedCache true", "core.fsmonitor true", "lfs.https://a.example/x.git/info/lfs.access basic",
+                "extensions.relativeWorktrees false", "rerere.enabled true", "fetch.prune true", "pager.log false"]
+    world.sh("; ".join(f"git config -f .git/config {setting}" for setting in settings))
+    assert "access = basic" in (world.project / ".git/config").read_text()
+
+
+@pytest.mark.parametrize("setting", ["pager.log evil", "lfs.customtransfer.a.path evil", "diff.external evil"])
+def test_setting_beside_an_inert_one_asks(world, setting):
+    assert_asks(world, f"git config {setting}", ".git/config")
+
+
+def test_worktree_beside_the_project_asks_for_its_folder_alone(world):
+    run = world.start("sh", "-ec", "git worktree add -q ../two; cd ../two; git commit -q --allow-empty -m second")
+    world.allow(world.request("write", world.project.with_name("two")))
+    assert run.finish().err == ""
+
+
+def test_folders_of_refs_can_be_swapped_as_a_migration_does(world):
+    world.sh("""cd .git; new=ref_migration.a1B2c3; mkdir -p $new/reftable; cp -r refs HEAD $new; touch $new/reftable/t
+                rm -r refs; mv $new/* .; rmdir $new; git log""")
+    assert_asks(world, "mkdir -p .git/modules/a mine; echo evil > mine/config; mv mine .git/modules/a/refs",
+                ".git/modules/a/refs/config")
+    world.run("ln", "-s", "../mine", ".git/modules/a/logs", flags=NO_ASK, status=1)
+
+
+def test_files_that_the_users_configuration_names(world):
+    put(world.home / ".gitconfig-work", "[user]\nname = Work\n[include]\npath = dotfiles/more\n")
+    put(world.home / "dotfiles/more", "[core]\nexcludesFile = ~/dotfiles/ignored\n")
+    put(world.home / "dotfiles/ignored", "*.log\n")
+    other = put(world.home / "dotfiles/other", "private")
+    world.host("git config --global 'includeIf.gitdir:~/code/.path' '~/.gitconfig-work'")
+    assert world.sh("touch a.log; git status -s; git config user.name") == "Work\n"
+    probe = world.probe(flags=NO_ASK)
+    assert probe.cat(other) == probe.attempt("append", world.home / "dotfiles/more", "x") == "EACCES"
+
+
+def test_users_configuration_in_another_place(world):
+    put(world.home / "dotfiles/gitconfig", "[user]\nname = Linked\n")
+    (world.home / "link").symlink_to("dotfiles/gitconfig")
+    (world.home / ".gitconfig").unlink()
+    (world.home / ".gitconfig").symlink_to("link")
+    assert world.sh("git config user.name") == "Linked\n"
+
+    moved = put(world.home / "settings/git/config", "[core]\nabbrev = 9\n")
+    assert world.sh("git config core.abbrev", env={"XDG_CONFIG_HOME": str(world.home / "settings")}) == "9\n"
+    assert world.sh("git config core.abbrev", env={"GIT_CONFIG_GLOBAL": str(moved)}) == "9\n"
+
+
+@pytest.mark.parametrize("script", [
+    "git config core.excludesFile ~/Documents/taxes.txt",
+    "printf '[a]\nb = c' > ~/Documents/taxes.txt; git config include.path ~/Documents/taxes.txt",
+    "git config --global core.excludesFile ~/.ssh/id_ed25519",
+    "git config --global core.excludesFile ~/Documents",
+    "git config --global core.excludesFile $PWD/link; ln -s ~/Documents/taxes.txt link"])
+def test_configuration_opens_nothing_else(world, script):
+    world.host(script)
+    probe = world.probe(flags=NO_ASK)
+    assert probe.cat(world.taxes) == probe.cat(world.key) == "EACCES"
+
+
+def test_worktree_settings_that_are_absent(world):
+    world.host("git config extensions.worktreeConfig true")
+    assert world.run("git", "status", "-s") == (0, "", "")
+
+
+def test_worktree_of_a_sparse_checkout(world):
+    world.host("git sparse-checkout set --no-cone '/*'; git config --worktree core.pager cat")
+    assert world.sh("git worktree add -q trees/one; git -C trees/one config core.sparseCheckout") == "true\n"
+
+
+def test_file_system_monitor(world):
+    """The git of older systems has no monitor, so a socket stands in for it."""
+    connect = "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])"
+    name = ".git/fsmonitor--daemon.ipc"
+    world.python("import socket, sys; socket.socket(socket.AF_UNIX).bind(sys.argv[1])", name)
+    (world.project / name).unlink()
+
+    with socket.socket(socket.AF_UNIX) as monitor, socket.socket(socket.AF_UNIX) as other:
+        for server, path in (monitor, name), (other, "other"):
+            server.bind(str(world.project / path))
+            server.listen()
+        world.python(connect, name)
+        world.run("python3", "-c", connect, "other", flags=NO_ASK, status=1)
+        for command in "mv", "ln":
+            world.run(command, "-f", "other", name, flags=NO_ASK, status=1)

@@ -7,6 +7,7 @@ import sqlite3
 import struct
 from pathlib import Path
 
+import pytest
 from gi.repository import GLib
 
 from harness import AGENT, put
@@ -63,6 +64,41 @@ def test_trust(world):
     put(world.state / "trusted" / hashlib.sha256(bytes(world.project)).hexdigest(),
         f"askfirst trust 1\n8c4eabc2538b0659aa9e88edba96a627530811d8cfa27aee47123d15fe225874\n{world.project}\n")
     assert world.why("net", "pypi.org")["verdict"] == "allow"
+
+
+TRUSTED = (b"# What the build needs\r\n[allow]\r\nnet = pypi.org\r\nread = ~/Documents\r\n\r\n"
+           b"[deny]\r\nnet = evil.example\r\n")
+TRUST_RECORD = "askfirst trust 1\n22b2b26f83e4e40b510a60bbaa7465f82d9c26aa44d84ac7d2c9b514814415c8\n/tmp/tess/app\n"
+
+
+@pytest.mark.parametrize("accepted, first_used", [("proj", "proj"), ("proj", "linked"), ("linked", "linked")])
+def test_trust_in_a_text_becomes_trust_in_its_rules(world, accepted, first_used):
+    world.host("git commit -qm first --allow-empty; git worktree add -q ../linked")
+    code = world.project.parent
+
+    def is_trusted(name, text):
+        (code / name / ".askfirst").write_bytes(text)
+        return world.why("net", "pypi.org", cwd=code / name)["verdict"] == "allow"
+
+    put(world.state / "trusted" / hashlib.sha256(bytes(code / accepted)).hexdigest(),
+        TRUST_RECORD.replace("/tmp/tess/app", str(code / accepted)))
+    assert not is_trusted(accepted, TRUSTED + b"net = other.example\n")
+    (code / accepted / ".askfirst").write_bytes(TRUSTED)
+    assert is_trusted(first_used, TRUSTED)
+    assert is_trusted("proj", TRUSTED + b"# later\n") and is_trusted("linked", TRUSTED.replace(b"\r", b""))
+
+    assert not is_trusted(accepted, b"[allow]\nnet = pypi.org\n")
+    world.askfirst("trust", code / accepted)
+    assert not is_trusted(accepted, TRUSTED)
+
+
+def test_trust_in_a_later_format_accepts_nothing(world):
+    put(world.project / ".askfirst", "[allow]\nnet = pypi.org\n")
+    world.askfirst("trust")
+    assert world.why("net", "pypi.org")["verdict"] == "allow"
+    record = world.state / "trusted" / hashlib.sha256(bytes(world.project)).hexdigest()
+    record.write_text(record.read_text().replace("trust 2", "trust 3"))
+    assert world.why("net", "pypi.org")["verdict"] == "ask"
 
 
 def test_calls_of_a_broker(world):
