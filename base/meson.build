@@ -1,4 +1,5 @@
 base_sources = files(
+  'confine.c',
   'disk.c',
   'lock.c',
   'path.c',

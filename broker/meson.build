@@ -6,6 +6,8 @@ filter_generator = executable('generate-filter', 'trap/generate.c', 'trap/table.
   include_directories: root, dependencies: dependency('libseccomp', version: '>= 2.5', native: true), native: true)
 filter = custom_target(output: 'filter.c', command: [filter_generator, host_machine.cpu_family()], capture: true)
 
+subdir('guards')
+subdir('history')
 subdir('net')
 subdir('tty')
 
@@ -19,12 +21,14 @@ broker_sources = files(
   'call/resolve.c',
   'call/target.c',
   'call/tracee.c',
+  'call/version.c',
   'call/walk.c',
   'client/daemon_link.c',
   'client/grant_cache.c',
   'client/grant_list.c',
   'client/methods.c',
   'client/prompts.c',
+  'exec/after_drafts.c',
   'exec/exec.c',
   'exec/obstacles.c',
   'exec/program.c',
@@ -32,6 +36,9 @@ broker_sources = files(
   'fs/attributes.c',
   'fs/carried.c',
   'fs/change.c',
+  'fs/draft_install.c',
+  'fs/draft_open.c',
+  'fs/draft_review.c',
   'fs/entry.c',
   'fs/git_links.c',
   'fs/ioctl.c',
@@ -46,6 +53,7 @@ broker_sources = files(
   'fs/xattrs.c',
   'judge/access.c',
   'judge/asking.c',
+  'judge/content_facts.c',
   'judge/file_facts.c',
   'judge/inquiry.c',
   'judge/protected_inodes.c',
@@ -79,7 +87,7 @@ broker_sources = files(
 broker_needs = [undo, wording]
 broker = declare_dependency(
   dependencies: broker_needs,
-  link_with: static_library('broker', broker_sources, net_sources, tty_sources, filter, dependencies: broker_needs))
+  link_with: static_library('broker', broker_sources, guards_sources, net_sources, tty_sources, filter, dependencies: broker_needs))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.
 executable('askfirst-launch', 'launcher/launcher.c',

@@ -19,7 +19,7 @@ GVariant *answer_to_variant(const Answer *answer);
 /* The answer's strings belong to `arguments`. */
 bool answer_from_variant(GVariant *arguments, Answer *answer, GError **error);
 
-/* What a waiting call is told. Only ASK_APPROVED allows anything by itself, and only a URL gets that. */
+/* What a waiting call is told. Only ASK_APPROVED allows anything by itself, and only a URL or a diff gets that. */
 typedef enum {
     ASK_CHANGED, /* the grants have changed, so the call is to be judged again */
     ASK_APPROVED,

@@ -14,7 +14,8 @@
   <interface name="org.askfirst.Manager1">
     <!--
       id, run, agent, project, kind, target, path, program, summary, warning, created, expires, wider (ay, a target that
-      may be offered as well), parents (aay, the programs above the one that asks, nearest first)
+      may be offered as well), parents (aay, the programs above the one that asks, nearest first), diff (ay, the
+      change to guarded files), others (aay, more targets that the answer covers)
     -->
     <method name="ListPending">
       <arg name="requests" type="aa{sv}" direction="out"/>

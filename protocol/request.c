@@ -17,6 +17,8 @@ Request *request_copy(const Request *request) {
     copy->project = g_strdup(request->project);
     copy->summary = g_strdup(request->summary);
     copy->parents = g_strdupv(request->parents);
+    copy->diff = g_strdup(request->diff);
+    copy->others = g_strdupv(request->others);
     return copy;
 }
 
@@ -33,6 +35,8 @@ void request_free(Request *request) {
     g_free(request->project);
     g_free(request->summary);
     g_strfreev(request->parents);
+    g_free(request->diff);
+    g_strfreev(request->others);
     g_free(request);
 }
 
@@ -57,6 +61,8 @@ GVariant *request_to_variant(const Request *request) {
     field_bytes(&fields, "project", request->project);
     field_text(&fields, "summary", request->summary);
     field_list(&fields, "parents", request->parents);
+    field_bytes(&fields, "diff", request->diff);
+    field_list(&fields, "others", request->others);
     field_number(&fields, "created", request->created);
     field_number(&fields, "expires", request->expires);
     return g_variant_builder_end(&fields);
@@ -76,6 +82,8 @@ Request *request_from_variant(GVariant *fields, GError **error) {
     request->project = g_strdup(field_get(fields, "project"));
     request->summary = g_strdup(field_get(fields, "summary"));
     request->parents = field_get_list(fields, "parents");
+    request->diff = g_strdup(field_get(fields, "diff"));
+    request->others = field_get_list(fields, "others");
     request->created = field_get_number(fields, "created");
     request->expires = field_get_number(fields, "expires");
 

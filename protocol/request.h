@@ -14,6 +14,8 @@ typedef struct {
     char *warning; /* or NULL */
     char *program; /* that made the call, or NULL */
     GStrv parents; /* the programs above it, nearest first; or NULL */
+    char *diff;    /* the new content of guarded files; the run's own text, or NULL */
+    GStrv others;  /* more targets of the same kind that the answer covers, or NULL */
 
     /* Added by the daemon */
     char *id;

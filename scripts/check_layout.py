@@ -23,8 +23,8 @@ FOLDERS: dict[str, list[str]] = {
 ROOMS = {
     "policy": ["rules", "scan", "config"],
     "daemon": ["peers", "store", "log", "grants", "desktop", "requests", "runs", "methods"],
-    "broker": ["launcher", "opener", "kernel", "client", "call", "report", "judge", "caches", "fs", "exec", "net",
-               "trap", "tty", "launch"],
+    "broker": ["launcher", "opener", "history", "kernel", "client", "call", "report", "guards", "judge", "caches", "fs",
+               "exec", "net", "trap", "tty", "launch"],
 }
 
 

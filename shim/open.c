@@ -102,13 +102,23 @@ static void adopt_terminal(const Open *open, long fd) {
  */
 static _Atomic bool follows_pipe;
 
-static void note_pipe(const Open *open, long fd) {
-    if ((open->flags & O_ACCMODE) != O_WRONLY || !(open->flags & O_CREAT))
+/*
+ * In place of a guarded file, the broker hands out a draft, which has no name. The kernel would go on finding the old
+ * file until the broker has installed the new one, so a process that has written a draft opens all through the broker.
+ */
+static _Atomic bool has_written_draft;
+
+static void note_substitute(const Open *open, long fd) {
+    if ((open->flags & O_ACCMODE) == O_RDONLY || (open->flags & O_TMPFILE) == O_TMPFILE)
         return;
 
     struct stat st = {0};
-    if (stat_at((int)fd, "", AT_EMPTY_PATH, &st) && S_ISFIFO(st.st_mode))
+    if (!stat_at((int)fd, "", AT_EMPTY_PATH, &st))
+        return;
+    if (S_ISFIFO(st.st_mode) && (open->flags & O_CREAT))
         follows_pipe = true;
+    if (S_ISREG(st.st_mode) && st.st_nlink == 0)
+        has_written_draft = true;
 }
 
 static long open_in_broker(const Open *open) {
@@ -117,7 +127,7 @@ static long open_in_broker(const Open *open) {
         return result;
 
     adopt_terminal(open, result);
-    note_pipe(open, result);
+    note_substitute(open, result);
     return result;
 }
 
@@ -158,6 +168,8 @@ enum { SHORTCUTS = 15 };
 static _Atomic int shortcuts_left;
 
 static long open_in_kernel_or_broker(const Open *open) {
+    if (has_written_draft)
+        return open_in_broker(open);
     if (follows_pipe) {
         follows_pipe = false;
         return open_in_broker(open);

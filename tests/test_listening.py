@@ -88,7 +88,7 @@ def test_listening_to_the_network_asks_at_listen(world, network, address):
     assert "8080" in request["summary"]
     with pytest.raises(ConnectionRefusedError):
         network.new_socket().connect((V4, 8080))
-    world.askfirst("allow", request["id"], "--network")
+    world.allow(request)
     assert run.reply() == "ok"
     network.new_socket().connect((V4, 8080))
     assert run("server.accept()[1][0]").endswith(V4)

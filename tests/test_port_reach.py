@@ -46,16 +46,15 @@ def test_port_that_the_kernel_picks_is_served_on_loopback(world, network, neighb
     assert accepts(neighbour, outer, run(f"{listen}; server.getsockname()[1]"))
 
 
-@pytest.mark.parametrize("flags, is_open", [([], False), (["--network"], True)])
-def test_allow_keeps_a_fixed_port_to_this_computer_unless_told(world, network, neighbour, flags, is_open):
+@pytest.mark.parametrize("flags, is_open", [(["--local"], False), ([], True)])
+def test_allow_can_keep_a_fixed_port_to_this_computer(world, network, neighbour, flags, is_open):
     run = world.interpreter()
     run.begin("server = listening(('0.0.0.0', 8080))")
     request = world.request("listen", "8080")
-    said = world.askfirst("allow", request["id"], "--scope", "project", *flags).err
+    world.askfirst("allow", request["id"], "--scope", "project", *flags)
     assert run.reply() == "ok"
     assert (accepts(network, "127.0.0.1", 8080), accepts(neighbour, NEAR, 8080)) == (True, is_open)
     assert [grant["target"] for grant in world.listing("grants")] == ["8080" if is_open else "localhost:8080"]
-    assert ("this computer only" in said) != is_open
     assert world.why("listen", "localhost:8080")["verdict"] == "allow"
     assert world.why("listen", "8080")["verdict"] == ("allow" if is_open else "ask")
 
@@ -107,10 +106,10 @@ def test_socket_tied_to_another_device_asks_for_the_network(world, network, neig
     assert accepts(neighbour, NEAR, run("server.getsockname()[1]"))
 
 
-def test_network_flag_is_for_ports(world):
+def test_local_flag_is_for_ports(world):
     run = world.start("cat", world.taxes)
     request = world.request()
-    assert "port" in world.askfirst("allow", request["id"], "--network", status=2).err
+    assert "port" in world.askfirst("allow", request["id"], "--local", status=2).err
     world.allow(request)
     run.finish()
 
@@ -135,7 +134,7 @@ def test_datagram_port_stays_on_loopback_until_granted(world, network, neighbour
 
 
 @pytest.mark.parametrize("answer, expected", [
-    (["allow"], {b"near"}), (["allow", "--network"], {b"near", b"far"}), (["deny"], set())],
+    (["allow", "--local"], {b"near"}), (["allow"], {b"near", b"far"}), (["deny"], set())],
     ids=["local", "network", "deny"])
 def test_datagram_socket_that_only_waits_is_asked_about(world, network, neighbour, answer, expected):
     run = world.interpreter()

@@ -23,7 +23,8 @@ void refusal_clear(Refusal *refusal) {
 void pass_clear(Pass *pass) {
     refusal_clear(&pass->refusal);
     g_clear_pointer(&pass->policy, policy_unref);
-    g_clear_pointer(&pass->checked_content, g_bytes_unref);
+    proposal_clear(&pass->proposal);
+    g_free(pass->missing_name);
     g_free(pass->unknown_scratch);
     g_free(pass->contested_path);
     *pass = (Pass){0};
@@ -35,6 +36,8 @@ void caller_clear(Caller *caller) {
 }
 
 bool call_is_live(const Call *call) {
+    if (call->author)
+        return true;
     return ioctl(call->listener->fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
 }
 
@@ -150,7 +153,14 @@ int call_adopt_umask(const Call *call) {
     return 0;
 }
 
+GStrv call_parents(const Call *call) {
+    return call->author ? g_strdupv(call->author->parents) : process_parents(call->tid);
+}
+
 char *call_program(const Call *call) {
+    if (call->author)
+        return g_strdup(call->author->program);
+
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", call->tid);
     return g_file_read_link(link, NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/call/result.h"
+#include "broker/call/version.h"
 #include "policy/rules/judge.h"
 
 #include <limits.h>
@@ -43,8 +44,12 @@ typedef struct {
     guint generation;
     PathLookup lookup;
     Refusal refusal;
-    GBytes *checked_content; /* the bytes that the judge was told are harmless, or NULL */
-    char *unknown_scratch;   /* the identity of a name in /tmp that only the daemon can know the owner of, or NULL */
+    Proposal proposal;     /* the content that the judge was told of; its path is NULL if there was none */
+    char *unknown_scratch; /* the identity of a name in /tmp that only the daemon can know the owner of, or NULL */
+
+    /* See broker/guards/drafts.h. */
+    char *missing_name; /* the last name of a path that led nowhere, or NULL */
+    bool meets_draft;   /* The call's result depends on a draft that waits for the user. */
 
     /* See claims.h. */
     guint64 releases_seen;
@@ -52,8 +57,15 @@ typedef struct {
     char *contested_path; /* one that could not be claimed, or NULL */
 } Pass;
 
+/* Who made a call that has returned long ago, and whose work the broker completes. */
+typedef struct {
+    char *program; /* or NULL */
+    GStrv parents;
+} Author;
+
 typedef struct {
     const Listener *listener;
+    const Author *author; /* If this is set, nobody waits for the call, and only it, the listener and the pass count. */
     Caller *caller;
     guint64 id;
     pid_t tid;
@@ -82,6 +94,9 @@ int call_adopt_umask(const Call *call);
 
 /* The caller's program, or NULL. */
 char *call_program(const Call *call);
+
+/* The programs above it, nearest first. */
+GStrv call_parents(const Call *call);
 
 /* `value` may be a negative errno. */
 void call_answer(const Call *call, long value);

@@ -2,6 +2,7 @@
 
 #include "broker/kernel/locks.h"
 #include "broker/kernel/process.h"
+#include "shim/mark.h"
 
 #include <signal.h>
 
@@ -138,6 +139,14 @@ int hold_end(Hold *hold) {
     HOLD_LOCK(&tables_lock);
     g_queue_remove(&held.holds, hold);
     return hold->interruption;
+}
+
+/* The shim would repeat a call after EINTR, so it is told of Ctrl-C in another way. */
+int hold_end_prompt(Hold *hold) {
+    int interruption = hold_end(hold);
+    if (interruption == -EINTR && hold->call->args[5] == ASKFIRST_MAY_PAUSE)
+        return -ECANCELED;
+    return interruption;
 }
 
 bool hold_was_interrupted(const Call *call) {

@@ -24,6 +24,9 @@ bool hold_begin(Hold *hold, const Call *call, DaemonLink *prompting);
 /* Returns the hold's interruption. */
 int hold_end(Hold *hold);
 
+/* The same for a call that waited for the user, in the form that its caller understands. */
+int hold_end_prompt(Hold *hold);
+
 /* Whether Ctrl-C or the like has just ended this thread's prompt. Many programs retry before they look at it. */
 bool hold_was_interrupted(const Call *call);
 

@@ -162,6 +162,11 @@ static int take_base(Call *call, int dirfd, const char *path, int *base) {
     return 0;
 }
 
+static void note_missing_name(Call *call, const char *path) {
+    g_free(call->pass.missing_name);
+    call->pass.missing_name = g_path_get_basename(path);
+}
+
 /* A file cannot be asked for its directory, so one whose path the kernel cannot tell is named through its entry. */
 static int name_through_entry(Call *call, int dirfd, const char *path, Target *target) {
     g_auto(Target) entry = TARGET_INIT;
@@ -187,11 +192,15 @@ static int find_object(Call *call, int dirfd, const char *path, int flags, Targe
     if (r < 0)
         return r;
 
-    if (path[0])
-        return resolve_from(call, base, path, flags, target);
+    if (!path[0]) {
+        target->unjudged.fd = fd_steal(&base);
+        return describe(call, target);
+    }
 
-    target->unjudged.fd = fd_steal(&base);
-    return describe(call, target);
+    r = resolve_from(call, base, path, flags, target);
+    if (r == -ENOENT)
+        note_missing_name(call, path);
+    return r;
 }
 
 int resolve_object(Call *call, int dirfd, const char *path, int flags, Target *target) {
@@ -310,6 +319,8 @@ static int resolve_entry_from(Call *call, int *base, const char *path, Target *t
 
     int at_flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH;
     target->missing = negative_errno(fstatat(target->unjudged.directory, name, &target->st, at_flags));
+    if (target->missing == -ENOENT && !call->pass.missing_name)
+        note_missing_name(call, name);
 
     /* A directory that cannot be searched fails every call on its entries, before anything else is looked at. */
     return target->missing == -EACCES ? -EACCES : 0;

@@ -32,6 +32,7 @@ typedef struct {
     bool in_proc;
     bool is_open;       /* the pin is no mere pin, but the file as the caller wants it */
     bool is_dots;       /* an entry that is ".", ".." or "/", on which every change fails by itself */
+    bool is_draft;      /* it was reached through a descriptor of a draft, whose path it has been given */
     bool ends_in_slash; /* of an entry */
 } Target;
 

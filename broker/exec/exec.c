@@ -1,6 +1,7 @@
 #include "broker/exec/exec.h"
 
 #include "broker/call/resolve.h"
+#include "broker/exec/after_drafts.h"
 #include "broker/exec/obstacles.h"
 #include "broker/exec/restart.h"
 #include "shim/mark.h"
@@ -72,6 +73,10 @@ static Result execute(const Access *access, Call *call, const Exec *exec) {
     g_auto(Target) target = TARGET_INIT;
     if (!resolve_program(call, exec, path, &target))
         return result_continue();
+
+    call->pass.meets_draft = exec_meets_draft(access, call, &target, exec->argv);
+    if (call->pass.meets_draft)
+        return result_refused();
 
     Judged file;
     if (!access_file(access, call, (FileUse){.action = ACTION_EXECUTE}, &target, &file))

@@ -44,6 +44,7 @@ Result handle_truncate(const Files *files, Call *call) {
 static Result change_mode(const Files *files, Call *call, FileArgument argument, mode_t mode) {
     g_auto(Target) target = TARGET_INIT;
     Judged file;
+    argument.new_mode = &mode;
     Result prepared = change_prepare(files, call, argument, &target, &file);
     if (!result_succeeded(prepared))
         return prepared;

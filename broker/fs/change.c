@@ -13,8 +13,9 @@ int change_resolve(Call *call, FileArgument file, Target *target) {
     return resolve_object_at(call, file.dirfd, file.path, flags, target);
 }
 
-Result change_judge(const Files *files, Call *call, Target *target, Judged *judged) {
-    if (access_file(files->access, call, (FileUse){.action = ACTION_SET_ATTRIBUTES}, target, judged))
+static Result judge_use(const Files *files, Call *call, const mode_t *new_mode, Target *target, Judged *judged) {
+    FileUse use = {.action = ACTION_SET_ATTRIBUTES, .new_mode = new_mode};
+    if (access_file(files->access, call, use, target, judged))
         return result_of(0);
 
     /* Nothing can be changed about another user's file that cannot be written either. */
@@ -23,12 +24,16 @@ Result change_judge(const Files *files, Call *call, Target *target, Judged *judg
     return result_refused();
 }
 
+Result change_judge(const Files *files, Call *call, Target *target, Judged *judged) {
+    return judge_use(files, call, NULL, target, judged);
+}
+
 Result change_prepare(const Files *files, Call *call, FileArgument file, Target *target, Judged *judged) {
     int r = change_resolve(call, file, target);
     if (r < 0)
         return result_of(r);
 
-    Result allowed = change_judge(files, call, target, judged);
+    Result allowed = judge_use(files, call, file.new_mode, target, judged);
     if (result_succeeded(allowed))
         saving_before(files, judged, LOSES_NOTHING);
     return allowed;

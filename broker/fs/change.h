@@ -9,6 +9,7 @@ typedef struct {
     int dirfd;
     guint64 path; /* an address in the caller */
     int at_flags;
+    const mode_t *new_mode; /* that the call would give it, or NULL */
 } FileArgument;
 
 static inline FileArgument file_at(guint64 dirfd, guint64 path, guint64 at_flags) {

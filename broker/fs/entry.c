@@ -146,6 +146,15 @@ static Result refuse_removal(const Target *entry, bool as_directory) {
     return refuse_unless_doomed(entry, W_OK);
 }
 
+/* Programs remove a file before they write it anew, and the new one may be refused. */
+static void keep_if_guarded(const Files *files, const Call *call, const Judged *entry) {
+    if (S_ISDIR(target_type(entry->target)) || !access_takes_drafts(files->access, call, entry->target))
+        return;
+
+    g_auto(Version) version = version_of_entry(entry->directory, entry->name);
+    known_keep_removed(files->access->sources.known, entry->target->path, &version);
+}
+
 static Result remove_entry(const Files *files, Call *call, int dirfd, guint64 path, int flags) {
     if (flags & ~AT_REMOVEDIR)
         return result_of(-EINVAL);
@@ -154,6 +163,8 @@ static Result remove_entry(const Files *files, Call *call, int dirfd, guint64 pa
     int r = resolve_entry_at(call, dirfd, path, &target);
     if (r < 0)
         return result_of(r);
+    if (target.missing && !flags && drafts_remove(files->access->sources.drafts, target.path))
+        return result_of(0);
     if (target.missing && !target.is_dots)
         return result_of(target.missing);
 
@@ -164,6 +175,7 @@ static Result remove_entry(const Files *files, Call *call, int dirfd, guint64 pa
     if (!access_file(files->access, call, (FileUse){.action = action}, &target, &entry))
         return refuse_removal(&target, as_directory);
 
+    keep_if_guarded(files, call, &entry);
     saving_before(files, &entry, LOSES_NAME);
     r = negative_errno(unlinkat(entry.directory, entry.name, flags));
     if (r < 0)

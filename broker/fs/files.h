@@ -4,6 +4,7 @@
 #include "broker/judge/access.h"
 #include "undo/recorder.h"
 
+typedef struct DraftReview DraftReview;
 typedef struct GitLinks GitLinks;
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     ScratchNames *scratch_names;
     Recorder *recorder;
     GitLinks *git_links;
+    DraftReview *review;
     bool opens_regular;      /* see kernel_opens_regular() */
     struct stat resolv_conf; /* as it was at launch; all zeros if there was none */
 } Files;

@@ -2,6 +2,7 @@
 #include "base/disk.h"
 #include "broker/call/hold.h"
 #include "broker/call/resolve.h"
+#include "broker/fs/draft_open.h"
 #include "broker/fs/entry.h"
 #include "broker/fs/git_links.h"
 #include "broker/fs/resolv_conf.h"
@@ -33,7 +34,14 @@ static FileUse use_of(const Open *open, Action action) {
 static Result return_file(const Open *open, const Judged *judged, int fd) {
     if (fd >= 0 && judged->outcome.reason == REASON_DEFERRED_CONTENT)
         fd = git_links_hold_back(open->files->git_links, judged->target->path, fd);
+    if (fd >= 0 && judged->outcome.reason == REASON_NO_SECRET && judged->outcome.kind == KIND_WRITE)
+        own_secrets_watch(open->files->access->sources.own_secrets, fd);
     return call_return_fd(open->call, fd, open->flags);
+}
+
+static Result return_draft(const Open *open, const Judged *judged) {
+    return call_return_fd(open->call, draft_open(open->files, open->call, judged, open->flags, open->mode),
+                          open->flags);
 }
 
 /* Files that exist */
@@ -86,6 +94,8 @@ static Result open_judged(const Open *open, const Judged *object) {
         return call_return_fd(open->call, resolv_conf_open_substitute(), open->flags);
     if (kernel_can_open(open, target))
         return result_continue();
+    if (object->outcome.reason == REASON_DRAFT)
+        return return_draft(open, object);
 
     if (writes && store_link_is(open->call, object))
         return store_link_replace(open->call, object);
@@ -189,6 +199,8 @@ static Result open_new(const Open *open) {
     int r = adopt_umask(open->call);
     if (r < 0)
         return result_of(r);
+    if (entry.outcome.reason == REASON_DRAFT)
+        return return_draft(open, &entry);
 
     /* Only a new file is ever made here: one that has appeared since the lookup was not judged. */
     saving_before(open->files, &entry, LOSES_NOTHING);

@@ -16,7 +16,9 @@ typedef struct {
 } Move;
 
 static Result judge_move(const Files *files, Call *call, Target *from, Target *to, unsigned flags, Move *move) {
-    FileUse placing = {.action = ACTION_PLACE, .placed_type = target_type(from), .renamed_from = flags ? NULL : from};
+    FileUse placing = {.action = ACTION_PLACE, .placed_type = target_type(from)};
+    if (!(flags & ~RENAME_NOREPLACE))
+        placing.renamed_from = from;
 
     /* Both ends are judged, so that nobody is asked about one when the other is denied. */
     bool may_move = access_file(files->access, call, (FileUse){.action = ACTION_MOVE}, from, &move->from);
@@ -94,47 +96,52 @@ static void save_before_rename(const Files *files, const Move *move, unsigned fl
         saving_before_arrival(files, from, to);
 }
 
-static int write_new_file(int directory, const char *name, GBytes *content, mode_t mode) {
-    AUTO_FD int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return -errno;
-
-    size_t size;
-    const void *bytes = g_bytes_get_data(content, &size);
-    ssize_t written = write(fd, bytes, size);
-    if (written < 0)
-        return -errno;
-    if ((size_t)written < size)
-        return -ENOSPC;
-
-    return negative_errno(fchmod(fd, mode & ACCESSPERMS));
-}
-
 /* The run may still hold the renamed file open, so the guarded name goes to a copy of the bytes that were checked. */
-static int install_checked_copy(const Move *move, GBytes *content) {
-    const Judged *from = &move->from;
+static int install_checked_copy(const Move *move, const char *temporary, const Version *version) {
     const Judged *to = &move->to;
-    if (unlinkat(from->directory, from->name, 0) < 0)
-        return -errno;
+    int r = version_create(version, to->directory, temporary);
+    if (r < 0)
+        return r;
 
-    /* In a git directory, a name that git does not use is guarded too. */
-    g_autofree char *temporary = g_strdup_printf("askfirst-%08x", g_random_int());
-    int r = write_new_file(to->directory, temporary, content, from->target->st.st_mode);
+    r = negative_errno(unlinkat(move->from.directory, move->from.name, 0));
     if (r == 0)
         r = negative_errno(renameat(to->directory, temporary, to->directory, to->name));
-    if (r < 0 && r != -EEXIST)
+    if (r < 0)
         unlinkat(to->directory, temporary, 0);
     return r;
 }
 
-static Result replace_with_checked_content(const Files *files, const Call *call, const Move *move) {
+static Result replace_with_checked_content(const Files *files, Call *call, const Move *move, unsigned flags) {
+    const Target *from = move->from.target;
+    const Target *to = move->to.target;
+    if (!targets_are_on_one_device(from, to))
+        return result_of(-EXDEV);
+    if (changes_nothing(from, to, flags))
+        return result_of(flags & RENAME_NOREPLACE ? -EEXIST : 0);
+
+    /* The copy's first name is not guarded, so the claim has to keep the run from opening it. */
+    g_autofree char *temporary = g_strdup_printf("askfirst-%08x", g_random_int());
+    g_autofree char *folder = g_path_get_dirname(to->path);
+    g_autofree char *temporary_path = g_build_filename(folder, temporary, NULL);
+    if (!claims_take(files->access->claims, call, temporary_path, CLAIM_EXCLUSIVE))
+        return result_refused();
+
     saving_before(files, &move->from, LOSES_NAME);
     saving_before(files, &move->to, LOSES_NAME);
-
-    int r = install_checked_copy(move, call->pass.checked_content);
+    int r = install_checked_copy(move, temporary, &call->pass.proposal.after);
     if (r < 0)
         saving_cancel(files, &move->to);
     return result_of(r);
+}
+
+/* A file that the run has renamed to a secret's name holds nothing that it could not read before. */
+static void note_own_secret(const Files *files, const Judged *entry) {
+    if (entry->outcome.reason != REASON_NO_SECRET)
+        return;
+
+    AUTO_FD int pin = openat(entry->directory, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (pin >= 0)
+        own_secrets_add(files->access->sources.own_secrets, pin);
 }
 
 /*
@@ -195,6 +202,7 @@ static Result carry_out(const Files *files, Call *call, const Move *move, unsign
     }
 
     entry_note_made(files, to);
+    note_own_secret(files, to);
     Result confirmed = confirm_move(files, call, move, flags);
     if (!result_succeeded(confirmed) || !(flags & RENAME_EXCHANGE))
         return confirmed;
@@ -203,7 +211,21 @@ static Result carry_out(const Files *files, Call *call, const Move *move, unsign
     return confirm_move(files, call, &(Move){.from = *to, .to = *from}, flags);
 }
 
+/* Nothing is changed or allowed here: the draft is judged at its new path before the run's next call. */
+static bool rename_draft(const Files *files, const Call *call, const Target *from, const Target *to, unsigned flags) {
+    if (flags || !from->missing || drafts_are_done(files->access->sources.drafts))
+        return false;
+    if (!to->missing && !S_ISREG(to->st.st_mode))
+        return false;
+    if (!access_takes_drafts(files->access, call, to))
+        return false;
+    return drafts_rename(files->access->sources.drafts, from->path, to->path);
+}
+
 static Result rename_targets(const Files *files, Call *call, Target *from, Target *to, unsigned flags) {
+    if (rename_draft(files, call, from, to, flags))
+        return result_of(0);
+
     Move move;
     Result judged = judge_move(files, call, from, to, flags, &move);
     if (result_succeeded(judged) && (flags & RENAME_EXCHANGE))
@@ -215,7 +237,7 @@ static Result rename_targets(const Files *files, Call *call, Target *from, Targe
         return judged;
 
     if (move.to.outcome.reason == REASON_CHECKED_CONTENT)
-        return replace_with_checked_content(files, call, &move);
+        return replace_with_checked_content(files, call, &move, flags);
     return carry_out(files, call, &move, flags);
 }
 

@@ -61,18 +61,58 @@ static Judged judged_of(Target *target, Outcome outcome) {
     return (Judged){target, pin->fd, pin->directory, pin->name, outcome};
 }
 
+/* The kernel calls a file that was made with no name "#" and its inode's number. */
+static void unmask_draft(Drafts *drafts, Target *target) {
+    if (target_is_entry(target) || target->has_no_path || target_name(target)[0] != '#')
+        return;
+
+    char *path = drafts_path_of_inode(drafts, &target->st);
+    if (!path)
+        return;
+
+    g_free(target->path);
+    target->path = path;
+    target->is_draft = true;
+}
+
+static Meeting meeting_of(const FileUse *use, const Outcome *outcome) {
+    if (outcome->reason == REASON_DRAFT)
+        return MEETING_REWRITE;
+    if (use->action == ACTION_MOVE || use->action == ACTION_REMOVE_DIRECTORY)
+        return MEETING_TREE;
+    return MEETING_PATH;
+}
+
 bool access_file(const Access *access, Call *call, FileUse use, Target *target, Judged *judged) {
+    unmask_draft(access->sources.drafts, target);
     if (needs_claim(&use, target) && !claims_take(access->claims, call, target->path, type_of_claim(&use, target)))
         return false;
 
     FileInquiry file;
     file_inquiry_init(&file, &access->sources, call, &use, target);
     Outcome outcome;
-    if (!is_allowed(access, call, &file.inquiry, &outcome))
+    bool may_go_on = is_allowed(access, call, &file.inquiry, &outcome);
+
+    /* What is at the path depends on the user's answer about its draft, so the call has to wait for that. */
+    if (!use.draft && drafts_are_met(access->sources.drafts, meeting_of(&use, &outcome), target->path)) {
+        call->pass.meets_draft = true;
+        return false;
+    }
+    if (!may_go_on)
         return false;
 
+    if (action_changes_file(use.action))
+        history_before_change(access->sources.history, target->path);
     *judged = judged_of(target, outcome);
     return true;
+}
+
+bool access_takes_drafts(const Access *access, const Call *call, const Target *target) {
+    Inquiry inquiry = {
+        .capability = {ACTION_WRITE, target->path},
+        .facts = {.type = S_IFREG, .owner = OWNER_OTHER, .content = CONTENT_DEFERRED, .secrecy = SECRECY_NONE},
+    };
+    return inquiry_judge(&inquiry, access->sources.subject, call->pass.policy).reason == REASON_DRAFT;
 }
 
 typedef struct {
@@ -107,7 +147,7 @@ bool access_carried(const Access *access, Call *call, const char *path, mode_t t
     /* Nothing is known of such a path but its name, so no exception that rests on another fact applies. */
     Inquiry inquiry = {
         .capability = {ACTION_CARRY, path},
-        .facts = {.type = type, .owner = OWNER_OTHER, .content = CONTENT_OTHER},
+        .facts = {.type = type, .owner = OWNER_OTHER, .content = CONTENT_OTHER, .secrecy = SECRECY_SECRET},
     };
     return access_inquire(access, call, &inquiry);
 }

@@ -29,6 +29,9 @@ typedef struct {
 /* If the use changes the file, this claims its path too. */
 bool access_file(const Access *access, Call *call, FileUse use, Target *target, Judged *judged);
 
+/* Whether a write to the target's path would go to a draft. This allows nothing. */
+bool access_takes_drafts(const Access *access, const Call *call, const Target *target);
+
 /* To connect to a unix socket's file. `find` says who serves it. */
 bool access_socket_file(const Access *access, Call *call, Target *target, Owner (*find)(int pin, void *data),
                         void *data, Judged *judged);

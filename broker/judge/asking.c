@@ -1,12 +1,12 @@
 #include "broker/judge/asking.h"
 
+#include "base/path.h"
 #include "broker/call/hold.h"
 #include "broker/client/methods.h"
+#include "broker/guards/diff.h"
 #include "broker/judge/inquiry.h"
-#include "broker/kernel/process.h"
 #include "policy/config/unit.h"
 #include "protocol/wording/words.h"
-#include "shim/mark.h"
 
 static bool is_proxy(const char *target) {
     static const char *const variables[] = {"https_proxy", "HTTPS_PROXY", "http_proxy",
@@ -40,7 +40,7 @@ static Request *request_for(const Asker *asker, const Call *call, const char *un
     request->path = g_strdup(pass->refusal.target);
     request->warning = g_strdup(warning_for(pass, unit));
     request->program = call_program(call);
-    request->parents = process_parents(call->tid);
+    request->parents = call_parents(call);
 
     /* A guard's own target is a pattern, so the request names the path that it matched. */
     if (outcome->rule)
@@ -48,6 +48,69 @@ static Request *request_for(const Asker *asker, const Call *call, const char *un
     else if (kind_is_file(outcome->kind))
         request->wider = unit_wider_folder(asker->subject, pass->policy, outcome->kind, unit);
     return request;
+}
+
+static bool asks_about_proposal(const Pass *pass) {
+    return g_strcmp0(pass->proposal.path, pass->refusal.target) == 0;
+}
+
+static void append_diff(const Asker *asker, GString *diff, const Proposal *proposal) {
+    const char *project = asker->subject->project;
+    bool is_in_project = project && path_below(proposal->path, project);
+    g_autofree char *name = words_visible(is_in_project ? proposal->path + strlen(project) + 1 : proposal->path);
+    diff_append(diff, name, proposal);
+}
+
+/* Adds what the calls propose, and the other targets that the answer is to cover. */
+static void describe_proposals(const Asker *asker, const Call *const *calls, guint count, Request *request) {
+    GString *diff = g_string_new("");
+    g_autoptr(GPtrArray) others = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+
+    for (guint i = 0; i < count; i++) {
+        const Pass *pass = &calls[i]->pass;
+        append_diff(asker, diff, &pass->proposal);
+
+        g_autofree char *unit = refusal_unit(&pass->refusal, asker->subject, pass->policy);
+        if (!g_str_equal(unit, request->target) && !g_ptr_array_find_with_equal_func(others, unit, g_str_equal, NULL))
+            g_ptr_array_add(others, g_steal_pointer(&unit));
+    }
+
+    diff_shorten(diff);
+    request->diff = g_string_free(diff, FALSE);
+    request->others = others->len > 0 ? g_strdupv((GStrv)others->pdata) : NULL;
+}
+
+/* "Once" stores no grant for a request with a diff. It approves the content that was shown, which is then known. */
+static AskResult take_approval(const Asker *asker, const Call *const *calls, guint count, AskResult result) {
+    if (result != ASK_APPROVED)
+        return result;
+
+    for (guint i = 0; i < count; i++)
+        known_add(asker->known, calls[i]->pass.proposal.path, &calls[i]->pass.proposal.after);
+    return ASK_CHANGED;
+}
+
+/* Waits for the user. Several calls go together only if each has a proposal. */
+static AskResult ask_daemon(const Asker *asker, const Call *const *calls, guint count, const char *unit,
+                            const atomic_int *interruption) {
+    const Pass *first = &calls[0]->pass;
+    g_autoptr(Request) request = request_for(asker, calls[0], unit);
+    if (asks_about_proposal(first))
+        describe_proposals(asker, calls, count, request);
+
+    AskResult result = daemon_ask(asker->link, request, first->generation, interruption);
+    if (result != ASK_UNREACHABLE)
+        grant_cache_daemon_is_back(asker->grants);
+    return request->diff ? take_approval(asker, calls, count, result) : result;
+}
+
+AskResult asker_ask_together(const Asker *asker, const GPtrArray *calls, const atomic_int *interruption) {
+    if (asker->no_ask)
+        return ASK_NO_ASK;
+
+    const Call *first = calls->pdata[0];
+    g_autofree char *unit = refusal_unit(&first->pass.refusal, asker->subject, first->pass.policy);
+    return ask_daemon(asker, (const Call *const *)calls->pdata, calls->len, unit, interruption);
 }
 
 static int ask_for_unit(const Asker *asker, Call *call, const char *unit, AskResult *result) {
@@ -66,16 +129,8 @@ static int ask_for_unit(const Asker *asker, Call *call, const char *unit, AskRes
         return 0;
     }
 
-    g_autoptr(Request) request = request_for(asker, call, unit);
-    *result = daemon_ask(asker->link, request, call->pass.generation, &hold.interruption);
-    if (*result != ASK_UNREACHABLE)
-        grant_cache_daemon_is_back(asker->grants);
-
-    /* The shim would repeat a call after EINTR, so it is told of Ctrl-C in another way. */
-    int interruption = hold_end(&hold);
-    if (interruption == -EINTR && call->args[5] == ASKFIRST_MAY_PAUSE)
-        return -ECANCELED;
-    return interruption;
+    *result = ask_daemon(asker, (const Call *[]){call}, 1, unit, &hold.interruption);
+    return hold_end_prompt(&hold);
 }
 
 int asker_ask(const Asker *asker, Call *call, AskResult *result) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/client/grant_cache.h"
+#include "broker/guards/known.h"
 #include "broker/report/denials.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     DaemonLink *link;
     GrantCache *grants;
     Denials *denials;
+    Known *known;
 } Asker;
 
 /*
@@ -24,6 +26,12 @@ int asker_ask(const Asker *asker, Call *call, AskResult *result);
  * This waits for the user.
  */
 AskResult asker_ask_unpaused(const Asker *asker, const Call *call);
+
+/*
+ * Asks one question about several calls that have returned, each of which was refused its proposal. It waits for the
+ * user, or until `interruption` is set. After ASK_CHANGED the calls are to be judged again.
+ */
+AskResult asker_ask_together(const Asker *asker, const GPtrArray *calls, const atomic_int *interruption);
 
 /* Count the call's refusal for the log: one that said to ask and ended in `result`, or one that said to deny. */
 void asker_count_unanswered(const Asker *asker, const Call *call, AskResult result);

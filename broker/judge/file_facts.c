@@ -1,12 +1,9 @@
 #include "broker/judge/file_facts.h"
 
 #include "base/path.h"
-#include "base/tree.h"
+#include "broker/judge/content_facts.h"
 #include "broker/kernel/process.h"
 #include "policy/config/device.h"
-#include "policy/rules/git.h"
-#include "policy/scan/gitconfig.h"
-#include "policy/scan/gitconfig_parser.h"
 
 bool open_flags_read(int flags) {
     return (flags & O_ACCMODE) != O_WRONLY;
@@ -98,56 +95,16 @@ static Owner owner_in_proc(const char *path) {
     return process_is_member(pid) > 0 ? OWNER_RUN : OWNER_OTHER;
 }
 
-static GBytes *read_git_config(const Target *entry) {
-    return tree_read_file(entry->unjudged.directory, entry->unjudged.name, O_NOFOLLOW, GITCONFIG_MAX_SIZE);
-}
-
-/* git, like rsync, renames a new configuration over the old one. Bytes that run nothing are kept in the call. */
-static Content content_of_git_config(const FileInquiry *file) {
-    const Target *lock = file->use->renamed_from;
-    const Target *config = file->target;
-    g_autofree char *git_dir = g_path_get_dirname(config->path);
-    if (!lock || !path_below(lock->path, git_dir))
-        return CONTENT_OTHER;
-
-    g_autoptr(GBytes) before = config->missing ? g_bytes_new("", 0) : read_git_config(config);
-    g_autoptr(GBytes) after = read_git_config(lock);
-    if (!before || !after)
-        return CONTENT_OTHER;
-
-    Pass *pass = &file->call->pass;
-    if (!gitconfig_change_is_inert(policy_guards(pass->policy), git_dir, before, after))
-        return CONTENT_OTHER;
-
-    pass->checked_content = g_steal_pointer(&after);
-    return CONTENT_HARMLESS;
-}
-
-/*
- * git writes a link file anew and in one go, so a pipe can stand in for it. The program's name grants nothing: it only
- * decides between checking the content and asking.
- */
-static Content content_of_git_link(const FileInquiry *file) {
-    int flags = file->use->open_flags;
-    if (!file->use->is_open || (flags & O_ACCMODE) != O_WRONLY || !(flags & (O_TRUNC | O_EXCL)))
-        return CONTENT_OTHER;
-    if (!file->target->missing && !S_ISREG(file->target->st.st_mode))
-        return CONTENT_OTHER;
-
-    g_autofree char *program = call_program(file->call);
-    return program && git_is_program(program) ? CONTENT_DEFERRED : CONTENT_OTHER;
-}
-
 static void find_file_fact(Fact fact, Facts *facts, void *data) {
     const FileInquiry *file = data;
     if (fact == FACT_OWNER && facts->in_proc)
         facts->owner = owner_in_proc(file->target->path);
     else if (fact == FACT_OWNER)
         facts->owner = scratch_names_owner(file->sources->scratch_names, file->call, file->target);
-    else if (fact == FACT_CONTENT && file->use->action == ACTION_PLACE)
-        facts->content = content_of_git_config(file);
     else if (fact == FACT_CONTENT)
-        facts->content = content_of_git_link(file);
+        facts->content = content_facts_content(file);
+    else if (fact == FACT_SECRECY)
+        facts->secrecy = content_facts_secrecy(file);
 }
 
 static mode_t type_after(const FileUse *use, const Target *target) {

@@ -22,6 +22,7 @@ struct Job {
     gint64 kill_at;   /* when what got TERM gets KILL; 0 until the run is being ended */
     bool is_settling; /* The command has ended, and what it left has a moment to end by itself. */
     bool is_done;
+    bool is_cut_short;
 };
 
 /* With `whole_job`, the rest of the broker's pipeline or script gets the signal too. */
@@ -68,7 +69,7 @@ static gboolean sweep(gpointer data) {
     return G_SOURCE_CONTINUE;
 }
 
-void job_stop(Job *job) {
+static void end_processes(Job *job) {
     if (job->kill_at)
         return;
 
@@ -76,6 +77,11 @@ void job_stop(Job *job) {
     process_signal_members(ALL_GROUPS, SIGTERM);
     process_signal_members(ALL_GROUPS, SIGCONT);
     g_timeout_add(SWEEP_INTERVAL_MS, sweep, job);
+}
+
+void job_stop(Job *job) {
+    job->is_cut_short = true;
+    end_processes(job);
 }
 
 static gboolean stop_leftovers(gpointer data) {
@@ -86,7 +92,7 @@ static gboolean stop_leftovers(gpointer data) {
                     "run open (with wait, or a shell), or start the job in a run of its own",
                     program);
 
-    job_stop(job);
+    end_processes(job);
     return G_SOURCE_REMOVE;
 }
 
@@ -98,7 +104,7 @@ static void settle(Job *job) {
     /* The broker's child may also be a daemon that it started. And whoever kills a command expects the rest to go. */
     g_autofree char *leftover = WIFEXITED(job->status) ? process_any_program() : NULL;
     if (!leftover) {
-        job_stop(job);
+        end_processes(job);
         return;
     }
 
@@ -194,6 +200,8 @@ static gboolean on_signal(int fd, GIOCondition condition G_GNUC_UNUSED, gpointer
         on_child(job);
     else if (job->command)
         pass_on(job, &info);
+    else if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM || info.ssi_signo == SIGHUP)
+        job->is_cut_short = true;
     return G_SOURCE_CONTINUE;
 }
 
@@ -223,10 +231,18 @@ int job_wait(Job *job, pid_t command) {
     job->command = command;
     while (!job->is_done)
         g_main_context_iteration(NULL, TRUE);
+    return job->status;
+}
 
+bool job_is_cut_short(const Job *job) {
+    if (job->is_cut_short || WIFSIGNALED(job->status))
+        return true;
+    return job->relay && relay_was_interrupted(job->relay);
+}
+
+void job_release_terminal(const Job *job) {
     if (job->relay)
         relay_release(job->relay);
-    return job->status;
 }
 
 void job_exit_as(const Job *job, int status) {

@@ -16,3 +16,10 @@ void job_stop(Job *job);
 
 /* Workers may still be blocked in the kernel, so nothing is torn down. */
 G_NORETURN void job_exit_as(const Job *job, int status);
+
+/* After job_wait(): whether a signal or `askfirst stop` has ended the run, so that nobody wants to be asked any more.
+ */
+bool job_is_cut_short(const Job *job);
+
+/* After job_wait(), once no prompt needs the terminal. */
+void job_release_terminal(const Job *job);

@@ -1,6 +1,7 @@
 #include "broker/launch/preview.h"
 
 #include "broker/call/resolve.h"
+#include "broker/judge/content_facts.h"
 #include "broker/judge/file_facts.h"
 #include "broker/kernel/process.h"
 #include "broker/launch/rules.h"
@@ -46,10 +47,18 @@ static Terminals *own_terminals(void) {
     return terminals;
 }
 
+/* The other facts about a file are given from the start. */
+static void find_secrecy(Fact fact G_GNUC_UNUSED, Facts *facts, void *file) {
+    facts->secrecy = content_facts_secrecy(file);
+}
+
 static bool preview_file(const Subject *subject, const Policy *policy, Kind kind, const char *path, Preview *preview,
                          GError **error) {
+    History *history = history_new(subject, policy, -1);
     FactSources sources = {
         .subject = subject,
+        .history = history,
+        .known = known_new(history),
         .protected_inodes = protected_inodes_new(policy, error),
         .terminals = own_terminals(),
     };
@@ -64,6 +73,7 @@ static bool preview_file(const Subject *subject, const Policy *policy, Kind kind
     file_inquiry_init(&file, &sources, NULL, &use, &target);
     file.inquiry.facts.owner = owner_of(&target);
     file.inquiry.facts.content = CONTENT_OTHER;
+    file.inquiry.find = find_secrecy;
     conclude(&file.inquiry, subject, policy, preview);
     return true;
 }

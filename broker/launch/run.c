@@ -4,6 +4,7 @@
 #include "base/places.h"
 #include "base/tree.h"
 #include "broker/client/methods.h"
+#include "broker/fs/draft_review.h"
 #include "broker/fs/git_links.h"
 #include "broker/kernel/kernel.h"
 #include "broker/launch/command.h"
@@ -276,8 +277,14 @@ static void finish(Run *run) {
         words_say("these variables were withheld; pass one on with --env NAME: %s", run->environment.withheld);
 }
 
+static bool is_cut_short(const void *job) {
+    return job_is_cut_short(job);
+}
+
 G_NORETURN static void supervise(Run *run) {
     int status = job_wait(run->job, run->child.pid);
+    draft_review_finish(run->services.files.review, is_cut_short, run->job);
+    job_release_terminal(run->job);
     ipc_remove_all(run->services.ipc);
     finish(run);
 

@@ -1,5 +1,6 @@
 #include "broker/launch/services.h"
 
+#include "broker/fs/draft_review.h"
 #include "broker/fs/git_links.h"
 #include "broker/fs/resolv_conf.h"
 #include "broker/kernel/kernel.h"
@@ -17,19 +18,24 @@ static bool init_listener(Listener *listener, GError **error) {
 }
 
 static bool init_access(Access *access, const ServicesPlan *plan, GError **error) {
+    History *history = history_new(plan->subject, plan->policy, floor_ruleset(plan->floor));
     access->sources = (FactSources){
         .subject = plan->subject,
         .protected_inodes = protected_inodes_new(plan->policy, error),
         .terminals = plan->terminals,
         .floor = plan->floor,
+        .history = history,
+        .known = known_new(history),
         .scratch_names = scratch_names_new(plan->link),
+        .drafts = drafts_new(plan->no_ask),
+        .own_secrets = own_secrets_new(),
     };
     access->claims = claims_new();
     access->uses = uses_new(plan->link);
     return access->sources.protected_inodes != NULL;
 }
 
-static Asker make_asker(const ServicesPlan *plan) {
+static Asker make_asker(const ServicesPlan *plan, const Access *access) {
     return (Asker){
         .agent = plan->agent,
         .subject = plan->subject,
@@ -37,6 +43,7 @@ static Asker make_asker(const ServicesPlan *plan) {
         .link = plan->link,
         .grants = plan->grants,
         .denials = denials_new(plan->link),
+        .known = access->sources.known,
     };
 }
 
@@ -59,8 +66,9 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
     if (!init_access(&services->access, plan, error))
         return false;
 
-    services->asker = make_asker(plan);
+    services->asker = make_asker(plan, &services->access);
     services->files = make_files(plan, &services->access);
+    services->files.review = draft_review_new(&services->listener, &services->files, &services->asker);
     services->network = network_make(&services->files, &services->asker, plan->asks_at_lookup);
     services->programs = (Programs){&services->access, plan->caches};
     services->ipc = ipc_new();
@@ -81,6 +89,7 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
         .asker = &services->asker,
         .grants = plan->grants,
         .git_links = services->files.git_links,
+        .review = services->files.review,
         .floor_lacks = floor_lacks(plan->floor),
     };
     return true;

@@ -1,5 +1,6 @@
 #include "broker/trap/dispatch.h"
 
+#include "broker/fs/draft_review.h"
 #include "broker/fs/git_links.h"
 #include "protocol/wording/words.h"
 
@@ -16,7 +17,8 @@ static const Trap *find_trap(int number) {
 
 /* One pass: resolve and pin, gather facts, decide, and act if that is allowed. */
 static Result run_handler(const Dispatcher *dispatcher, const Trap *trap, Call *call) {
-    /* These two may wait, so they come before the handler claims anything. */
+    /* These three may wait, so they come before the handler claims anything. */
+    draft_review_settle(dispatcher->review);
     call->pass.policy = grant_cache_policy(dispatcher->grants, &call->pass.generation);
     git_links_settle(dispatcher->git_links, call->pass.policy);
 
@@ -29,10 +31,13 @@ static Result run_handler(const Dispatcher *dispatcher, const Trap *trap, Call *
 }
 
 static Result settle_refusal(const Dispatcher *dispatcher, Call *call) {
-    if (!access_may_have_changed(dispatcher->access, call))
-        return asker_settle(dispatcher->asker, call);
+    if (access_may_have_changed(dispatcher->access, call))
+        return call_is_live(call) ? result_again() : result_of(-ESRCH);
 
-    return call_is_live(call) ? result_again() : result_of(-ESRCH);
+    Result result = asker_settle(dispatcher->asker, call);
+    if (result.type == RESULT_RETURN && result.value == -EACCES)
+        draft_review_after_denial(dispatcher->review, call);
+    return result;
 }
 
 /*
@@ -48,7 +53,10 @@ static Result run_to_result(const Dispatcher *dispatcher, const Trap *trap, Call
         Result result = run_handler(dispatcher, trap, call);
         races++;
 
-        if (result.type == RESULT_REFUSED) {
+        if (draft_review_holds_up(dispatcher->review, call, result)) {
+            result = draft_review_await(dispatcher->review, call);
+            races = 0;
+        } else if (result.type == RESULT_REFUSED) {
             result = settle_refusal(dispatcher, call);
             races = 0;
         }

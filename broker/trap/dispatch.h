@@ -9,6 +9,7 @@ typedef struct {
     const Asker *asker;
     GrantCache *grants;
     GitLinks *git_links;
+    DraftReview *review;
     unsigned floor_lacks;
 } Dispatcher;
 

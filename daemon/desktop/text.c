@@ -29,6 +29,8 @@ char *text_body(const Request *request) {
     }
     if (request->kind == KIND_URL)
         add_line(body, "", request->target, SUBJECT_LENGTH);
+    if (request->others)
+        g_string_append_printf(body, "and %u more\n", g_strv_length(request->others));
     if (request->warning)
         g_string_append_printf(body, "%s\n", request->warning);
 

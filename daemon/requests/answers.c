@@ -59,3 +59,9 @@ bool answer_make_grant(const Answer *answer, const RunInfo *run, const Request *
     *grant = made;
     return true;
 }
+
+bool answer_needs_grant(const Answer *answer, const Request *request) {
+    if (request->kind == KIND_URL)
+        return false;
+    return !request->diff || answer->scope != SCOPE_ONCE;
+}

@@ -12,3 +12,6 @@ char *answer_choose_target(const Answer *answer, const Request *request, GError 
 /* Fills in a grant for that target, less its ID. Its strings belong to `run`, `request` and `target`. */
 bool answer_make_grant(const Answer *answer, const RunInfo *run, const Request *request, const char *target,
                        Grant *grant, GError **error);
+
+/* A URL is never granted. Nor is "once" for a change that was shown: that answers for its content alone. */
+bool answer_needs_grant(const Answer *answer, const Request *request);

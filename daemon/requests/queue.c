@@ -92,10 +92,10 @@ void request_queue_end_by_grant(RequestQueue *queue, Pending *pending, const Gra
     end_request(queue, pending, ASK_CHANGED);
 }
 
-void request_queue_end_url(RequestQueue *queue, Pending *pending, Verdict verdict, Decider by) {
+void request_queue_end_without_grant(RequestQueue *queue, Pending *pending, Verdict verdict, Decider by) {
     log_answer(queue, pending, verdict, by, NULL);
 
-    /* One yes opens one page: the other calls that wait for the same URL are refused. */
+    /* One yes opens one page, or installs one change: the other calls that wait for the same are refused. */
     if (verdict == VERDICT_ALLOW)
         pending_approve_first(pending);
     end_request(queue, pending, ASK_REFUSED);
@@ -157,10 +157,16 @@ void request_queue_update(RequestQueue *queue) {
 
 /* The broker's calls */
 
+static bool requests_are_equal(const Request *one, const Request *other) {
+    if (one->kind != other->kind || !g_str_equal(one->target, other->target))
+        return false;
+    return g_strcmp0(one->diff, other->diff) == 0;
+}
+
 static Pending *find_equal(const RequestQueue *queue, const Request *asked) {
     for (guint i = 0; i < queue->waiting->len; i++) {
         Pending *pending = queue->waiting->pdata[i];
-        if (pending->request->kind == asked->kind && g_str_equal(pending->request->target, asked->target))
+        if (requests_are_equal(pending->request, asked))
             return pending;
     }
     return NULL;

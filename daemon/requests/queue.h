@@ -44,7 +44,7 @@ void request_queue_withdraw(RequestQueue *queue, guint64 token);
 void request_queue_end_by_grant(RequestQueue *queue, Pending *pending, const Grant *grant, Decider by);
 
 /* Ends a request for a URL, which no grant stands for. */
-void request_queue_end_url(RequestQueue *queue, Pending *pending, Verdict verdict, Decider by);
+void request_queue_end_without_grant(RequestQueue *queue, Pending *pending, Verdict verdict, Decider by);
 
 /* Ends a request with a denial that is not stored. */
 void request_queue_end_unanswered(RequestQueue *queue, Pending *pending, AskResult result);

@@ -63,6 +63,23 @@ void requests_settle(Requests *requests, const Grant *grant, Decider by) {
     settle_others(requests, NULL, grant, by);
 }
 
+/* A target whose grant cannot be stored is simply asked about again. */
+static void add_other_grants(Requests *requests, RequestQueue *queue, const Request *request, const Grant *first,
+                             Decider by) {
+    for (char **target = request->others; target && *target; target++) {
+        Grant grant = *first;
+        grant.id = NULL;
+        grant.target = *target;
+        if (!grant_target_is_valid(&grant))
+            continue;
+
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GrantAddition) added = grants_add(requests->grants, &grant, request_queue_run(queue), by, &error);
+        if (!added)
+            syslog(LOG_WARNING, "%s", error->message);
+    }
+}
+
 /* The grant borrows the request's strings, so the request's own queue is left for the caller to update. */
 static bool apply_answer(Requests *requests, RequestQueue *queue, Pending *pending, const Answer *answer,
                          GError **error) {
@@ -70,8 +87,8 @@ static bool apply_answer(Requests *requests, RequestQueue *queue, Pending *pendi
     if (!target)
         return false;
 
-    if (pending->request->kind == KIND_URL) {
-        request_queue_end_url(queue, pending, answer->verdict, answer->by);
+    if (!answer_needs_grant(answer, pending->request)) {
+        request_queue_end_without_grant(queue, pending, answer->verdict, answer->by);
         return true;
     }
 
@@ -88,6 +105,7 @@ static bool apply_answer(Requests *requests, RequestQueue *queue, Pending *pendi
     }
 
     grant.id = added->id;
+    add_other_grants(requests, queue, pending->request, &grant, answer->by);
     request_queue_end_by_grant(queue, pending, &grant, answer->by);
     request_queue_settle(queue, &grant, answer->by);
     settle_others(requests, queue, &grant, answer->by);

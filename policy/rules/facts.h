@@ -6,18 +6,21 @@
 #include <sys/types.h>
 
 /* The facts that are costly to find out. Each starts as unknown, and the judge says when it needs one. */
-typedef enum { FACT_NONE, FACT_OWNER, FACT_CONTENT, FACT_ALIASES } Fact;
+typedef enum { FACT_NONE, FACT_OWNER, FACT_CONTENT, FACT_SECRECY, FACT_ALIASES } Fact;
 
 /* Whose a process in /proc, a name in /tmp, or the server behind a socket or a loopback port is. */
 typedef enum { OWNER_UNKNOWN, OWNER_NOBODY, OWNER_RUN, OWNER_OTHER } Owner;
 
-/* What a call would put into one of git's guarded files. */
+/* What a call would put into a guarded file. */
 typedef enum {
     CONTENT_UNKNOWN,
-    CONTENT_HARMLESS, /* the broker has read it, and it runs nothing */
+    CONTENT_HARMLESS, /* the broker has read it, and it runs nothing that the user did not already have there */
     CONTENT_DEFERRED, /* the broker can hold it back until it has been judged in its turn */
     CONTENT_OTHER,
 } Content;
+
+/* Whether a file with a secret's name holds one. It does not if it is committed, or if the run itself has made it. */
+typedef enum { SECRECY_UNKNOWN, SECRECY_NONE, SECRECY_SECRET } Secrecy;
 
 /* What the inode of a target, or of a directory above it, is protected from. */
 typedef enum { PROTECTION_NONE, PROTECTION_WRITING, PROTECTION_EVERYTHING } Protection;
@@ -57,6 +60,7 @@ typedef struct {
     bool above_protected; /* its inode is that of an ancestor of something protected */
     bool holds_floor;     /* it is or holds a tree that the floor lets the run write, whose rule would move with it */
     Content content;
+    Secrecy secrecy;
 
     /* Of a device node */
     DeviceClass device_class;

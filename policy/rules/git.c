@@ -269,3 +269,11 @@ GitPart git_dir_part(const char *git_dir, const char *path) {
     }
     return GIT_PART_OTHER;
 }
+
+bool git_is_bookkeeping(const char *path, const char *own_git_dir) {
+    const char *inside = git_find_dot_git(path);
+    if (!inside && own_git_dir && path_within(path, own_git_dir))
+        inside = path + strlen(own_git_dir);
+
+    return inside && !strstr(inside, "/hooks/");
+}

@@ -17,6 +17,9 @@ bool git_is_config(const char *path, const char *own_git_dir);
 /* Whether the path lies in the object store of a git directory. */
 bool git_is_object(const char *path, const char *own_git_dir);
 
+/* Whether the path lies in a git directory, and is no hook. */
+bool git_is_bookkeeping(const char *path, const char *own_git_dir);
+
 /* Whether the last name is .git, be it a git directory or a link file. */
 bool git_is_dot_git(const char *path);
 

@@ -240,6 +240,10 @@ void guards_add_git_dir(Guards *guards, const char *path) {
         path_go_up(guards->git_dirs_top);
 }
 
+const GPtrArray *guards_git_dirs(const Guards *guards) {
+    return guards->git_dirs;
+}
+
 void guards_add_worktree(Guards *guards, const char *path) {
     g_ptr_array_add(guards->worktrees, g_strdup(path));
 }

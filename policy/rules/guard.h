@@ -28,6 +28,9 @@ bool guards_check_lift(const char *pattern, GError **error);
 void guards_add_git_dir(Guards *guards, const char *path);
 void guards_add_worktree(Guards *guards, const char *path);
 
+/* The paths that guards_add_git_dir() was given. */
+const GPtrArray *guards_git_dirs(const Guards *guards);
+
 /*
  * The read or write guard that `path` falls under inside the tree that `allow` opens, or NULL. Of the query, only
  * `subtree` and `is_directory` count.

@@ -78,6 +78,8 @@ typedef enum {
     REASON_HARMLESS_CHANGE,
     REASON_CHECKED_CONTENT,  /* Only the bytes that were checked may be put there. */
     REASON_DEFERRED_CONTENT, /* What the call writes has to be held back, and judged before it is put there. */
+    REASON_DRAFT,            /* The same for a file that would run later: the call gets a draft in its place. */
+    REASON_NO_SECRET,
     REASON_OWN_SERVER,
     REASON_CLOSED_PORT,        /* a datagram to it reaches nobody */
     REASON_THIS_COMPUTER_ONLY, /* the listener is kept to loopback */

@@ -41,7 +41,7 @@ static bool covers_subtree(const Case *c) {
     }
 }
 
-static Query query_of(const Case *c) {
+Query query_of(const Case *c) {
     return (Query){
         .kind = c->kind,
         .target = c->target,
@@ -247,53 +247,10 @@ static Outcome except_carried(const Case *c, Outcome ask) {
     return ask;
 }
 
-static bool git_content_can_be_checked(const Case *c) {
-    if (c->action == ACTION_PLACE)
-        return git_is_config(c->target, c->subject->git_dir);
-    if (c->action == ACTION_WRITE)
-        return git_is_link_file(c->target);
-    return false;
-}
-
-/*
- * git's configuration and link files are guarded for what they could make git run. So a change that runs nothing is
- * allowed, wherever the file could be removed with nobody asked.
- */
-static Outcome except_git(const Case *c, Outcome ask) {
-    /* git init changes the mode of its configuration, to see whether that works. */
-    bool sets_mode = c->action == ACTION_SET_ATTRIBUTES && git_is_config(c->target, c->subject->git_dir);
-    if (!sets_mode && !git_content_can_be_checked(c))
-        return ask;
-
-    Query removal = query_of(c);
-    removal.subtree = true;
-    removal.adds_nothing = true;
-    Outcome without_content = outcome_of_rules(c->policy, &removal);
-    if (without_content.verdict != VERDICT_ALLOW)
-        return ask;
-
-    /* The log and undo go by the rule that opens the place, and not by the guard. */
-    Outcome excepted = ask;
-    excepted.rule = without_content.rule;
-    if (sets_mode)
-        return allow_instead(excepted, REASON_HARMLESS_CHANGE);
-
-    switch (c->facts->content) {
-    case CONTENT_UNKNOWN:
-        return need_fact(ask, FACT_CONTENT);
-    case CONTENT_HARMLESS:
-        return allow_instead(excepted, REASON_CHECKED_CONTENT);
-    case CONTENT_DEFERRED:
-        return allow_instead(excepted, REASON_DEFERRED_CONTENT);
-    case CONTENT_OTHER:
-        break;
-    }
-    return ask;
-}
-
 static Outcome apply_exceptions(const Case *c, Outcome outcome) {
     static Outcome (*const exceptions[])(const Case *c, Outcome ask) = {
-        except_ancestor, except_carried, except_container, except_devices, except_git, except_scratch,
+        except_ancestor,  except_carried, except_container,     except_devices,
+        except_no_secret, except_git,     except_known_content, except_scratch,
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(exceptions) && outcome.verdict == VERDICT_ASK; i++)

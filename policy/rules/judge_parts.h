@@ -16,6 +16,14 @@ typedef struct {
 Outcome judge_file(const Case *c);
 Outcome judge_network(const Case *c);
 
+/* What the rules are asked about a file. */
+Query query_of(const Case *c);
+
+/* The exceptions to guards, in judge_guarded.c. Each takes an ask, and returns an ask unless it applies. */
+Outcome except_no_secret(const Case *c, Outcome ask);
+Outcome except_git(const Case *c, Outcome ask);
+Outcome except_known_content(const Case *c, Outcome ask);
+
 static inline Outcome outcome_new(Verdict verdict, Reason reason, Kind kind) {
     return (Outcome){.verdict = verdict, .reason = reason, .kind = kind};
 }

@@ -5,7 +5,7 @@
 static const char *const keys[PLACE_LISTS] = {
     [PLACE_CONTAINER] = "container",         [PLACE_SHARED] = "shared",
     [PLACE_RESERVED_NAME] = "reserved-name", [PLACE_RESERVED_SOCKET] = "reserved-socket",
-    [PLACE_DISPENSABLE] = "dispensable",
+    [PLACE_DISPENSABLE] = "dispensable",     [PLACE_FILE_TOOL] = "file-tool",
 };
 
 struct KnownPlaces {

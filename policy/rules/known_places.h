@@ -9,6 +9,7 @@ typedef enum {
     PLACE_RESERVED_NAME,   /* a name in /tmp and the like under which the user's programs trust what they find */
     PLACE_RESERVED_SOCKET, /* an abstract socket that they would take for their display or bus */
     PLACE_DISPENSABLE,     /* a folder that programs fill unasked wherever they can, and do without */
+    PLACE_FILE_TOOL,       /* a program that looks at no file in the project but those in its arguments */
     PLACE_LISTS,
 } PlaceList;
 

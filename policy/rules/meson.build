@@ -4,6 +4,7 @@ rules_sources = files(
   'guard.c',
   'judge.c',
   'judge_file.c',
+  'judge_guarded.c',
   'judge_network.c',
   'known_places.c',
   'net.c',

@@ -164,8 +164,18 @@ static bool net_rule_applies(const Rule *rule, const Query *query) {
     return net_covers(host, query->target);
 }
 
+static bool could_add_code(const Query *query) {
+    if (query->kind != KIND_WRITE || query->adds_nothing)
+        return false;
+
+    /* An empty directory runs nothing, but one that arrives with its contents may. */
+    return query->subtree || !query->is_directory;
+}
+
 static bool rule_applies(const Rule *rule, const Query *query) {
     if (rule->expires && rule->expires <= query->now)
+        return false;
+    if (rule->is_guard && !could_add_code(query))
         return false;
     if (query->kind == KIND_NET)
         return net_rule_applies(rule, query);
@@ -182,10 +192,10 @@ static bool rule_applies(const Rule *rule, const Query *query) {
 
 /* Paths are offered from the most specific to the least. A host's ports and ranges come in any order. */
 static void keep_narrower(const Rule **kept, const Rule *rule) {
-    if (!*kept)
-        *kept = rule;
-    else if (rule->target[0] != '/' && !target_covers(rule->kind, rule->target, (*kept)->target))
-        *kept = rule;
+    bool is_path = rule->target[0] == '/';
+    if (*kept && (is_path || target_covers(rule->kind, rule->target, (*kept)->target)))
+        return;
+    *kept = rule;
 }
 
 /* An ask gives way only to a deliberate allow that names its target or something inside, and not to a wider one. */
@@ -316,14 +326,6 @@ static const Rule *find_guard_of_kind(const Guards *guards, Kind kind, const Mat
     return guards_match(guards, kind, allow, query->spelled, query);
 }
 
-static bool could_add_code(const Query *query) {
-    if (query->kind != KIND_WRITE || query->adds_nothing)
-        return false;
-
-    /* An empty directory runs nothing, but one that arrives with its contents may. */
-    return query->subtree || !query->is_directory;
-}
-
 static const Rule *find_guard(const Policy *policy, const Matches *matches) {
     const Guards *guards = policy_guards(policy);
     const Rule *allow = matches->by_effect[EFFECT_ALLOW];
@@ -332,7 +334,7 @@ static const Rule *find_guard(const Policy *policy, const Matches *matches) {
     if (!allow || allow->unguarded)
         return NULL;
 
-    const Rule *secret = find_guard_of_kind(guards, KIND_READ, matches);
+    const Rule *secret = matches->query->holds_no_secret ? NULL : find_guard_of_kind(guards, KIND_READ, matches);
     if (secret)
         return secret;
 

@@ -27,6 +27,7 @@ typedef struct {
     bool unguarded;  /* an allow in whose tree no guard applies */
     bool is_git_dir; /* an allow of a git directory, whatever its name; or the guard of git directories */
     bool warns;      /* an ask that stands for a secret, or for full control */
+    bool is_guard;   /* an ask for a path that runs later, such as a hook's: like a guard, only new content asks */
 } Rule;
 
 /* Frees a Rule on the heap, with its strings. */
@@ -39,6 +40,7 @@ typedef struct {
     gint64 now;
     const char *spelled; /* the path before its symlinks were resolved, if that differs */
     bool is_directory;
-    bool adds_nothing; /* the act removes the target, or otherwise puts no content there */
-    bool any_port;     /* the target is a host, and an allow for one of its ports is enough */
+    bool adds_nothing;    /* the act removes the target, or otherwise puts no content there */
+    bool holds_no_secret; /* whatever its name suggests */
+    bool any_port;        /* the target is a host, and an allow for one of its ports is enough */
 } Query;

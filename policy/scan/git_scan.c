@@ -39,12 +39,12 @@ static void fail_closed(GitScan *scan, const char *worktree, const char *problem
     g_autofree char *origin = g_strdup_printf("git's hooks could be anywhere, since %s", problem);
 
     if (!project || !path_within(worktree, project))
-        ask_before_write(scan, worktree, origin);
+        scan_close_tree(scan->options->policy, worktree, origin);
     if (!g_hash_table_add(scan->seen_problems, g_strdup(problem)))
         return;
 
     if (project)
-        ask_before_write(scan, project, origin);
+        scan_close_tree(scan->options->policy, project, origin);
     g_ptr_array_add(scan->options->notes, g_strdup_printf("%s; changes to %s will ask until that is mended", origin,
                                                           project ? project : worktree));
 }

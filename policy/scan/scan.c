@@ -15,12 +15,13 @@ typedef struct {
     Policy *extended;        /* the same, or NULL if no rule is to be added */
     GPtrArray *repositories; /* or NULL */
     GPtrArray *notes;        /* or NULL */
+    GStrvBuilder *secrets;   /* or NULL */
     const Guards *guards;
     const char *tree;
     bool is_clean;
 } Scan;
 
-void scan_add_ask(Policy *policy, Kind kind, const char *path, const char *origin) {
+static void add_ask(Policy *policy, Kind kind, const char *path, const char *origin, bool is_guard) {
     g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *canonical = path_canonical(path, spellings);
 
@@ -29,7 +30,16 @@ void scan_add_ask(Policy *policy, Kind kind, const char *path, const char *origi
         return;
 
     Rule rule = {.effect = EFFECT_ASK, .kind = kind, .target = canonical, .origin = (char *)origin, .warns = true};
+    rule.is_guard = is_guard;
     policy_add_restriction(policy, &rule, spellings);
+}
+
+void scan_add_ask(Policy *policy, Kind kind, const char *path, const char *origin) {
+    add_ask(policy, kind, path, origin, kind == KIND_WRITE);
+}
+
+void scan_close_tree(Policy *policy, const char *tree, const char *origin) {
+    add_ask(policy, KIND_WRITE, tree, origin, false);
 }
 
 /* The guard that makes `path` ask, or NULL. */
@@ -98,6 +108,8 @@ static void note_secret(Scan *scan, const char *path) {
     if (!guard)
         return;
     scan->is_clean = false;
+    if (scan->secrets)
+        g_strv_builder_add(scan->secrets, path);
 
     /* .env.devEU1 looks like a temporary name of .env, but is a secret of its own, which no grant for .env opens. */
     if (scan->extended && temp_name_has_random_end(path))
@@ -145,4 +157,10 @@ bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories, GPtrAr
 bool scan_is_clean(const Policy *policy, const char *tree) {
     Scan scan = {.policy = policy, .tree = tree};
     return run_scan(&scan);
+}
+
+GStrv scan_find_secrets(const Policy *policy, const char *tree) {
+    g_autoptr(GStrvBuilder) secrets = g_strv_builder_new();
+    run_scan(&(Scan){.policy = policy, .secrets = secrets, .tree = tree});
+    return g_strv_builder_end(secrets);
 }

@@ -15,5 +15,11 @@ bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories, GPtrAr
 /* The same look, with nothing added. */
 bool scan_is_clean(const Policy *policy, const char *tree);
 
+/* The files below `tree` that have a secret's name. */
+GStrv scan_find_secrets(const Policy *policy, const char *tree);
+
 /* Adds an ask rule that warns, for what an absolute path leads to and for each symlink on the way. */
 void scan_add_ask(Policy *policy, Kind kind, const char *path, const char *origin);
+
+/* Makes every change in a tree ask, whatever its content. */
+void scan_close_tree(Policy *policy, const char *tree, const char *origin);

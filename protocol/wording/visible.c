@@ -150,3 +150,16 @@ char *words_shell(const char *text) {
         return g_shell_quote(text);
     return quote_with_escapes(text);
 }
+
+GStrv words_lines(const char *text) {
+    g_autofree char *spaced = g_strdelimit(g_strdup(text), "\t", ' ');
+    if (g_str_has_suffix(spaced, "\n"))
+        spaced[strlen(spaced) - 1] = '\0';
+
+    GStrv lines = g_strsplit(spaced, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *raw = *line;
+        *line = words_visible(raw);
+    }
+    return lines;
+}

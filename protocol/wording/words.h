@@ -17,6 +17,9 @@ char *words_brief(const char *target, int most);
 /* The same, cut to what a prompt has room for. */
 char *words_target(const char *target);
 
+/* The lines of a text, each made visible, with spaces for tabs. */
+GStrv words_lines(const char *text);
+
 /* `text` as one shell word. */
 char *words_shell(const char *text);
 

@@ -3,8 +3,8 @@ fuzz = static_library('fuzz', 'fuzz.c', shipped_source, c_args: shipped_args, de
   build_by_default: false)
 
 fuzzers = []
-foreach name : ['dns', 'endpoint', 'escapes', 'gitconfig', 'guard', 'net', 'path', 'profile', 'program', 'rulefile',
-                'secrets', 'undo', 'words']
+foreach name : ['dns', 'endpoint', 'escapes', 'gitconfig', 'guard', 'net', 'object', 'path', 'profile', 'program',
+                'rulefile', 'secrets', 'undo', 'words']
   fuzzers += executable('fuzz-' + name, 'fuzz-' + name + '.c',
     link_with: fuzz, link_args: '-fsanitize=fuzzer', dependencies: broker, build_by_default: false)
 endforeach

@@ -1,7 +1,11 @@
 /* doctor: what this kernel, installation and desktop provide, and how to mend what is missing. */
 #include "base/places.h"
 #include "broker/kernel/kernel.h"
+#include "broker/launch/preview.h"
+#include "policy/config/identity.h"
 #include "policy/config/setup_load.h"
+#include "policy/scan/scan.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
@@ -214,6 +218,28 @@ static void add_first_unmet_requirement(Diagnosis *diagnosis) {
     }
 }
 
+static void check_committed_secrets(Diagnosis *diagnosis) {
+    g_autofree char *project = project_here();
+    g_autoptr(Setup) setup = project ? setup_load("doctor", project, NULL, NULL) : NULL;
+    if (!setup || !setup->git_dir)
+        return;
+
+    g_auto(GStrv) secrets = scan_find_secrets(setup->policy, project);
+    for (char **path = secrets; *path; path++) {
+        g_auto(Preview) preview = {0};
+        if (!preview_judge(setup, setup->policy, KIND_READ, *path, &preview, NULL))
+            return;
+        if (preview.outcome.reason != REASON_NO_SECRET)
+            continue;
+
+        g_autofree char *name = words_whole(*path);
+        g_autofree char *detail = g_strdup_printf("%s is committed, so git gives it to any run, and reading it does "
+                                                  "not ask; if it holds a real secret, change that",
+                                                  name);
+        add_row(diagnosis, "committed secret", STATUS_WARNING, detail);
+    }
+}
+
 static void check_all(Diagnosis *diagnosis) {
     /* A run hides the rest, and the cures for that would mislead. */
     if (kernel_is_inside_run()) {
@@ -230,6 +256,7 @@ static void check_all(Diagnosis *diagnosis) {
     if (check_required(diagnosis, &(Requirement){"daemon", probe_daemon}))
         check_database(diagnosis);
     check_notifications(diagnosis);
+    check_committed_secrets(diagnosis);
 }
 
 int command_doctor(int argc, char **argv) {

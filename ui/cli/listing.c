@@ -85,6 +85,16 @@ static json_t *number_as_json(const Column *column, gint64 number) {
     return json_integer(number);
 }
 
+static json_t *list_as_json(GVariant *list) {
+    json_t *array = json_array();
+    g_autofree const char **items = g_variant_get_bytestring_array(list, NULL);
+    for (const char **item = items; *item; item++) {
+        g_autofree char *valid = g_utf8_make_valid(*item, -1);
+        json_array_append_new(array, json_string(valid));
+    }
+    return array;
+}
+
 static void print_json(const Column *columns, GVariantDict *record) {
     g_autoptr(json_t) object = json_object();
     for (const Column *column = columns; column->key; column++) {
@@ -94,6 +104,8 @@ static void print_json(const Column *columns, GVariantDict *record) {
             set_json_text(object, column->key, text);
         else if (is_number(value))
             json_object_set_new(object, column->key, number_as_json(column, g_variant_get_int64(value)));
+        else if (value && g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING_ARRAY))
+            json_object_set_new(object, column->key, list_as_json(value));
         else
             json_object_set_new(object, column->key, json_null());
     }

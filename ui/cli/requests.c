@@ -6,6 +6,7 @@
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/usage.h"
+#include <stdio.h>
 
 static const Column columns[] = {
     {.key = "id", .heading = "ID"},
@@ -18,10 +19,25 @@ static const Column columns[] = {
     {.key = "run"},
     {.key = "path"},
     {.key = "summary"},
+    {.key = "diff"},
+    {.key = "others"},
     {.key = "created", .is_time = true},
     {.key = "expires", .is_time = true},
     {0},
 };
+
+static void print_diffs(GVariant *list) {
+    g_autoptr(GPtrArray) requests = request_list_from_variant(list);
+    for (guint i = 0; i < requests->len; i++) {
+        const Request *request = requests->pdata[i];
+        if (!request->diff)
+            continue;
+
+        g_auto(GStrv) lines = words_lines(request->diff);
+        g_autofree char *text = g_strjoinv("\n", lines);
+        printf("\n%s: %s\n%s\n", request->id, request->summary, text);
+    }
+}
 
 int command_pending(int argc, char **argv) {
     gboolean json = FALSE;
@@ -44,6 +60,8 @@ int command_pending(int argc, char **argv) {
         return report_failure(error);
 
     listing_print(columns, json, requests);
+    if (!json && isatty(STDOUT_FILENO))
+        print_diffs(requests);
     return EXIT_SUCCESS;
 }
 
@@ -78,23 +96,12 @@ static int send_answer(const char *id, Verdict verdict, Scope scope, const char 
     return EXIT_SUCCESS;
 }
 
-static int allow_local_port(const Request *request, Scope scope) {
-    int status = send_answer(request->id, VERDICT_ALLOW, scope, request_local_target(request));
-    if (status != EXIT_SUCCESS)
-        return status;
-
-    g_autofree char *command = words_grant_command(request->agent, request->project, KIND_LISTEN, request->target);
-    words_say("port %s is open to this computer only; to open it to the network the next time: %s", request->target,
-              command);
-    return EXIT_SUCCESS;
-}
-
 int command_allow(int argc, char **argv) {
     g_autofree char *scope_text = NULL;
-    gboolean opens_port = FALSE;
+    gboolean is_local = FALSE;
     const GOptionEntry options[] = {
         OPTION_SCOPE(&scope_text),
-        OPTION_FLAG("network", &opens_port, "Open a port to the network, and not to this computer only"),
+        OPTION_FLAG("local", &is_local, "Open a port to this computer only, and not to the network"),
         {0},
     };
     const Usage usage = {
@@ -112,18 +119,17 @@ int command_allow(int argc, char **argv) {
     if (scope_text && !scope_parse(scope_text, &scope, &error))
         return report_usage(error);
 
+    if (!is_local)
+        return send_answer(operands[0], VERDICT_ALLOW, scope, NULL);
+
     g_autoptr(Request) request = find_request(operands[0], &error);
     if (!request)
         return report_failure(error);
-
-    if (opens_port && request->kind != KIND_LISTEN) {
-        (void)fail(&error, "--network is for a request to listen on a port");
+    if (!request_local_target(request)) {
+        (void)fail(&error, "--local is for a request to listen on a port of all addresses");
         return report_usage(error);
     }
-
-    if (!opens_port && request_local_target(request))
-        return allow_local_port(request, scope);
-    return send_answer(operands[0], VERDICT_ALLOW, scope, NULL);
+    return send_answer(request->id, VERDICT_ALLOW, scope, request_local_target(request));
 }
 
 int command_deny(int argc, char **argv) {

@@ -65,6 +65,8 @@ static const char *describe_reason(Reason reason) {
         return "does not exist, and a run may make new names in a temporary folder";
     case REASON_DISPENSABLE:
         return "is something that programs do without, so making it is refused with no prompt";
+    case REASON_NO_SECRET:
+        return "holds no secret: it is as it was committed, or does not exist yet";
     case REASON_PRIVATE_ADDRESS:
         return "cannot be reached from another machine";
     case REASON_EDITOR_PROBE:

@@ -44,9 +44,8 @@ static bool heading_lacks_whole_target(const Request *request) {
     return !g_str_equal(whole, brief);
 }
 
-static GtkWidget *whole_target_new(const Request *request) {
-    g_autofree char *whole = words_whole(request->target);
-    GtkWidget *label = label_wrapped(whole, "monospace caption padded");
+static GtkWidget *text_card_new(const char *text) {
+    GtkWidget *label = label_wrapped(text, "monospace caption padded");
     g_object_set(label, "wrap-mode", PANGO_WRAP_CHAR, "yalign", 0.0, NULL);
 
     int height;
@@ -59,6 +58,26 @@ static GtkWidget *whole_target_new(const Request *request) {
     gtk_widget_set_size_request(scroller, -1, MAX_TARGET_HEIGHT);
     gtk_widget_set_overflow(scroller, GTK_OVERFLOW_HIDDEN);
     return widget_styled(scroller, "card");
+}
+
+static GtkWidget *whole_target_new(const Request *request) {
+    g_autofree char *whole = words_whole(request->target);
+    return text_card_new(whole);
+}
+
+static GtkWidget *others_new(const Request *request) {
+    g_autoptr(GString) text = g_string_new("The answer also covers:");
+    for (char **target = request->others; *target; target++) {
+        g_autofree char *whole = words_whole(*target);
+        g_string_append_printf(text, "\n%s", whole);
+    }
+    return text_card_new(text->str);
+}
+
+static GtkWidget *diff_new(const Request *request) {
+    g_auto(GStrv) lines = words_lines(request->diff);
+    g_autofree char *text = g_strjoinv("\n", lines);
+    return text_card_new(text);
 }
 
 static void add_fact(GtkGrid *grid, int row, const char *name, const char *shown, const char *tooltip) {
@@ -110,6 +129,10 @@ void summary_append(GtkBox *box, const Request *request) {
     gtk_box_append(box, heading_new(request));
     if (heading_lacks_whole_target(request))
         gtk_box_append(box, whole_target_new(request));
+    if (request->others)
+        gtk_box_append(box, others_new(request));
     gtk_box_append(box, notice_new(request->warning));
+    if (request->diff)
+        gtk_box_append(box, diff_new(request));
     gtk_box_append(box, facts_new(request));
 }

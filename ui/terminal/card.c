@@ -4,11 +4,12 @@
 
 #include <string.h>
 
-enum { BORDER_WIDTH = 2, NARROWEST = 10, USUAL_COLUMNS = 80, USUAL_ROWS = 24 };
+enum { BORDER_WIDTH = 2, NARROWEST = 10, USUAL_COLUMNS = 80, USUAL_ROWS = 24, MAX_DIFF_ROWS = 16 };
 
 #define PLAIN "\033[0m"
 #define BOLD "\033[0;1m"
 #define WARNING "\033[0;1;31m"
+#define ADDED "\033[0;32m"
 #define BORDER "\033[0;33m┃" PLAIN " "
 
 /* Stands between the entries of the last line, which is broken only there. */
@@ -73,6 +74,24 @@ static void add_request(GPtrArray *lines, const Request *request, guint width) {
     add_detail(lines, "Project: ", request->project, width);
 }
 
+/* The diff gets the rows that are left. A cut one says so, since the rest could hold anything. */
+static void add_diff(GPtrArray *lines, const Request *request, guint width, int room) {
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) diff = words_lines(request->diff);
+    for (char **line = diff; *line; line++)
+        add_wrapped(rows, (*line)[0] == '+' ? ADDED : PLAIN, *line, " ", width);
+
+    int left = MIN(room - (int)lines->len, MAX_DIFF_ROWS);
+    guint shown = (int)rows->len <= left ? rows->len : (guint)MAX(left - 1, 0);
+    for (guint i = 0; i < shown; i++)
+        g_ptr_array_add(lines, g_strdup(rows->pdata[i]));
+    if (shown == rows->len)
+        return;
+
+    g_autofree char *rest = g_strdup_printf("%u more lines; see askfirst pending", rows->len - shown);
+    add_wrapped(lines, WARNING, rest, " ", width);
+}
+
 static char *list_choices(const Request *request, guint waiting) {
     GString *text = g_string_new("");
 
@@ -117,6 +136,8 @@ GStrv card_lines(const Request *request, const Keys *keys, guint waiting, struct
     add_request(lines, request, width);
 
     int room = MAX(screen.ws_row - 1 - (int)key_lines->len, 1);
+    if (request->diff)
+        add_diff(lines, request, width, room);
     if ((int)lines->len > room)
         g_ptr_array_set_size(lines, room);
 
