@@ -239,3 +239,10 @@ def test_file_system_monitor(world):
         world.run("python3", "-c", connect, "other", flags=NO_ASK, status=1)
         for command in "mv", "ln":
             world.run(command, "-f", "other", name, flags=NO_ASK, status=1)
+
+
+def test_link_file_can_be_read_straight_back(world):
+    """A recent git does that. The shell stands in for it, since an older one makes other calls in between."""
+    world.host("cp /bin/sh git; mkdir -p .git/worktrees/one")
+    script = "f=.git/worktrees/one/commondir; exec 3> $f; echo ../.. >&3; exec 3>&-; read line < $f; echo $line"
+    assert world.run("./git", "-c", script).out == "../..\n"

@@ -175,6 +175,7 @@ except = .env.test
 except = .vscode/settings.json
 except = ./fixtures
 except = .husky
+except = env
 read = *.pem
 write = Makefile
 [quiet]
@@ -185,10 +186,10 @@ read = ~/Documents
 def test_guards_are_added_at_once_and_lifted_with_trust(world, mode):
     put(world.project / ".askfirst", TEAM)
     lifted = [put(world.project / name, "x") for name in (
-        ".env.test", "a/.env.test", ".env.test~", ".vscode/settings.json", "fixtures/.env", "fixtures/b/.envrc",
+        ".env.test", "a/.env.test", ".env.test.swp", ".vscode/settings.json", "fixtures/.env", "fixtures/b/.envrc",
         ".husky/pre-commit")]
     guarded = [put(world.project / name, "x") for name in (
-        ".env", "key.pem", "Makefile", ".vscode/tasks.json", "a/fixtures/.env", "fixtures/.git/config",
+        ".env", ".env.swp", "key.pem", "Makefile", ".vscode/tasks.json", "a/fixtures/.env", "fixtures/.git/config",
         ".husky/.git/hooks/pre-push", "../lib/.env.test")]
 
     def outcomes(files):
@@ -213,7 +214,7 @@ def test_denial_is_quiet_only_with_trust(world):
 def test_trust_shows_every_rule(world):
     put(world.project / ".askfirst", TEAM + "[allow]\nenv = MY_TOKEN\n[deny]\nnet = b.example\n")
     shown = world.askfirst("trust").out
-    for line in [*TEAM.splitlines()[1:7], f"read = {world.documents}", "env = MY_TOKEN", "[deny] net = b.example"]:
+    for line in [*TEAM.splitlines()[1:8], f"read = {world.documents}", "env = MY_TOKEN", "[deny] net = b.example"]:
         assert line in shown
 
 

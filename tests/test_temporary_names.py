@@ -16,17 +16,26 @@ def test_grant_for_a_file_lets_vim_save_it(world, name):
 
 
 @pytest.mark.parametrize("name, owner", [
-    (".env.swp", ".env"), (".env.swpx", ".env"), (".env~", ".env"), ("#.env#", ".env"), (".env.x7Kq2Z", ".env"),
-    (".prod.env.swo", "prod.env"), (".env.prod01", ".env.prod01"), (".env.server", ".env.server"),
+    (".husky/.pre-commit.swpx", ".husky/pre-commit"), (".husky/#pre-commit#", ".husky/pre-commit"),
+    ("../../.notes.txt.backup", "../../.notes.txt"), ("../../.notes.txt.server", "../../.notes.txt.server"),
     (".husky/.pre-commit.x7Kq2Z", ".husky/pre-commit"), (".husky/sedx7Kq2Z", ".husky"),
     ("../../.notes.txt.x7Kq2Z", "../../notes.txt"), ("../../.ssh/.id_ed25519.swp", "../../.ssh/id_ed25519")])
 def test_name_is_asked_for_as_its_file(world, name, owner):
-    for existing in ".env", "prod.env", ".husky/pre-commit", "../../notes.txt":
+    for existing in ".husky/pre-commit", "../../notes.txt":
         put(world.project / existing)
     owner = (world.project / owner).resolve()
     assert world.why("write", name)["asks_for"] == str(owner)
     world.grant("write", owner)
     assert world.sh(f"echo x > '{name}'; cat '{name}'; rm '{name}'") == "x\n"
+
+
+@pytest.mark.parametrize("name", [".env.swp", ".env~", "#.env#", ".env.x7Kq2Z"])
+def test_secret_that_is_saved_through_another_name_asks_once(world, name):
+    file = put(world.project / ".env", "A=1\n")
+    run = world.start("sh", "-ec", f"echo A=2 > '{name}'; mv '{name}' .env")
+    world.allow(world.request("write", file))
+    run.finish()
+    assert file.read_text() == "A=2\n"
 
 
 def test_secret_that_only_looks_temporary_stays_closed(world):

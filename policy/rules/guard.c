@@ -308,10 +308,14 @@ static bool is_lifted(const Guards *guards, const char *path) {
         return true;
 
     g_auto(GStrv) owners = temp_name_owners(path);
-    for (char **owner = owners; owner && *owner; owner++)
+    bool has_lifted_owner = false;
+    for (char **owner = owners; owner && *owner; owner++) {
         if (a_lift_matches(guards, *owner))
-            return true;
-    return false;
+            has_lifted_owner = true;
+        else if (find(guards, LIST_READ, strrchr(*owner, '/') + 1))
+            return false; /* Lifting env must not open .env.swp. */
+    }
+    return has_lifted_owner;
 }
 
 /* Secrets */

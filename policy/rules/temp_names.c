@@ -73,7 +73,7 @@ static void add_owners_by_form(GPtrArray **owners, const char *path, const Form 
         return;
 
     size_t stem_length = length - form->suffix_length;
-    if (fnmatch(form->suffix, name + stem_length, 0) != 0)
+    if (name[stem_length] != form->suffix[0] || fnmatch(form->suffix, name + stem_length, 0) != 0)
         return;
 
     add_owner(owners, path, name + prefix_length, stem_length - prefix_length);

@@ -14,8 +14,7 @@
 
 static const char *const headings[] = {
     [PROJECT_LINE_ALLOWS] = "This project allows every agent:",
-    [PROJECT_LINE_LIFTS_GUARD] = "It lifts these guards, so that a run reads and changes such files unasked, be they "
-                                 "secrets or files that run later:",
+    [PROJECT_LINE_LIFTS_GUARD] = "It lifts the guards from these, even if they are secrets or would run later:",
     [PROJECT_LINE_QUIETS] = "It denies these with no prompt:",
     [PROJECT_LINE_RESTRICTS] = "It restricts these, whether or not you accept it:",
 };
