@@ -13,9 +13,12 @@ typedef struct user_regs_struct Registers;
 struct Tracee {
     pid_t tid;
     Registers paused; /* as they were when the thread first stopped, about to repeat its call */
+    gint64 deadline;
 };
 
-enum { SYSCALL_STOP = SIGTRAP | 0x80 };
+enum { SYSCALL_STOP = SIGTRAP | 0x80, QUICK_LOOKS = 200, LOOK_INTERVAL_US = 200 };
+
+#define PATIENCE (10 * G_TIME_SPAN_SECOND)
 
 #if defined(__x86_64__)
 
@@ -71,22 +74,38 @@ static bool move_registers(pid_t tid, int request, Registers *registers) {
     return ptrace(request, tid, NT_PRSTATUS, &set) == 0;
 }
 
-/* Returns the status of the stop, or -1. A thread that died instead is left for the main loop to reap. */
-static int await_stop(pid_t tid) {
-    siginfo_t stop;
-    if (waitid(P_PID, tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) < 0)
-        return -1;
-    return stop.si_code == CLD_TRAPPED ? stop.si_status : -1;
+/*
+ * Returns the status of the stop, or -1. A thread that died instead is left for the main loop to reap.
+ *
+ * The main loop waits for the lock meanwhile, and another thread could change this one's code so that it never stops.
+ * So the wait has an end. The thread cannot be given its own registers back then, and is killed.
+ */
+static int await_stop(const Tracee *tracee) {
+    for (int looks = 0; g_get_monotonic_time() < tracee->deadline; looks++) {
+        siginfo_t stop = {0};
+        if (waitid(P_PID, tracee->tid, &stop, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) < 0)
+            return -1;
+        if (stop.si_pid != 0)
+            return stop.si_code == CLD_TRAPPED ? stop.si_status : -1;
+
+        if (looks < QUICK_LOOKS)
+            g_thread_yield();
+        else
+            g_usleep(LOOK_INTERVAL_US);
+    }
+
+    kill(tracee->tid, SIGKILL);
+    return -1;
 }
 
 /* Lets the thread run until it enters or leaves a call. SIGSTOP cannot be blocked; it takes hold at the detach. */
-static bool run_to_call_stop(pid_t tid) {
+static bool run_to_call_stop(const Tracee *tracee) {
     long signal = 0;
     for (;;) {
-        if (ptrace(PTRACE_SYSCALL, tid, 0, signal) < 0)
+        if (ptrace(PTRACE_SYSCALL, tracee->tid, 0, signal) < 0)
             return false;
 
-        int status = await_stop(tid);
+        int status = await_stop(tracee);
         if (status < 0)
             return false;
         if (status == SYSCALL_STOP)
@@ -105,7 +124,7 @@ long tracee_call(Tracee *tracee, long number, const guint64 args[static 6]) {
 
     /* The thread stops on its way in, and again on its way out. */
     for (int stops = 0; stops < 2; stops++)
-        if (!run_to_call_stop(tracee->tid))
+        if (!run_to_call_stop(tracee))
             return -ESRCH;
 
     if (!move_registers(tracee->tid, PTRACE_GETREGSET, &registers))
@@ -120,10 +139,10 @@ int tracee_write(const Tracee *tracee, guint64 address, const void *data, size_t
 }
 
 /* A request fails only if the thread has been killed, and then nothing is left to put right. */
-static void work_in_stopped(pid_t tid, TraceeWork *work, void *data) {
-    Tracee tracee = {.tid = tid};
+static void work_in_stopped(Tracee *tracee, TraceeWork *work, void *data) {
+    pid_t tid = tracee->tid;
     guint64 blocked = 0;
-    if (!move_registers(tid, PTRACE_GETREGSET, &tracee.paused))
+    if (!move_registers(tid, PTRACE_GETREGSET, &tracee->paused))
         return;
     if (ptrace(PTRACE_GETSIGMASK, tid, sizeof blocked, &blocked) < 0)
         return;
@@ -132,10 +151,10 @@ static void work_in_stopped(pid_t tid, TraceeWork *work, void *data) {
     guint64 all = G_MAXUINT64;
     ptrace(PTRACE_SETSIGMASK, tid, sizeof all, &all);
 
-    long result = work(&tracee, data);
+    long result = work(tracee, data);
 
-    set_result(&tracee.paused, result);
-    move_registers(tid, PTRACE_SETREGSET, &tracee.paused);
+    set_result(&tracee->paused, result);
+    move_registers(tid, PTRACE_SETREGSET, &tracee->paused);
     ptrace(PTRACE_SETSIGMASK, tid, sizeof blocked, &blocked);
 }
 
@@ -148,10 +167,12 @@ bool tracee_answer(Call *call, TraceeWork *work, void *data) {
 
     ptrace(PTRACE_INTERRUPT, call->tid, 0, 0);
     call_answer(call, -ERESTARTNOINTR);
-    if (await_stop(call->tid) < 0)
+
+    Tracee tracee = {.tid = call->tid, .deadline = g_get_monotonic_time() + PATIENCE};
+    if (await_stop(&tracee) < 0)
         return true;
 
-    work_in_stopped(call->tid, work, data);
+    work_in_stopped(&tracee, work, data);
     ptrace(PTRACE_DETACH, call->tid, 0, 0);
     return true;
 }
