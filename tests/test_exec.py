@@ -49,7 +49,9 @@ def test_approved_program_is_still_confined(world):
     shutil.copy("/bin/cat", world.sibling)
     run = world.start("env", "../lib/cat", "hello.txt", world.taxes)
     world.allow(world.request("exec", world.sibling))
-    world.deny(world.request("read", world.documents))
+    request = world.request("read", world.documents)
+    assert request["program"] == str(world.sibling / "cat")
+    world.deny(request)
     assert run.finish(1).out == "hello\n"
 
 

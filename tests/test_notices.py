@@ -35,12 +35,13 @@ def test_calls_that_programs_only_probe_make_no_noise(world):
     assert probe.finish().err == ""
 
 
-@pytest.mark.parametrize("before", [[], ["env"]], ids=["command", "child"])
-def test_32_bit_program(world, before):
+@pytest.mark.parametrize("command", ["./old", "env ./old", "./script"])
+def test_32_bit_program(world, command):
     machine = 3 if platform.machine() == "x86_64" else 40
     program = put(world.project / "old", mode=0o755)
     program.write_bytes(struct.pack("<7s9xHHI", b"\x7fELF\1\1\1", 2, machine, 1).ljust(128, b"\0"))
-    line = notices(world.run(*before, program, status=126))[0]
+    put(world.project / "script", f"#!{program}\n", 0o755)
+    line = notices(world.run(*command.split(), status=126))[0]
     assert f"{program} is a 32-bit program" in line and "64-bit build" in line
 
 

@@ -161,8 +161,7 @@ char *call_program(const Call *call) {
     if (call->author)
         return g_strdup(call->author->program);
 
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", call->tid);
-    return g_file_read_link(link, NULL);
+    return process_program(call->tid);
 }
 
 /* Sending fails only if the caller is gone, and then nobody is left to tell. */

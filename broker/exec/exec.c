@@ -39,6 +39,13 @@ static bool resolve_program(Call *call, const Exec *exec, char path[static PATH_
     return !file->has_no_path && is_executable(file);
 }
 
+static int check_obstacles_of(const Call *call, const Judged *interpreter) {
+    AUTO_FD int fd = judged_open(call, interpreter, O_RDONLY);
+    Program program;
+    program_inspect(fd, &program);
+    return obstacles_check(interpreter->target, &program);
+}
+
 /* Judges a script's interpreter or a program's loader while the call can still fail as it would unconfined. */
 static Result check_interpreter(const Access *access, Call *call, const Program *program, bool *is_in_floor) {
     if (program->type != PROGRAM_SCRIPT && program->type != PROGRAM_DYNAMIC) {
@@ -56,6 +63,10 @@ static Result check_interpreter(const Access *access, Call *call, const Program 
     Judged interpreter;
     if (!access_file(access, call, (FileUse){.action = ACTION_EXECUTE}, &target, &interpreter))
         return result_refused();
+
+    r = program->type == PROGRAM_SCRIPT ? check_obstacles_of(call, &interpreter) : 0;
+    if (r < 0)
+        return result_of(r);
 
     *is_in_floor = floor_executes(access->sources.floor, target.path);
     return result_of(0);

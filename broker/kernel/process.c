@@ -1,5 +1,7 @@
 #include "broker/kernel/process.h"
 
+#include "shim/mark.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -138,9 +140,14 @@ int process_is_member(pid_t tid) {
     return 0;
 }
 
-static char *program_of(pid_t pid) {
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
-    return g_file_read_link(link, NULL);
+char *process_program(pid_t tid) {
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", tid);
+    g_autofree char *text = g_file_read_link(link, NULL);
+
+    char program[IMAGE_LINK_SIZE];
+    if (text && image_link_to_program(text, program))
+        return g_strdup(program);
+    return g_steal_pointer(&text);
 }
 
 GStrv process_parents(pid_t tid) {
@@ -153,7 +160,7 @@ GStrv process_parents(pid_t tid) {
         if (status.parent == getpid())
             break;
 
-        g_autofree char *program = program_of(status.parent);
+        g_autofree char *program = process_program(status.parent);
         if (!program)
             break;
         g_strv_builder_add(programs, program);
@@ -194,7 +201,7 @@ int process_signal_members(pid_t group, int signal) {
 char *process_any_program(void) {
     g_autoptr(GArray) members = list_members(0);
     for (guint i = 0; i < members->len; i++) {
-        char *program = program_of(g_array_index(members, pid_t, i));
+        char *program = process_program(g_array_index(members, pid_t, i));
         if (program)
             return program;
     }

@@ -25,6 +25,9 @@ void process_set_leader(pid_t pid);
 /* 1 for a process or thread of the run, 0 for any other, or -ESRCH. */
 int process_is_member(pid_t tid);
 
+/* The program that a thread says it runs, or NULL. It can name any, so this is to show, and proves nothing. */
+char *process_program(pid_t tid);
+
 /* The programs of a thread's nearest ancestors in the run, its parent first. */
 GStrv process_parents(pid_t tid);
 
