@@ -4,7 +4,7 @@ fuzz = static_library('fuzz', 'fuzz.c', shipped_source, c_args: shipped_args, de
 
 fuzzers = []
 foreach name : ['dns', 'endpoint', 'escapes', 'gitconfig', 'guard', 'net', 'object', 'path', 'profile', 'program',
-                'rulefile', 'secrets', 'undo', 'words']
+                'rulefile', 'secrets', 'trust', 'undo', 'words']
   fuzzers += executable('fuzz-' + name, 'fuzz-' + name + '.c',
     link_with: fuzz, link_args: '-fsanitize=fuzzer', dependencies: broker, build_by_default: false)
 endforeach
