@@ -154,6 +154,7 @@ static void make_file_case(RandomCase *random) {
     random->facts.is_read_only = one_in(3);
     random->facts.in_proc = g_str_has_prefix(path, "/proc");
     random->facts.content = g_test_rand_int_range(CONTENT_HARMLESS, CONTENT_OTHER + 1);
+    random->facts.secrecy = one_in(2) ? SECRECY_NONE : SECRECY_SECRET;
 }
 
 static void make_case(RandomCase *random) {
@@ -225,6 +226,7 @@ static void test_unknown_facts_are_asked_for_or_irrelevant(void) {
 
             random.facts.owner = OWNER_UNKNOWN;
             random.facts.content = CONTENT_UNKNOWN;
+            random.facts.secrecy = SECRECY_UNKNOWN;
             random.facts.aliases = NULL;
             Outcome uninformed = judge_case(&random, policy);
             bool needs_fact = uninformed.missing != FACT_NONE;
