@@ -8,8 +8,11 @@ filter = custom_target(output: 'filter.c', command: [filter_generator, host_mach
 
 subdir('guards')
 subdir('history')
+subdir('keys')
+subdir('lend')
 subdir('net')
 subdir('tty')
+subdir('vault')
 
 broker_sources = files(
   'caches/caches.c',
@@ -53,6 +56,7 @@ broker_sources = files(
   'fs/xattrs.c',
   'judge/access.c',
   'judge/asking.c',
+  'judge/consent.c',
   'judge/content_facts.c',
   'judge/file_facts.c',
   'judge/inquiry.c',
@@ -70,6 +74,7 @@ broker_sources = files(
   'launch/preview.c',
   'launch/rules.c',
   'launch/run.c',
+  'launch/secrets.c',
   'launch/services.c',
   'launch/streams.c',
   'report/denials.c',
@@ -84,10 +89,11 @@ broker_sources = files(
   'trap/unavailable.c',
   'trap/workers.c',
 )
-broker_needs = [undo, wording]
+broker_needs = [secrets, undo, wording]
 broker = declare_dependency(
   dependencies: broker_needs,
-  link_with: static_library('broker', broker_sources, guards_sources, net_sources, tty_sources, filter, dependencies: broker_needs))
+  link_with: static_library('broker', broker_sources, guards_sources, keys_sources, lend_sources, vault_sources,
+    net_sources, tty_sources, filter, dependencies: broker_needs))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.
 executable('askfirst-launch', 'launcher/launcher.c',

@@ -7,7 +7,7 @@
 #include <string.h>
 
 bool grant_target_is_valid(const Grant *grant) {
-    if (kind_is_file(grant->kind))
+    if (kind_is_file(grant->kind) || grant->kind == KIND_MASK)
         return grant->target[0] == '/';
     return grant->target[0] != '\0';
 }

@@ -2,7 +2,8 @@
 
 #include "protocol/protocol.h"
 
-static const char *const events[] = {[REPORT_DENIAL] = "denial", [REPORT_FIRST_USE] = "use", [REPORT_LATER_USE] = NULL};
+static const char *const events[] = {
+    [REPORT_DENIAL] = "denial", [REPORT_FIRST_USE] = "use", [REPORT_LATER_USE] = NULL, [REPORT_SECRET] = "secret"};
 
 GVariant *report_to_variant(const Report *report) {
     bool is_denial = report->type == REPORT_DENIAL;
@@ -14,6 +15,8 @@ GVariant *report_to_variant(const Report *report) {
     field_text(&fields, "verdict", verdict_name(is_denial ? VERDICT_DENY : VERDICT_ALLOW));
     field_text(&fields, "grant", report->grant);
     field_bytes(&fields, "program", report->program);
+    field_bytes(&fields, "method", report->method);
+    field_bytes(&fields, "path", report->path);
     if (is_denial) {
         field_text(&fields, "by", decider_name(report->by));
         field_number(&fields, "count", report->count);
@@ -28,7 +31,7 @@ static bool type_parse(const char *event, ReportType *type, GError **error) {
             return true;
         }
     }
-    return fail(error, "unknown event '%s'; use denial or use", event);
+    return fail(error, "unknown event '%s'; use denial, use or secret", event);
 }
 
 bool report_from_variant(GVariant *fields, Report *report, GError **error) {
@@ -38,6 +41,8 @@ bool report_from_variant(GVariant *fields, Report *report, GError **error) {
         .target = field_get(fields, "target"),
         .grant = field_get(fields, "grant"),
         .program = field_get(fields, "program"),
+        .method = field_get(fields, "method"),
+        .path = field_get(fields, "path"),
         .count = field_get_number(fields, "count"),
     };
 

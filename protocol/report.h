@@ -8,6 +8,7 @@ typedef enum {
     REPORT_DENIAL,
     REPORT_FIRST_USE, /* of a grant in this run */
     REPORT_LATER_USE, /* It keeps the grant from looking stale, and is not logged. */
+    REPORT_SECRET,    /* one request, login or signature for which a credential was lent */
 } ReportType;
 
 /* A view: the strings belong to whoever filled it in. */
@@ -17,6 +18,8 @@ typedef struct {
     const char *target;
     const char *grant;   /* the ID of the one that decided, or NULL */
     const char *program; /* or NULL */
+    const char *method;  /* of a request for which a secret was lent, or NULL */
+    const char *path;    /* likewise; it has no query */
     Decider by;          /* of a denial */
     bool names_decider;  /* A broker of another release may name one that this one does not know, or none. */
     gint64 count;        /* of the calls that a denial stands for */

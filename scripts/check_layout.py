@@ -14,17 +14,18 @@ FOLDERS: dict[str, list[str]] = {
     "policy": ["base/"],
     "protocol": ["base/", "policy/"],
     "undo": ["base/", "policy/", "protocol/"],
+    "secrets": ["base/", "policy/", "protocol/"],
     "daemon": ["base/", "policy/", "protocol/", "undo/"],
-    "broker": ["base/", "policy/", "protocol/", "undo/", "shim/mark.h"],
-    "ui": ["base/", "policy/", "protocol/", "undo/", "broker/"],
+    "broker": ["base/", "policy/", "protocol/", "undo/", "secrets/", "shim/mark.h"],
+    "ui": ["base/", "policy/", "protocol/", "undo/", "secrets/", "broker/"],
 }
 
 # The rooms of a folder, lowest first. A room may include those before it.
 ROOMS = {
     "policy": ["rules", "scan", "config"],
     "daemon": ["peers", "store", "log", "grants", "desktop", "requests", "runs", "methods"],
-    "broker": ["launcher", "opener", "history", "kernel", "client", "call", "report", "guards", "judge", "caches", "fs",
-               "exec", "net", "trap", "tty", "launch"],
+    "broker": ["launcher", "opener", "history", "kernel", "client", "call", "report", "guards", "judge", "vault",
+               "lend", "keys", "caches", "fs", "exec", "net", "trap", "tty", "launch"],
 }
 
 

@@ -17,6 +17,7 @@ enum { SMALLEST_PAGE = 4096, USUAL_STRING = 256 };
 void refusal_clear(Refusal *refusal) {
     g_free(refusal->target);
     g_free(refusal->host);
+    g_free(refusal->unit);
     *refusal = (Refusal){0};
 }
 

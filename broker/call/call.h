@@ -23,10 +23,12 @@ typedef struct {
 
 /* Why the judge did not allow a call. */
 typedef struct {
-    char *target;    /* what the call needs; NULL if nothing was refused */
-    char *host;      /* for a connection by name, that name without the port; else NULL */
-    Outcome outcome; /* Its rule belongs to the call's policy. */
-    bool is_routine; /* Programs meet it all the time and do without, so it is not logged. */
+    char *target;        /* what the call needs; NULL if nothing was refused */
+    char *host;          /* for a connection by name, that name without the port; else NULL */
+    char *unit;          /* what an allow should cover, where whoever asks knows best; else NULL */
+    const char *warning; /* for the prompt, likewise */
+    Outcome outcome;     /* Its rule belongs to the call's policy. */
+    bool is_routine;     /* Programs meet it all the time and do without, so it is not logged. */
 } Refusal;
 
 /* How a call's path is looked up. */

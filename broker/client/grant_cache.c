@@ -30,13 +30,13 @@ struct GrantCache {
 };
 
 static void deny_everything(Policy *policy) {
-    for (Kind kind = KIND_READ; kind <= KIND_DEVICE; kind++) {
+    for (Kind kind = KIND_READ; kind < KIND_URL; kind++) {
         Rule rule = {.effect = EFFECT_DENY, .kind = kind, .origin = "askfirst until askfirstd answers again"};
         rule.target = "*";
         policy_add(policy, &rule);
 
         rule.target = "/";
-        if (kind != KIND_NET)
+        if (kind != KIND_NET && !kind_acts_as_user(kind))
             policy_add(policy, &rule);
     }
 }

@@ -23,6 +23,8 @@ static bool is_proxy(const char *target) {
 
 static const char *warning_for(const Pass *pass, const char *unit) {
     const Outcome *outcome = &pass->refusal.outcome;
+    if (pass->refusal.warning)
+        return pass->refusal.warning;
     if (outcome->kind == KIND_URL)
         return NULL;
     if (outcome->kind == KIND_NET && is_proxy(pass->refusal.target))

@@ -28,8 +28,8 @@ int asker_ask(const Asker *asker, Call *call, AskResult *result);
 AskResult asker_ask_unpaused(const Asker *asker, const Call *call);
 
 /*
- * Asks one question about several calls that have returned, each of which was refused its proposal. It waits for the
- * user, or until `interruption` is set. After ASK_CHANGED the calls are to be judged again.
+ * Asks one question about calls that have returned: one, or several that were each refused their proposal. It waits for
+ * the user, or until `interruption` is set. After ASK_CHANGED the calls are to be judged again.
  */
 AskResult asker_ask_together(const Asker *asker, const GPtrArray *calls, const atomic_int *interruption);
 

@@ -57,6 +57,8 @@ Refusal inquiry_refusal(const Inquiry *inquiry, const Outcome *outcome) {
 
 char *refusal_unit(const Refusal *refusal, const Subject *subject, const Policy *policy) {
     const Outcome *outcome = &refusal->outcome;
+    if (refusal->unit)
+        return g_strdup(refusal->unit);
     if (kind_is_file(outcome->kind))
         return unit_for_path(subject, policy, refusal->target, outcome->rule);
 

@@ -8,7 +8,7 @@
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 /* The kinds up to this one can be allowed by a flag. */
-enum { LAST_FLAG_KIND = KIND_DEVICE };
+enum { LAST_FLAG_KIND = KIND_SECRET };
 
 typedef enum { PROMPT_AUTO, PROMPT_TERMINAL, PROMPT_DESKTOP } PromptPlace;
 

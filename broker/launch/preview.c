@@ -104,6 +104,9 @@ bool preview_judge(const Setup *setup, const Policy *policy, Kind kind, const ch
     }
 
     Inquiry inquiry = {.capability = {action_of_kind(kind), target}, .facts = {.owner = OWNER_OTHER}};
+    /* The names that askfirst gives, such as git and npm, are in lower case, and their sources name their hosts. */
+    if (kind_is_secret(kind) && g_ascii_islower(target[0]))
+        inquiry.facts.home = HOME_HERE;
     if (kind == KIND_DEVICE)
         file_facts_of_device_target(target, &inquiry.facts);
     conclude(&inquiry, &subject, policy, preview);

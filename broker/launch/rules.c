@@ -7,11 +7,18 @@
 #include "policy/config/setup_load.h"
 #include "policy/config/target.h"
 #include "policy/config/written_rule.h"
+#include "policy/rules/secret_target.h"
 #include "protocol/wording/words.h"
 
 static char *working_directory(void) {
     g_autofree char *spelled = g_get_current_dir();
     return path_canonical(spelled, NULL);
+}
+
+static void allow_host_of_secret(Setup *setup, const char *target, const char *origin) {
+    g_auto(SecretTarget) secret = secret_target_split(target);
+    if (!g_str_has_prefix(secret.endpoint, SECRET_OWN_HOSTS) || secret.endpoint[1] == '.')
+        setup_allow(setup, KIND_NET, secret.endpoint, origin, ALLOW_DELIBERATE);
 }
 
 static bool allow_flag(Setup *setup, Kind kind, const char *text, GError **error) {
@@ -29,6 +36,8 @@ static bool allow_flag(Setup *setup, Kind kind, const char *text, GError **error
         return fail_errno(error, "%s %s", flag, text);
 
     setup_allow(setup, kind, target, flag, ALLOW_DELIBERATE);
+    if (kind == KIND_SECRET)
+        allow_host_of_secret(setup, target, flag);
     return true;
 }
 

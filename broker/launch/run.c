@@ -12,6 +12,7 @@
 #include "broker/launch/job.h"
 #include "broker/launch/launch.h"
 #include "broker/launch/rules.h"
+#include "broker/launch/secrets.h"
 #include "broker/launch/services.h"
 #include "broker/report/summary.h"
 #include "broker/trap/workers.h"
@@ -37,6 +38,7 @@ typedef struct {
     guint notes_said;
     Subject subject;
     char *temporary;
+    Vault *vault;
     Environment environment;
     Command command;
     Streams streams;
@@ -106,6 +108,7 @@ static bool prepare(Run *run, GError **error) {
 
     if (!make_temporary(run, error))
         return false;
+    run->vault = vault_new(run->setup->agent, run->setup->project);
     run->environment = environment_for_run(run->setup, run->id, run->temporary);
     run->command = command_for_run(run->setup, run->options->argv, run->program, &run->environment.variables);
 
@@ -212,6 +215,19 @@ static const char *missing_sandbox_flag(const Run *run) {
     return flag && !strstr(command, flag) ? flag : NULL;
 }
 
+static void prepare_secrets(Run *run, const Policy *policy) {
+    SecretsPlan plan = {
+        .setup = run->setup,
+        .subject = &run->subject,
+        .policy = policy,
+        .vault = run->vault,
+        .consent = &run->services.consent,
+        .temporary = run->temporary,
+        .variables = &run->environment.variables,
+    };
+    secrets_prepare(&plan, &run->services);
+}
+
 static bool confine(Run *run, GError **error) {
     g_autoptr(Policy) policy = grant_cache_policy(run->grants, &(guint){0});
     if (!make_floor(run, policy, error))
@@ -231,7 +247,11 @@ static bool confine(Run *run, GError **error) {
         .terminals = run->streams.terminals,
         .caches = caches_new(run->setup, &run->subject),
     };
-    return services_init(&run->services, &plan, error);
+    if (!services_init(&run->services, &plan, error))
+        return false;
+
+    prepare_secrets(run, policy);
+    return true;
 }
 
 static bool start(Run *run, GError **error) {

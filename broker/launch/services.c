@@ -67,6 +67,7 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
         return false;
 
     services->asker = make_asker(plan, &services->access);
+    services->consent = (Consent){&services->access, &services->asker};
     services->files = make_files(plan, &services->access);
     services->files.review = draft_review_new(&services->listener, &services->files, &services->asker);
     services->network = network_make(&services->files, &services->asker, plan->asks_at_lookup);

@@ -1,7 +1,9 @@
 /* Puts together all that serves a run's calls. Each part is given only the parts that it needs. */
 #pragma once
 
+#include "broker/judge/consent.h"
 #include "broker/trap/dispatch.h"
+#include "broker/vault/vault.h"
 
 typedef struct {
     const char *run_id;
@@ -22,6 +24,8 @@ typedef struct {
     Listener listener; /* Its `fd` is set once the command has been started. */
     Access access;
     Asker asker;
+    Consent consent;
+    Vault *vault;
     Files files;
     Network network;
     Programs programs;

@@ -15,6 +15,7 @@ typedef enum {
     LOG_EVENT_GRANT,
     LOG_EVENT_REVOKE,
     LOG_EVENT_USE,
+    LOG_EVENT_SECRET, /* Its `command` is the request's method. */
     LOG_EVENT_DENIAL,
     LOG_EVENT_PRUNE,
 } LogEvent;

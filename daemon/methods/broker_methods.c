@@ -97,6 +97,12 @@ static bool on_answer(const Call *call, GError **error) {
     return true;
 }
 
+static LogEvent event_of_report(ReportType type) {
+    if (type == REPORT_DENIAL)
+        return LOG_EVENT_DENIAL;
+    return type == REPORT_SECRET ? LOG_EVENT_SECRET : LOG_EVENT_USE;
+}
+
 /* Logs one entry of Record, and adds the grant that it names to the set `used`. */
 static bool take_report(const Call *call, GVariant *fields, GHashTable *used, GError **error) {
     Report report;
@@ -110,12 +116,14 @@ static bool take_report(const Call *call, GVariant *fields, GHashTable *used, GE
     bool is_denial = report.type == REPORT_DENIAL;
     Verdict verdict = is_denial ? VERDICT_DENY : VERDICT_ALLOW;
     LogEntry entry = {
-        .event = is_denial ? LOG_EVENT_DENIAL : LOG_EVENT_USE,
+        .event = event_of_report(report.type),
         .kind = &report.kind,
         .target = report.target,
         .verdict = &verdict,
         .grant = report.grant,
+        .path = report.path,
         .program = report.program,
+        .command = report.method,
         .count = report.count,
     };
     if (is_denial && report.names_decider)

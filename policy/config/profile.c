@@ -58,7 +58,15 @@ static bool lifts_guard(const RuleLine *line) {
     return g_str_equal(line->key, "except") || g_str_equal(line->key, "dependencies");
 }
 
+static bool names_secret(const RuleLine *line) {
+    Kind kind;
+    return kind_parse(line->key, &kind, NULL) && kind_is_secret(kind);
+}
+
 ProjectLine project_line_classify(const RuleLine *line) {
+    /* To ask for a secret at a host is to bind it there. */
+    if (g_str_equal(line->section, "ask") && names_secret(line))
+        return PROJECT_LINE_ALLOWS;
     if (g_str_equal(line->section, "deny") || g_str_equal(line->section, "ask"))
         return PROJECT_LINE_RESTRICTS;
     if (g_str_equal(line->section, "guard"))
@@ -83,7 +91,8 @@ static bool read_rule(Reader *reader, Effect effect, const RuleLine *line, GErro
     if (!written)
         return false;
 
-    if (hold_back(reader, line))
+    written->rule.is_untrusted = hold_back(reader, line);
+    if (written->rule.is_untrusted && effect != EFFECT_ASK)
         return true;
 
     if (!rule_spelling_check(written, line, base, error))

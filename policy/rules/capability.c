@@ -2,9 +2,11 @@
 
 #include "base/path.h"
 #include "policy/rules/net.h"
+#include "policy/rules/secret_target.h"
 
 /* These are in the order of their enums. "url" is left out, since no rule or grant may have that kind. */
-static const char *const kinds[] = {"read", "write", "exec", "net", "listen", "socket", "device", NULL};
+static const char *const kinds[] = {"read", "write",       "exec",   "net", "listen", "socket", "device",
+                                    "mask", "secret-read", "secret", "ssh", "sign",   NULL};
 static const char *const scopes[] = {"once", "run", "project", "always", NULL};
 
 const char *verdict_name(Verdict verdict) {
@@ -75,15 +77,27 @@ bool kind_is_file(Kind kind) {
     return kind == KIND_READ || kind == KIND_WRITE || kind == KIND_EXEC;
 }
 
+bool kind_is_secret(Kind kind) {
+    return kind == KIND_SECRET_READ || kind == KIND_SECRET;
+}
+
+bool kind_acts_as_user(Kind kind) {
+    return kind_is_secret(kind) || kind == KIND_SSH;
+}
+
 bool kind_includes(Kind held, Kind wanted) {
     if (held == wanted)
         return true;
+    if (wanted == KIND_SECRET_READ)
+        return held == KIND_SECRET;
     return wanted == KIND_READ && kind_is_file(held);
 }
 
 bool target_covers(Kind kind, const char *outer, const char *inner) {
     if (kind == KIND_NET)
         return net_covers(outer, inner);
+    if (kind_acts_as_user(kind))
+        return secret_target_covers(outer, inner);
     if (outer[0] == '/')
         return path_within(inner, outer);
     if (kind == KIND_LISTEN && g_str_equal(outer, "*"))

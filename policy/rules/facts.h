@@ -32,6 +32,9 @@ typedef enum {
     DEVICE_OTHER_TERMINAL,
 } DeviceClass;
 
+/* Whether a secret's source names its hosts, as .npmrc does; and if so, whether the host at hand is one of them. */
+typedef enum { HOME_UNNAMED, HOME_HERE, HOME_ELSEWHERE } SecretHome;
+
 enum { MAX_ALIASES = 8 };
 
 /* The host names that an address stands for. */
@@ -74,4 +77,7 @@ typedef struct {
     bool is_datagram;
     bool may_be_client; /* it binds a UDP port, and has not yet shown whether to serve or to send from it */
     bool is_unattended; /* a prompt was tried, and nobody can be asked */
+
+    /* Of a secret */
+    SecretHome home;
 } Facts;

@@ -277,3 +277,9 @@ bool git_is_bookkeeping(const char *path, const char *own_git_dir) {
 
     return inside && !strstr(inside, "/hooks/");
 }
+
+char *git_without_bare_suffix(const char *path) {
+    if (!g_str_has_suffix(path, DOT_GIT))
+        return g_strdup(path);
+    return g_strndup(path, strlen(path) - strlen(DOT_GIT));
+}

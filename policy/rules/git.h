@@ -93,3 +93,6 @@ typedef bool (*GitDataFunc)(const char *relative, const void *user_data);
 
 /* Whether this path in a git directory is data: its own, or that of one of its worktrees or submodules. */
 bool git_is_data(const char *relative, GitDataFunc is_data, const void *user_data);
+
+/* A copy of a repository's path at a server, without the .git in which it may end. */
+char *git_without_bare_suffix(const char *path);

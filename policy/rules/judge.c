@@ -1,6 +1,6 @@
 #include "policy/rules/judge_parts.h"
 
-static Kind kind_of_action(Action action) {
+Kind kind_of_action(Action action) {
     switch (action) {
     case ACTION_READ:
     case ACTION_READ_TREE:
@@ -29,6 +29,16 @@ static Kind kind_of_action(Action action) {
     case ACTION_CONNECT_SOCKET:
     case ACTION_BIND_ABSTRACT:
         return KIND_SOCKET;
+    case ACTION_READ_MASKED:
+        return KIND_MASK;
+    case ACTION_READ_WITH_SECRET:
+        return KIND_SECRET_READ;
+    case ACTION_CHANGE_WITH_SECRET:
+        return KIND_SECRET;
+    case ACTION_LOG_IN:
+        return KIND_SSH;
+    case ACTION_SIGN:
+        return KIND_SIGN;
     case ACTION_OPEN_URL:
         return KIND_URL;
     }
@@ -37,9 +47,19 @@ static Kind kind_of_action(Action action) {
 
 Action action_of_kind(Kind kind) {
     static const Action actions[] = {
-        [KIND_READ] = ACTION_READ,         [KIND_WRITE] = ACTION_WRITE,   [KIND_EXEC] = ACTION_EXECUTE,
-        [KIND_NET] = ACTION_CONNECT,       [KIND_LISTEN] = ACTION_LISTEN, [KIND_SOCKET] = ACTION_CONNECT_SOCKET,
-        [KIND_DEVICE] = ACTION_USE_DEVICE, [KIND_URL] = ACTION_OPEN_URL,
+        [KIND_READ] = ACTION_READ,
+        [KIND_WRITE] = ACTION_WRITE,
+        [KIND_EXEC] = ACTION_EXECUTE,
+        [KIND_NET] = ACTION_CONNECT,
+        [KIND_LISTEN] = ACTION_LISTEN,
+        [KIND_SOCKET] = ACTION_CONNECT_SOCKET,
+        [KIND_DEVICE] = ACTION_USE_DEVICE,
+        [KIND_MASK] = ACTION_READ_MASKED,
+        [KIND_SECRET_READ] = ACTION_READ_WITH_SECRET,
+        [KIND_SECRET] = ACTION_CHANGE_WITH_SECRET,
+        [KIND_SSH] = ACTION_LOG_IN,
+        [KIND_SIGN] = ACTION_SIGN,
+        [KIND_URL] = ACTION_OPEN_URL,
     };
     return actions[kind];
 }
@@ -64,5 +84,9 @@ Outcome judge(const Subject *subject, const Capability *capability, const Facts 
 
     if (kind_is_file(c.kind) || c.kind == KIND_DEVICE)
         return judge_file(&c);
+    if (kind_is_secret(c.kind))
+        return judge_secret(&c);
+    if (c.kind == KIND_MASK || c.kind == KIND_SSH || c.kind == KIND_SIGN)
+        return outcome_of_rules(policy, &(Query){.kind = c.kind, .target = c.target, .now = facts->now});
     return judge_network(&c);
 }

@@ -48,6 +48,14 @@ typedef enum {
     ACTION_CONNECT_SOCKET,
     ACTION_BIND_ABSTRACT,
 
+    ACTION_READ_MASKED, /* on a path */
+
+    /* With the user's credentials, which the run never holds */
+    ACTION_READ_WITH_SECRET,
+    ACTION_CHANGE_WITH_SECRET,
+    ACTION_LOG_IN,
+    ACTION_SIGN,
+
     ACTION_OPEN_URL,
 } Action;
 
@@ -81,8 +89,9 @@ typedef enum {
     REASON_DRAFT,            /* The same for a file that would run later: the call gets a draft in its place. */
     REASON_NO_SECRET,
     REASON_OWN_SERVER,
-    REASON_CLOSED_PORT,        /* a datagram to it reaches nobody */
-    REASON_THIS_COMPUTER_ONLY, /* the listener is kept to loopback */
+    REASON_GOES_WITH_CREDENTIAL, /* a host at which the run may use a secret or a key */
+    REASON_CLOSED_PORT,          /* a datagram to it reaches nobody */
+    REASON_THIS_COMPUTER_ONLY,   /* the listener is kept to loopback */
 
     /* Denials, whatever is granted */
     REASON_PROTECTED,
@@ -90,6 +99,7 @@ typedef enum {
 
     /* Denials in place of a prompt that would be of no use */
     REASON_QUIET_RULE,
+    REASON_NOT_BOUND, /* no rule or grant names this secret with this host */
     REASON_TOO_BROAD,
     REASON_NO_SERVER,
     REASON_ADDRESS_SORTING,
@@ -117,6 +127,11 @@ Outcome judge(const Subject *subject, const Capability *capability, const Facts 
 
 /* Whether no prompt is ever for this path: home, ~/.config and the like, or an ancestor of home or of the project. */
 bool judge_is_too_broad(const Subject *subject, const Policy *policy, const char *path);
+
+/* Whether the rule binds a secret to a host: lets it be used there, or asked for. `now` is as in Facts. */
+bool judge_rule_binds(const Rule *rule, gint64 now);
+
+Kind kind_of_action(Action action);
 
 /* The action that stands for a kind, where a person names one. */
 Action action_of_kind(Kind kind);

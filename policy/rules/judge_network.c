@@ -3,7 +3,10 @@
 
 static Outcome ask_the_rules(const Case *c, const char *target) {
     Query query = {.kind = c->kind, .target = target, .now = c->facts->now, .any_port = c->action == ACTION_LOOK_UP};
-    return outcome_of_rules(c->policy, &query);
+    Outcome outcome = outcome_of_rules(c->policy, &query);
+    if (outcome.verdict != VERDICT_ASK || c->kind != KIND_NET)
+        return outcome;
+    return except_credential_host(c->policy, &query, outcome);
 }
 
 /* A run may talk to its own servers. Where nobody listens, the call would fail anyway. */

@@ -15,6 +15,10 @@ typedef struct {
 
 Outcome judge_file(const Case *c);
 Outcome judge_network(const Case *c);
+Outcome judge_secret(const Case *c);
+
+/* An exception for a host: `query` is what the rules were asked about it. */
+Outcome except_credential_host(const Policy *policy, const Query *query, Outcome ask);
 
 /* What the rules are asked about a file. */
 Query query_of(const Case *c);

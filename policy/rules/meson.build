@@ -6,11 +6,13 @@ rules_sources = files(
   'judge_file.c',
   'judge_guarded.c',
   'judge_network.c',
+  'judge_secret.c',
   'known_places.c',
   'net.c',
   'policy.c',
   'rule.c',
   'scratch.c',
+  'secret_target.c',
   'secrets.c',
   'temp_names.c',
 )

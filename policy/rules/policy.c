@@ -64,6 +64,8 @@ void policy_unref(Policy *policy) {
 }
 
 static char *key_of(const Rule *rule) {
+    if (kind_acts_as_user(rule->kind))
+        return g_strdup(ANY_TARGET);
     if (rule->kind != KIND_NET)
         return g_strdup(rule->target);
 
@@ -179,6 +181,8 @@ static bool rule_applies(const Rule *rule, const Query *query) {
         return false;
     if (query->kind == KIND_NET)
         return net_rule_applies(rule, query);
+    if (kind_acts_as_user(query->kind) && !target_covers(query->kind, rule->target, query->target))
+        return false;
 
     /* A path that is protected from reading is protected from everything, connecting included. */
     if (query->kind == KIND_SOCKET && rule->effect == EFFECT_PROTECT && rule->kind == KIND_READ)
@@ -412,4 +416,16 @@ const Rule *policy_find_warning(const Policy *policy, const Query *query) {
     if (matches.warning_ask)
         return matches.warning_ask;
     return find_guard(policy, &matches);
+}
+
+const Rule *policy_find_credential_rule(const Policy *policy, RuleTest test, const void *data) {
+    for (const Policy *layer = policy; layer; layer = layer->below) {
+        const GPtrArray *rules = g_hash_table_lookup(layer->by_key, ANY_TARGET);
+        for (guint i = 0; rules && i < rules->len; i++) {
+            const Rule *rule = rules->pdata[i];
+            if (kind_acts_as_user(rule->kind) && test(rule, data))
+                return rule;
+        }
+    }
+    return NULL;
 }

@@ -43,3 +43,8 @@ const Rule *policy_find_warning(const Policy *policy, const Query *query);
 
 /* Whether the bottom layer allows a target below `path`, or with `or_at` the path itself. */
 bool policy_allows_below(const Policy *policy, const char *path, bool or_at);
+
+typedef bool (*RuleTest)(const Rule *rule, const void *data);
+
+/* The first rule of the kinds secret, secret-read and ssh that passes the test, or NULL. */
+const Rule *policy_find_credential_rule(const Policy *policy, RuleTest test, const void *data);

@@ -17,17 +17,18 @@ typedef struct {
     Effect effect;
     Kind kind;
     char *target;
-    char *origin;    /* for a person: "grant 7", "--read", "FILE:LINE" */
-    char *grant;     /* the ID of the grant that it comes from, or NULL */
-    gint64 expires;  /* microseconds since the epoch, or 0 */
-    bool is_lasting; /* it comes from a grant that will still hold when this run has ended */
-    bool deliberate; /* the user named this target, so the rule lifts an ask at or above it */
-    bool is_file;    /* the target is no directory, so its temp and lock siblings go with it */
-    bool is_absent;  /* an allow whose target did not exist when it was read */
-    bool unguarded;  /* an allow in whose tree no guard applies */
-    bool is_git_dir; /* an allow of a git directory, whatever its name; or the guard of git directories */
-    bool warns;      /* an ask that stands for a secret, or for full control */
-    bool is_guard;   /* an ask for a path that runs later, such as a hook's: like a guard, only new content asks */
+    char *origin;      /* for a person: "grant 7", "--read", "FILE:LINE" */
+    char *grant;       /* the ID of the grant that it comes from, or NULL */
+    gint64 expires;    /* microseconds since the epoch, or 0 */
+    bool is_lasting;   /* it comes from a grant that will still hold when this run has ended */
+    bool deliberate;   /* the user named this target, so the rule lifts an ask at or above it */
+    bool is_file;      /* the target is no directory, so its temp and lock siblings go with it */
+    bool is_absent;    /* an allow whose target did not exist when it was read */
+    bool unguarded;    /* an allow in whose tree no guard applies */
+    bool is_git_dir;   /* an allow of a git directory, whatever its name; or the guard of git directories */
+    bool warns;        /* an ask that stands for a secret, or for full control */
+    bool is_guard;     /* an ask for a path that runs later, such as a hook's: like a guard, only new content asks */
+    bool is_untrusted; /* an ask from a project's file that the user has not accepted, which binds no secret */
 } Rule;
 
 /* Frees a Rule on the heap, with its strings. */

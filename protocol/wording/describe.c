@@ -4,6 +4,7 @@
 #include "protocol/wording/known.h"
 
 #include "base/disk.h"
+#include "policy/rules/secret_target.h"
 
 #include <string.h>
 
@@ -89,6 +90,13 @@ static const char *action_prefix(Kind kind, const char *target) {
         return "connect to the socket";
     case KIND_DEVICE:
         return "use the device";
+    case KIND_MASK:
+        return "read, without its secrets,";
+    case KIND_SECRET_READ:
+    case KIND_SECRET:
+    case KIND_SSH:
+    case KIND_SIGN:
+        break;
     case KIND_URL:
         return "open a page of";
     }
@@ -100,7 +108,30 @@ static char *local_listening_action(const char *target) {
     return g_strdup_printf("accept connections on port %s, from this computer only", port);
 }
 
+static char *secret_action(Kind kind, const char *target) {
+    g_auto(SecretTarget) secret = secret_target_split(target);
+    g_autofree char *name = words_target(secret.name ? secret.name : "every secret");
+    g_autofree char *whole_place = g_strconcat(secret.endpoint, secret.path, NULL);
+    bool is_anywhere = g_str_equal(secret.endpoint, SECRET_OWN_HOSTS);
+    g_autofree char *place = is_anywhere ? g_strdup("any of its hosts") : words_target(whole_place);
+
+    if (g_str_equal(name, "git"))
+        return g_strdup_printf("%s %s as you", kind == KIND_SECRET ? "push to" : "fetch from", place);
+    return g_strdup_printf("%s %s as you (%s)", kind == KIND_SECRET ? "make changes at" : "read from", place, name);
+}
+
+static char *login_action(const char *target) {
+    g_autofree char *shown = g_str_equal(target, "*") ? g_strdup("any host") : words_target(target);
+    return g_strdup_printf("log in to %s with your ssh key", shown);
+}
+
 char *words_action(Kind kind, const char *target) {
+    if (kind_is_secret(kind))
+        return secret_action(kind, target);
+    if (kind == KIND_SSH)
+        return login_action(target);
+    if (kind == KIND_SIGN)
+        return g_strdup("sign commits and tags as you");
     if (kind == KIND_LISTEN && net_listen_is_local(target))
         return local_listening_action(target);
 
@@ -146,6 +177,16 @@ static const char *action_without_target(Kind kind, const char *target) {
         return "connect to a socket";
     case KIND_DEVICE:
         return "use a device";
+    case KIND_MASK:
+        return "read a file without its secrets";
+    case KIND_SECRET_READ:
+        return g_str_has_prefix(target, "git@") ? "fetch as you" : "read from a host as you";
+    case KIND_SECRET:
+        return g_str_has_prefix(target, "git@") ? "push as you" : "make changes as you";
+    case KIND_SSH:
+        return "log in with your ssh key";
+    case KIND_SIGN:
+        return "sign commits and tags as you";
     case KIND_URL:
         return "open a page in your browser";
     }
@@ -169,8 +210,10 @@ char *words_title(const char *agent, Kind kind, const char *target, bool *is_com
 }
 
 const char *words_extent(Kind kind, const char *target) {
-    if (kind_is_file(kind))
+    if (kind_is_file(kind) || kind == KIND_MASK)
         return path_is_directory(target) ? "Folder" : "File";
+    if (kind_is_secret(kind))
+        return strchr(target, '/') ? "This path" : "Whole host";
     if (kind == KIND_LISTEN)
         return net_listen_is_local(target) ? "This computer only" : "Whole network";
     if (kind != KIND_NET)

@@ -1,5 +1,6 @@
 #include "ui/cli/log_print.h"
 
+#include "policy/rules/secret_target.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
 
@@ -19,6 +20,9 @@ static const Column columns[] = {
     {.key = "kind", .heading = "KIND"},
     {.key = "target", .heading = "TARGET", .fallback = "command"},
     {.key = "path"},
+    {.key = "name"},
+    {.key = "host"},
+    {.key = "method"},
     {.key = "project"},
     {.key = "command"},
     {.key = "request"},
@@ -63,6 +67,25 @@ static GVariant *next_page_query(const Reader *reader) {
     return g_variant_new("(a{sv})", &query);
 }
 
+/* The use of a secret is stored in the fields that every entry has, and is printed with names of its own as well. */
+static void add_entry(Listing *listing, GVariant *entry) {
+    const char *target = field_get(entry, "target");
+    if (g_strcmp0(field_get(entry, "event"), "secret") != 0 || !target || g_str_equal(target, SIGN_GIT)) {
+        listing_add(listing, entry);
+        return;
+    }
+
+    g_auto(SecretTarget) secret = secret_target_split(target);
+    g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(entry);
+    g_variant_dict_insert(&fields, "host", "^ay", secret.endpoint);
+    if (secret.name)
+        g_variant_dict_insert(&fields, "name", "^ay", secret.name);
+    if (field_get(entry, "command"))
+        g_variant_dict_insert(&fields, "method", "^ay", field_get(entry, "command"));
+    g_variant_dict_remove(&fields, "command");
+    listing_add(listing, g_variant_dict_end(&fields));
+}
+
 static bool print_page(Reader *reader, gboolean *has_more, GError **error) {
     g_autoptr(GVariant) reply = manager_call("ListLog", next_page_query(reader), error);
     if (!reply)
@@ -74,7 +97,10 @@ static bool print_page(Reader *reader, gboolean *has_more, GError **error) {
 
     /* Connecting made GLib ignore SIGPIPE, which would turn `askfirst log | head` into a failure. */
     signal(SIGPIPE, SIG_DFL);
-    listing_add_all(reader->listing, entries);
+    for (gsize i = 0; i < g_variant_n_children(entries); i++) {
+        g_autoptr(GVariant) entry = g_variant_get_child_value(entries, i);
+        add_entry(reader->listing, entry);
+    }
     listing_end(reader->listing);
     if (fflush(stdout) != 0)
         return fail_errno(error, "cannot write to standard output");

@@ -10,7 +10,12 @@
     "  net                HOST, HOST:PORT, *.DOMAIN, an address or a CIDR range\n"                                     \
     "  listen             a port, 0 for one that the system picks, or *; localhost:PORT for this computer only\n"      \
     "  socket             a path, or @NAME\n"                                                                          \
-    "  device             a node, or gpu, camera, microphone, usb, serial or kvm"
+    "  device             a node, or gpu, camera, microphone, usb, serial or kvm\n"                                    \
+    "  mask               a secret file, or a folder of them, to be read with stand-ins\n"                             \
+    "  secret-read        NAME@HOST[:PORT][/PATH], for requests that only read\n"                                      \
+    "  secret             the same, for any request\n"                                                                 \
+    "  ssh                [USER@]HOST, to log in there with your keys\n"                                               \
+    "  sign               git, to sign commits and tags"
 
 typedef struct {
     const char *agent; /* borrowed from the operands */

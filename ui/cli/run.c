@@ -62,6 +62,8 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
         OPTION_LIST("listen", &options->allowed[KIND_LISTEN], "PORT", "Also allow listening to the network here"),
         OPTION_LIST("socket", &options->allowed[KIND_SOCKET], "PATH", "Also allow connecting to this unix socket"),
         OPTION_LIST("device", &options->allowed[KIND_DEVICE], "PATH", "Also allow this device and its group"),
+        OPTION_LIST("mask", &options->allowed[KIND_MASK], "PATH", "Also allow reading this with stand-ins for secrets"),
+        OPTION_LIST("secret", &options->allowed[KIND_SECRET], "NAME@HOST", "Lend this secret to this host"),
         OPTION_LIST("env", &options->kept_variables, "NAME", "Pass this variable on, even if it looks like a secret"),
         OPTION_LIST("keep-fd", &fds, "N", "Pass this descriptor on"),
         OPTION_FLAG("seal", &options->seal, "Check every read, so that secrets made later are guarded too"),

@@ -65,6 +65,10 @@ static const char *describe_reason(Reason reason) {
         return "does not exist, and a run may make new names in a temporary folder";
     case REASON_DISPENSABLE:
         return "is something that programs do without, so making it is refused with no prompt";
+    case REASON_NOT_BOUND:
+        return "is not bound: no rule or grant names that secret with that host";
+    case REASON_GOES_WITH_CREDENTIAL:
+        return "is a host at which a secret or key of yours may be used";
     case REASON_NO_SECRET:
         return "holds no secret: it is as it was committed, or does not exist yet";
     case REASON_PRIVATE_ADDRESS:

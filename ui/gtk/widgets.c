@@ -139,6 +139,12 @@ const char *icon_for(Kind kind, const char *target) {
         return "network-wired-symbolic";
     case KIND_DEVICE:
         return icon_for_device(target);
+    case KIND_MASK:
+    case KIND_SECRET_READ:
+    case KIND_SECRET:
+    case KIND_SSH:
+    case KIND_SIGN:
+        return "dialog-password-symbolic";
     case KIND_URL:
         return "web-browser-symbolic";
     }

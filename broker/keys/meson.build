@@ -1,0 +1,1 @@
+keys_sources = files()

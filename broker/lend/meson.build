@@ -1,0 +1,1 @@
+lend_sources = files()

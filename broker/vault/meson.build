@@ -1,0 +1,5 @@
+vault_sources = files(
+  'git_settings.c',
+  'stand_in_key.c',
+  'vault.c',
+)
