@@ -4,16 +4,16 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-int fstatfs(int fd, struct statfs *fs) {
+int fstatfs(int fildes, struct statfs *buf) {
     int (*next)(int, struct statfs *) = dlsym(RTLD_NEXT, "fstatfs");
-    int result = next(fd, fs);
+    int result = next(fildes, buf);
 
     const char *magic = getenv("FILE_SYSTEM");
-    if (result == 0 && magic && faccessat(fd, "hello.txt", F_OK, 0) == 0)
-        fs->f_type = strtol(magic, NULL, 0);
+    if (result == 0 && magic && faccessat(fildes, "hello.txt", F_OK, 0) == 0)
+        buf->f_type = strtol(magic, NULL, 0);
     return result;
 }
 
-int fstatfs64(int fd, struct statfs64 *fs) {
-    return fstatfs(fd, (struct statfs *)fs);
+int fstatfs64(int fildes, struct statfs64 *buf) {
+    return fstatfs(fildes, (struct statfs *)buf);
 }
