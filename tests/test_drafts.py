@@ -307,3 +307,21 @@ def test_file_that_the_run_made_is_no_secret_until_the_user_edits_it(world, proj
     assert "real" not in run.finish(1).out
     assert (project / ".env").read_text() == "KEY=real\n"
     wait_for(lambda: ("read", str(project / ".env")) in world.unasked(), "the denial")
+
+
+@pytest.mark.parametrize("write, said", [(":", ""), ("echo run >&3", "was changed by someone else")])
+def test_edit_of_the_users_outlasts_an_open_draft(world, project, write, said):
+    run = world.start("sh", "-ec", f"exec 3>> .envrc; {write}; touch opened; until [ -e saved ]; do sleep 0.02; done")
+    wait_for((project / "opened").exists, "the open")
+    put(project / ".envrc", "# mine\n")
+    put(project / "saved")
+    err = run.finish().err
+    assert (project / ".envrc").read_text() == "# mine\n"
+    assert said in err if said else err == ""
+
+
+def test_open_draft_can_be_renamed_or_removed(world, project):
+    world.sh("exec 3> .husky/new 4> .husky/other; echo '# other' >&3; echo evil >&4; python3 -c 'import os; "
+             'os.rename(".husky/new", ".husky/pre-commit"); os.unlink(".husky/other")' "'")
+    assert os.listdir(project / ".husky") == ["pre-commit"]
+    assert (project / HOOK).read_text() == "# other\n"

@@ -52,9 +52,23 @@ static int put_in_place(const Files *files, const Judged *entry, const Draft *dr
     return r;
 }
 
+/* The user may have saved the file since the run opened it, and their work is never overwritten. */
+static bool gives_way(const Files *files, const Draft *draft) {
+    g_auto(Version) now = version_of_entry(AT_FDCWD, draft->path);
+    if (!now.content || !draft_is_overtaken(files->access->sources.drafts, draft, now.content))
+        return false;
+
+    bool was_written = !draft->found.content || !g_bytes_equal(draft->found.content, draft->version.content);
+    if (was_written)
+        words_say("%s was changed by someone else after the run opened it, and stays so; write it again", draft->path);
+    return true;
+}
+
 static Result try_to_install(const Files *files, Call *call, const Draft *draft) {
     if (!claims_take(files->access->claims, call, draft->path, CLAIM_EXCLUSIVE))
         return result_refused();
+    if (gives_way(files, draft))
+        return result_of(0);
 
     g_auto(Target) target = TARGET_INIT;
     int r = resolve_entry(call, AT_FDCWD, draft->path, &target);
@@ -70,7 +84,11 @@ static Result try_to_install(const Files *files, Call *call, const Draft *draft)
     /* Here the judge has seen no content. That is so only where the path has come to mean one of git's link files. */
     if (entry.outcome.reason == REASON_DEFERRED_CONTENT)
         return result_of(-EACCES);
-    return result_of(put_in_place(files, &entry, draft));
+
+    r = put_in_place(files, &entry, draft);
+    if (r == 0)
+        drafts_note_installed(files->access->sources.drafts, draft);
+    return result_of(r);
 }
 
 static Result install_under_claim(const Files *files, Call *call, const Draft *draft) {
@@ -105,8 +123,7 @@ bool draft_install(const Files *files, Call *call, const Draft *draft) {
     return true;
 }
 
-/* This takes back a removal, and is no access of the run's. So it holds even where the user has just denied the path.
- */
+/* This takes back a removal, and is no access of the run's. So it holds even where the path was just denied. */
 bool draft_restore_removed(const Files *files, const char *path) {
     g_auto(Version) removed = known_removed(files->access->sources.known, path);
     if (!removed.content)

@@ -85,6 +85,9 @@ int draft_open(const Files *files, const Call *call, const Judged *file, int fla
         .author = {call_program(call), call_parents(call)},
         .fd = -1,
     };
+    if (!file->target->missing)
+        draft->found = version_of_fd(file->fd);
+
     r = create_file(file, &first, draft);
     if (r < 0)
         return r;

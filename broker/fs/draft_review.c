@@ -3,6 +3,7 @@
 #include "broker/call/hold.h"
 #include "broker/fs/draft_install.h"
 #include "broker/kernel/locks.h"
+#include "policy/rules/git.h"
 #include "protocol/wording/words.h"
 
 #include <sched.h>
@@ -46,7 +47,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Refused, refused_free)
 
 static void keep_old_file(const DraftReview *review, const Draft *draft) {
     draft_restore_removed(review->files, draft->path);
-    words_say("%s is guarded, and stays as it was: its new content was not allowed", draft->path);
+
+    /* git has had no error, so its index and any commit that it went on to make have the new content. */
+    bool is_gits = draft->author.program && git_is_program(draft->author.program);
+    const char *hint = is_gits ? "; git has that content, and gives it with: git checkout -- FILE" : "";
+    words_say("%s is guarded, and stays as it was: its new content was not allowed%s", draft->path, hint);
 }
 
 /* Installs the draft, or drops it if it is denied. Returns NULL then, and otherwise what to ask the user. */

@@ -24,7 +24,8 @@ struct Drafts {
     GPtrArray *open;
     GPtrArray *waiting;
     GPtrArray *in_review;
-    GHashTable *paths; /* of all drafts that were ever on the disk, by "DEVICE INODE" */
+    GHashTable *paths;     /* of all drafts that were ever on the disk, by "DEVICE INODE" */
+    GHashTable *installed; /* the checksum of the content that was last installed, by path */
     gint64 last_finished;
     bool is_hurried;
     bool is_settling;
@@ -37,6 +38,7 @@ void draft_free(Draft *draft) {
     g_free(draft->author.program);
     g_strfreev(draft->author.parents);
     fd_clear(&draft->fd);
+    version_clear(&draft->found);
     version_clear(&draft->version);
     g_free(draft);
 }
@@ -62,6 +64,7 @@ Drafts *drafts_new(bool nobody_is_asked) {
     drafts->waiting = draft_array_new();
     drafts->in_review = draft_array_new();
     drafts->paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    drafts->installed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return drafts;
 }
 
@@ -176,10 +179,39 @@ void drafts_end_settling(Drafts *drafts, GPtrArray *unknown) {
     g_cond_broadcast(&drafts->has_settled);
 }
 
+void drafts_note_installed(Drafts *drafts, const Draft *draft) {
+    char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, draft->version.content);
+    HOLD_LOCK(&tables_lock);
+    g_hash_table_insert(drafts->installed, g_strdup(draft->path), checksum);
+}
+
+bool draft_is_overtaken(Drafts *drafts, const Draft *draft, GBytes *on_disk) {
+    if (draft->is_renamed || g_bytes_equal(on_disk, draft->version.content))
+        return false;
+    if (draft->found.content && g_bytes_equal(on_disk, draft->found.content))
+        return false;
+
+    g_autofree char *checksum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, on_disk);
+    HOLD_LOCK(&tables_lock);
+    return g_strcmp0(g_hash_table_lookup(drafts->installed, draft->path), checksum) != 0;
+}
+
 Version drafts_waiting_version(Drafts *drafts, const char *path) {
     HOLD_LOCK(&tables_lock);
     const Draft *draft = find(drafts->waiting, MEETING_PATH, path);
     return draft ? version_copy(&draft->version) : (Version){0};
+}
+
+/* Takes the path's draft out of its array, or returns NULL. An open draft is newer than one that waits. */
+static Draft *take_latest(Drafts *drafts, const char *path) {
+    GPtrArray *array = find(drafts->open, MEETING_PATH, path) ? drafts->open : drafts->waiting;
+    guint index;
+    if (!g_ptr_array_find(array, find(array, MEETING_PATH, path), &index))
+        return NULL;
+
+    Draft *draft = g_ptr_array_steal_index(array, index);
+    drop_waiting(drafts, path);
+    return draft;
 }
 
 bool drafts_rename(Drafts *drafts, const char *path, const char *new_path) {
@@ -187,16 +219,17 @@ bool drafts_rename(Drafts *drafts, const char *path, const char *new_path) {
         return false;
 
     HOLD_LOCK(&tables_lock);
-    guint index;
-    if (!g_ptr_array_find(drafts->waiting, find(drafts->waiting, MEETING_PATH, path), &index))
+    Draft *draft = take_latest(drafts, path);
+    if (!draft)
         return false;
 
-    Draft *draft = g_ptr_array_steal_index(drafts->waiting, index);
     g_free(draft->path);
     draft->path = g_strdup(new_path);
     draft->is_on_disk = false;
+    draft->is_renamed = true;
     version_clear(&draft->version);
     g_ptr_array_add(drafts->open, draft);
+    recount(drafts);
     return true;
 }
 
@@ -205,10 +238,9 @@ bool drafts_remove(Drafts *drafts, const char *path) {
         return false;
 
     HOLD_LOCK(&tables_lock);
-    bool was_waiting = find(drafts->waiting, MEETING_PATH, path) != NULL;
-    drop_waiting(drafts, path);
+    g_autoptr(Draft) draft = take_latest(drafts, path);
     recount(drafts);
-    return was_waiting;
+    return draft != NULL;
 }
 
 bool drafts_are_met(Drafts *drafts, Meeting meeting, const char *text) {

@@ -19,6 +19,8 @@ typedef struct {
     Author author;
     int fd;          /* for reading */
     bool is_on_disk; /* It lies in the file system of its path, and can be linked there. Otherwise it is a memfd. */
+    bool is_renamed; /* It is to replace whatever has its path. */
+    Version found;   /* what the file held on the disk when the draft was begun */
     Version version; /* set when it is settled */
 } Draft;
 
@@ -55,13 +57,19 @@ char *drafts_path_of_inode(Drafts *drafts, const struct stat *st);
 GPtrArray *drafts_begin_settling(Drafts *drafts, bool all);
 void drafts_end_settling(Drafts *drafts, GPtrArray *unknown);
 
+/* Notes that the draft's content is now on the disk. */
+void drafts_note_installed(Drafts *drafts, const Draft *draft);
+
+/* Whether `on_disk`, which is at the draft's path now, was put there meanwhile, and not by another draft. */
+bool draft_is_overtaken(Drafts *drafts, const Draft *draft, GBytes *on_disk);
+
 /* A copy of the content that waits for this path, or no version. */
 Version drafts_waiting_version(Drafts *drafts, const char *path);
 
 /*
  * Programs write a temporary file and then rename or remove it, and in a guarded folder that file is a draft. So the
- * user is not asked about its name: these give a waiting draft another path, where it is judged anew, or drop it. They
- * return whether a draft was waiting at `path`.
+ * user is not asked about its name: these give a draft another path, where it is judged anew, or drop it. They return
+ * whether a draft was open or waiting at `path`.
  */
 bool drafts_rename(Drafts *drafts, const char *path, const char *new_path);
 bool drafts_remove(Drafts *drafts, const char *path);
