@@ -61,3 +61,11 @@ def test_summary_offers_no_grant_for_a_random_name(world):
     said = world.run("sed", "-i", "s/a/b/", file, flags=[*NO_ASK, "--read", file], status=4).err
     assert "a temporary name" in said
     assert "askfirst grant" not in said
+
+
+def test_lasting_file_with_a_random_looking_name_is_asked_for_by_that_name(world):
+    put(world.home / ".bashrc")
+    lasting = put(world.home / ".bashrc.macOS1")
+    assert world.why("write", lasting)["asks_for"] == str(lasting)
+    world.grant("write", lasting)
+    assert [world.why("write", file)["verdict"] for file in (lasting, world.home / ".bashrc")] == ["allow", "ask"]

@@ -31,10 +31,15 @@ static bool asks_alike(const Policy *policy, const char *owner, const Rule *rule
     return decision.rule == rule;
 }
 
+/* Nobody makes a random name twice, so one that is there already may well be a file in its own right. */
+static bool only_looks_temporary(const char *path) {
+    return temp_name_has_random_end(path) && access(path, F_OK) == 0;
+}
+
 /* The file that a temporary name goes with, or else the path itself. `rule` asks for the path, and may be NULL. */
 static char *unit_of_file(const Subject *subject, const Policy *policy, const char *path, const Rule *rule) {
     g_auto(GStrv) owners = temp_name_owners(path);
-    if (!owners || path_is_directory(path))
+    if (!owners || path_is_directory(path) || only_looks_temporary(path))
         return g_strdup(path);
 
     /* A copy of a secret that is there already was kept on purpose, and reading it is no reason to offer the other. */
@@ -76,6 +81,8 @@ static char *unit_of_rule(const Subject *subject, const Policy *policy, const ch
     if (is_inside && git_is_dot_git(rule->target))
         return g_strdup(path);
 
+    if (!is_inside && only_looks_temporary(path))
+        return g_strdup(path);
     if (judge_is_too_broad(subject, policy, rule->target))
         return NULL;
     return g_strdup(rule->target);
