@@ -30,13 +30,25 @@ SCRIPT = """
 """
 
 
-@pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
-def test_page_of_the_runs_own_server(world, network, host):
+@pytest.fixture(autouse=True)
+def machine(world, network):
     for name in "chromium", "chromium.d", "fonts":
         shutil.copytree(f"/etc/{name}", network.etc / name)
     network.add_neighbour()  # With a way out, the browser probes the network as it does on a real machine.
     (network.run / f"user/{os.getuid()}").mkdir(0o700, parents=True)
     world.env["XDG_RUNTIME_DIR"] = f"/run/user/{os.getuid()}"
+
+
+def test_headless_from_the_command_line(world):
+    page = put(world.project / "page.html", "<p>a page</p>")
+    options = ["--headless", "--no-sandbox", "--disable-component-update", "--disable-background-networking"]
+    result = world.run("chromium", *options, "--dump-dom", page, flags=["--no-ask"])
+    assert "<p>a page</p>" in result.out
+    assert world.unasked() == set(), result.err
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
+def test_page_of_the_runs_own_server(world, host):
     put(world.project / "page.js", SCRIPT)
     result = world.run("node", "page.js", host, flags=["--no-ask", "--read", MODULES.parent],
                        env={"NODE_PATH": str(MODULES)})
