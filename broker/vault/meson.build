@@ -1,5 +1,9 @@
 vault_sources = files(
+  'gh_source.c',
   'git_settings.c',
+  'git_source.c',
+  'outside.c',
+  'sources.c',
   'stand_in_key.c',
   'vault.c',
 )

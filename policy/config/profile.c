@@ -156,13 +156,16 @@ static bool read_profile_section(Reader *reader, const RuleLine *line, GError **
         return read_profile_key(reader, line, error);
     if (g_str_equal(line->section, "cache"))
         return settings_read_cache_key(profiles->setup, line, error);
+    if (g_str_equal(line->section, "source"))
+        return settings_read_source_key(profiles->setup, line, error);
     if (g_str_equal(line->section, "guard"))
         return guards_add(profiles->guards, line->key, line->value, line->origin, error);
     if (g_str_equal(line->section, "places"))
         return known_places_add(policy_places(profiles->setup->policy), line->key, line->value, error);
 
     return fail(error,
-                "unknown section [%s]; use [allow], [ask], [deny], [quiet], [guard], [places], [cache] or [profile]",
+                "unknown section [%s]; use [allow], [ask], [deny], [quiet], [guard], [places], [cache], [source] or "
+                "[profile]",
                 line->section);
 }
 

@@ -63,6 +63,21 @@ bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **erro
                 line->key);
 }
 
+/* The user's own files are read first, so of several commands for one name the first holds. */
+bool settings_read_source_key(Setup *setup, const RuleLine *line, GError **error) {
+    const char *text = line->value;
+    size_t length = strspn(text, VARIABLE_CHARACTERS);
+    const char *command = text + length + strspn(text + length, " \t");
+    if (!g_str_equal(line->key, "command") || length == 0 || !g_ascii_isspace(text[length]) || !command[0])
+        return fail(error, "write command = NAME COMMAND, such as: command = OPENAI_API_KEY pass show openai");
+    if (line->value_with_comment)
+        return fail(error, "a command may hold ; or #, so put a comment on its own line, or quote the whole value");
+
+    g_autofree char *name = g_strndup(text, length);
+    setup->sources = g_environ_setenv(setup->sources, name, command, FALSE);
+    return true;
+}
+
 bool settings_read_cache_key(Setup *setup, const RuleLine *line, GError **error) {
     return cache_read_key(setup->caches, line, error);
 }

@@ -9,3 +9,4 @@
 bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **error);
 
 bool settings_read_cache_key(Setup *setup, const RuleLine *line, GError **error);
+bool settings_read_source_key(Setup *setup, const RuleLine *line, GError **error);

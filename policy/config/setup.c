@@ -8,6 +8,7 @@
 #include "policy/config/identity.h"
 #include "policy/config/own_sandbox.h"
 #include "policy/rules/guard.h"
+#include "policy/scan/git_logins.h"
 #include "policy/scan/git_scan.h"
 #include "policy/scan/scan.h"
 
@@ -87,6 +88,7 @@ void setup_scan(Setup *setup) {
     g_autoptr(GitIncludes) global = git_includes_new();
     git_includes_read_global(global);
     git_user_files_allow(setup->policy, global);
+    setup->git_urls = git_login_urls(global, setup->git_dir);
 
     git_scan(&(GitScanOptions){
         .policy = setup->policy,
@@ -121,6 +123,8 @@ void setup_free(Setup *setup) {
     g_free(setup->cache);
     g_ptr_array_unref(setup->caches);
     g_strfreev(setup->defaults);
+    g_strfreev(setup->sources);
+    g_strfreev(setup->git_urls);
     g_free(setup->sandbox_flag);
     g_ptr_array_unref(setup->sandboxes);
     g_ptr_array_unref(setup->folders);

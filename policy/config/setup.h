@@ -19,6 +19,8 @@ typedef struct {
     GPtrArray *sandboxes;  /* of OwnSandbox */
     GPtrArray *folders;    /* those that a launch makes if they are missing */
     GPtrArray *notes;      /* for the user: what does not apply as usual, and why. setup_scan() may add more */
+    GStrv sources;         /* NAME=COMMAND, of the secrets that a command of the user's prints */
+    GStrv git_urls;        /* set by setup_scan(): where git's credential helper may have a login; NULL without one */
     bool has_secrets;      /* set by setup_scan() */
 } Setup;
 

@@ -35,6 +35,7 @@ GitIncludes *git_includes_new(void) {
     includes->files = g_ptr_array_new_with_free_func(named_path_free);
     includes->hooks = g_ptr_array_new_with_free_func(named_path_free);
     includes->data = g_ptr_array_new_with_free_func(named_path_free);
+    includes->urls = g_ptr_array_new_with_free_func(g_free);
     return includes;
 }
 
@@ -42,6 +43,7 @@ void git_includes_free(GitIncludes *includes) {
     g_ptr_array_unref(includes->files);
     g_ptr_array_unref(includes->hooks);
     g_ptr_array_unref(includes->data);
+    g_ptr_array_unref(includes->urls);
     g_free(includes->problem);
     g_free(includes);
 }
@@ -146,6 +148,24 @@ static void read_setting(GitIncludes *includes, const char *file, const GitSetti
     include_file(includes, included, origin);
 }
 
+static void read_server_setting(GitIncludes *includes, const GitSetting *setting) {
+    const char *key = setting->key;
+    if (!setting->value || !setting->value[0])
+        return;
+
+    bool is_credential = g_str_has_prefix(key, "credential.");
+    if (is_credential && g_str_has_suffix(key, ".helper"))
+        includes->has_credential_helper = true;
+
+    const char *subsection = strchrnul(key, '.') + 1;
+    const char *end = strrchr(key, '.');
+    if (end && end > subsection && (is_credential || g_str_has_prefix(key, "url.")))
+        g_ptr_array_add(includes->urls, g_strndup(subsection, end - subsection));
+
+    if (fnmatch("remote.*.url", key, 0) == 0 || fnmatch("remote.*.pushurl", key, 0) == 0)
+        g_ptr_array_add(includes->urls, g_strdup(setting->value));
+}
+
 /* A file that is missing names nothing. One that is there and cannot be read may name anything. */
 static void note_read_error(GitIncludes *includes, const char *file, int error) {
     if (error == ENOENT || error == ENOTDIR)
@@ -174,8 +194,10 @@ void git_includes_read(GitIncludes *includes, const char *file) {
     if (config->bad_line)
         note_problem(includes, "%s:%u is not understood", file, config->bad_line);
 
-    for (guint i = 0; i < config->settings->len; i++)
+    for (guint i = 0; i < config->settings->len; i++) {
         read_setting(includes, file, config->settings->pdata[i]);
+        read_server_setting(includes, config->settings->pdata[i]);
+    }
 }
 
 /* The git profile knows these files only in their usual place. */

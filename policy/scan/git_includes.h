@@ -1,4 +1,5 @@
-/* Reads git's configuration files, with all that they include, for the other paths that git would use. */
+/* Reads git's configuration files, with all that they include, for the other paths and the servers that git would use.
+ */
 #pragma once
 
 #include "base/base.h"
@@ -12,7 +13,9 @@ typedef struct {
     GPtrArray *files; /* of GitNamedPath: the configuration files that are included, whether or not they exist */
     GPtrArray *hooks; /* of GitNamedPath: the hooks folders. One that is relative starts at a working tree */
     GPtrArray *data;  /* of GitNamedPath: files that git only reads, such as a list of names to ignore */
-    char *problem;    /* why the lists may lack something, or NULL */
+    GPtrArray *urls;  /* of the servers that are named: by a remote, a rewriting of URLs, or a credential's setting */
+    bool has_credential_helper;
+    char *problem; /* why the lists may lack something, or NULL */
 } GitIncludes;
 
 GitIncludes *git_includes_new(void);

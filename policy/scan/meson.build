@@ -1,5 +1,6 @@
 scan_sources = files(
   'git_includes.c',
+  'git_logins.c',
   'git_owner.c',
   'git_repository.c',
   'git_scan.c',
