@@ -81,6 +81,7 @@ broker_sources = files(
   'report/notices.c',
   'report/summary.c',
   'report/uses.c',
+  'report/withheld.c',
   'trap/browser.c',
   'trap/continuing.c',
   'trap/dispatch.c',
@@ -88,6 +89,7 @@ broker_sources = files(
   'trap/processes.c',
   'trap/unavailable.c',
   'trap/workers.c',
+  'vault/masking.c',
 )
 broker_needs = [secrets, undo, wording]
 broker = declare_dependency(

@@ -25,10 +25,28 @@ def test_secrets_are_withheld_and_named(world):
     assert names(inside["ASKFIRST_WITHHELD"]) == set(SECRETS)
 
 
+def test_stand_ins_keep_their_shape_and_last(world):
+    given = {"GH_TOKEN": "ghp_" + "Hush1" * 7, "HTTPS_PROXY": "http://me:hush%402@proxy.example:3128",
+             "OPTIONS": "-v --db=postgres://me:hush@db/app", "SERVICE_CREDENTIALS": str(world.key), "NO_TOKEN": ""}
+    first, second = (dict(line.split("=", 1) for line in world.run("env", env=given).out.splitlines()) for _ in "12")
+    assert re.fullmatch(r"ghp_[A-Za-z0-9]{35}", first["GH_TOKEN"])
+    assert re.fullmatch(r"http://me:[\w%]{8}@proxy.example:3128", first["HTTPS_PROXY"])
+    assert "hush" not in str(first).lower()
+    assert set(given) - set(first) == {"OPTIONS", "SERVICE_CREDENTIALS"}
+    assert first["GH_TOKEN"] == second["GH_TOKEN"] != world.sh("printf $GH_TOKEN", env=given, agent="other")
+
+
+def test_run_names_them_once_and_when_they_change(world):
+    assert names(world.run("true", env=SECRETS).err) >= set(SECRETS)
+    assert world.run("true", env=SECRETS).err == ""
+    assert "NEW_TOKEN" in world.run("true", env=SECRETS | {"NEW_TOKEN": "hush-4"}).err
+
+
 def test_flag_and_profile_pass_them_on(world):
     put(world.config / "tester.ini", "[allow]\nenv = AWS_*\n")
     inside = environment(world, flags=["--env", "GITHUB_TOKEN"])
-    assert set(SECRETS) - set(inside) == names(inside["ASKFIRST_WITHHELD"]) == {"DATABASE_URL"}
+    changed = {name for name in SECRETS if inside[name] != SECRETS[name]}
+    assert changed == names(inside["ASKFIRST_WITHHELD"]) == {"DATABASE_URL"}
     assert inside["AWS_SECRET_ACCESS_KEY"] == "hush-2"
 
 

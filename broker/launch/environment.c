@@ -2,6 +2,7 @@
 
 #include "base/places.h"
 #include "broker/launch/command.h"
+#include "broker/vault/masking.h"
 #include "policy/config/cache.h"
 #include "policy/rules/secrets.h"
 
@@ -28,7 +29,7 @@ static bool is_useless_in_run(const char *name) {
 }
 
 static bool is_withheld(const Setup *setup, const char *name, const char *value) {
-    return secrets_in_variable(name, value) && !setup_keeps_variable(setup, name);
+    return value[0] && secrets_in_variable(name, value) && !setup_keeps_variable(setup, name);
 }
 
 static bool git_setting_is_withheld(const Setup *setup, const char *key_name, const char *value_name) {
@@ -76,7 +77,21 @@ static void pass_git_settings(const Setup *setup, GStrv *passed, GStrvBuilder *w
     g_hash_table_add(settled, g_strdup(GIT_COUNT));
 }
 
-static Environment without_secrets(const Setup *setup) {
+/* A tool that is pointed at a key file that is not there would not go on to its other logins. */
+static bool gets_stand_in(const char *value) {
+    return value[0] != '/' || access(value, F_OK) < 0;
+}
+
+static void pass_stand_in(Vault *vault, GStrvBuilder *passed, const char *name, const char *value) {
+    g_autofree char *masked = masking_variable(vault, name, value);
+    if (!masked)
+        return;
+
+    g_autofree char *variable = g_strjoin("=", name, masked, NULL);
+    g_strv_builder_add(passed, variable);
+}
+
+static Environment without_secrets(const Setup *setup, Vault *vault) {
     g_autoptr(GStrvBuilder) passed = g_strv_builder_new();
     g_autoptr(GStrvBuilder) withheld = g_strv_builder_new();
     g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -89,10 +104,15 @@ static Environment without_secrets(const Setup *setup) {
         if (g_hash_table_contains(settled, name) || is_useless_in_run(name))
             continue;
 
-        if (is_withheld(setup, name, *equals ? equals + 1 : ""))
-            g_strv_builder_add(withheld, name);
-        else
+        const char *value = *equals ? equals + 1 : "";
+        if (!is_withheld(setup, name, value)) {
             g_strv_builder_add(passed, *variable);
+            continue;
+        }
+
+        g_strv_builder_add(withheld, name);
+        if (gets_stand_in(value))
+            pass_stand_in(vault, passed, name, value);
     }
     g_strv_builder_addv(passed, (const char **)git_settings);
 
@@ -172,8 +192,8 @@ static void add_browser(GStrv *variables) {
     set(variables, "BROWSER", opener);
 }
 
-Environment environment_for_run(const Setup *setup, const char *run_id, const char *temporary) {
-    Environment environment = without_secrets(setup);
+Environment environment_for_run(const Setup *setup, Vault *vault, const char *run_id, const char *temporary) {
+    Environment environment = without_secrets(setup, vault);
     GStrv *variables = &environment.variables;
     add_defaults(variables, setup);
     add_shim(variables);

@@ -15,6 +15,7 @@
 #include "broker/launch/secrets.h"
 #include "broker/launch/services.h"
 #include "broker/report/summary.h"
+#include "broker/report/withheld.h"
 #include "broker/trap/workers.h"
 #include "policy/config/identity.h"
 #include "policy/config/protected.h"
@@ -109,7 +110,7 @@ static bool prepare(Run *run, GError **error) {
     if (!make_temporary(run, error))
         return false;
     run->vault = vault_new(run->setup->agent, run->setup->project);
-    run->environment = environment_for_run(run->setup, run->id, run->temporary);
+    run->environment = environment_for_run(run->setup, run->vault, run->id, run->temporary);
     run->command = command_for_run(run->setup, run->options->argv, run->program, &run->environment.variables);
 
     if (!streams_prepare(run->options, &run->streams, error))
@@ -251,6 +252,7 @@ static bool confine(Run *run, GError **error) {
         return false;
 
     prepare_secrets(run, policy);
+    withheld_say_if_new(run->setup, run->environment.withheld);
     return true;
 }
 
@@ -280,7 +282,7 @@ static bool start(Run *run, GError **error) {
 }
 
 /* Completes the run's records, and says what the user should know of it. */
-static void finish(Run *run) {
+static void finish(Run *run, int status) {
     const Files *files = &run->services.files;
     if (git_links_are_pending(files->git_links)) {
         g_autoptr(Policy) policy = grant_cache_policy(run->grants, &(guint){0});
@@ -293,8 +295,8 @@ static void finish(Run *run) {
 
     g_autoptr(GPtrArray) denials = denials_finish(run->services.asker.denials);
     summary_print_denials(denials, run->setup, &run->subject, run->grants);
-    if (denials->len > 0 && run->environment.withheld[0])
-        words_say("these variables were withheld; pass one on with --env NAME: %s", run->environment.withheld);
+    if (denials->len > 0 || (status != 0 && isatty(STDERR_FILENO)))
+        withheld_say(run->environment.withheld);
 }
 
 static bool is_cut_short(const void *job) {
@@ -306,7 +308,7 @@ G_NORETURN static void supervise(Run *run) {
     draft_review_finish(run->services.files.review, is_cut_short, run->job);
     job_release_terminal(run->job);
     ipc_remove_all(run->services.ipc);
-    finish(run);
+    finish(run, status);
 
     int cause = launch_exec_error(&run->child);
     if (cause)

@@ -118,13 +118,13 @@ static bool is_plain_setting(const char *name, const char *value) {
     return false;
 }
 
-static bool value_is_secret(const char *name, const char *value) {
+bool secrets_by_name(const char *name, const char *value) {
     return name_is_secret(name) && !is_plain_setting(name, value);
 }
 
 bool secrets_in_variable(const char *name, const char *value) {
     g_autofree char *password = url_password(value);
-    return password || value_is_secret(name, value);
+    return password || secrets_by_name(name, value);
 }
 
 /* Registries and forges take a token in place of a URL's user, with no password. */
@@ -201,7 +201,7 @@ GStrv secrets_collect_values(char *const *environment, PathExistsFunc exists) {
         g_autofree char *password = url_password(value);
         if (password)
             add_value(values, password, exists);
-        if (value_is_secret(name, value))
+        if (secrets_by_name(name, value))
             add_value(values, value, exists);
     }
 

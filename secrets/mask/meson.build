@@ -1,1 +1,16 @@
-secrets_sources += files()
+secrets_sources += files(
+  'dotenv.c',
+  'dotenv_value.c',
+  'entries.c',
+  'form.c',
+  'git_credentials.c',
+  'harmless.c',
+  'hosts.c',
+  'names.c',
+  'netrc.c',
+  'settings.c',
+  'span.c',
+  'unmask.c',
+  'url.c',
+  'view.c',
+)

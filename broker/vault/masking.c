@@ -1,0 +1,40 @@
+#include "broker/vault/masking.h"
+
+#include "secrets/mask/names.h"
+
+#define TAG_SHAPE "000000"
+
+typedef struct {
+    Vault *vault;
+    Namer namer;
+} Masking;
+
+static char *stand_in_for(const Span *span, void *data) {
+    Masking *masking = data;
+
+    /* A line's tag goes by its text, so that it stays when the lines above it change. */
+    if (span->type != SPAN_SECRET)
+        return vault_stand_in(masking->vault, span->value, masking->namer.source, TAG_SHAPE);
+
+    g_autoptr(SecretName) name = namer_next(&masking->namer, span);
+    if (!span->is_whole)
+        return vault_stand_in(masking->vault, name->name, name->source, span->value);
+
+    const char *hosts[] = {name->host, NULL};
+    const Secret *secret = vault_add(masking->vault, name->name, name->source, span->value, name->host ? hosts : NULL);
+    return g_strdup(secret->stand_in);
+}
+
+View *masking_file(Vault *vault, SecretForm form, const char *path, GBytes *content, const char *companion) {
+    Masking masking = {vault, {.form = form, .source = path}};
+    View *view = view_new(form, content, companion, stand_in_for, &masking);
+    namer_clear(&masking.namer);
+    return view;
+}
+
+char *masking_variable(Vault *vault, const char *name, const char *value) {
+    Masking masking = {vault, {.form = FORM_DOTENV, .source = "the environment"}};
+    char *masked = view_of_variable(name, value, stand_in_for, &masking);
+    namer_clear(&masking.namer);
+    return masked;
+}
