@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "policy/config/unit.h"
+#include "policy/rules/temp_names.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { LONGEST_TRAIL = 2 * 40 };
@@ -31,10 +32,10 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     if (trail->len < LONGEST_TRAIL)
         g_assert_cmpstr(again, ==, path);
 
-    g_autofree char *owner = path_sibling_owner(path);
-    if (owner) {
-        assert_canonical(owner);
-        g_assert_cmpint(strrchr(owner, '/') - owner, ==, strrchr(path, '/') - path);
+    g_auto(GStrv) owners = temp_name_owners(path);
+    for (char **owner = owners; owner && *owner; owner++) {
+        assert_canonical(*owner);
+        g_assert_cmpint(strrchr(*owner, '/') - *owner, ==, strrchr(path, '/') - path);
     }
 
     /* A prompt asks for something that covers the path, and never for home. */
@@ -44,7 +45,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         return 0;
 
     g_autofree char *unit = unit_for_path(&subject, shipped_policy(), path, NULL);
-    g_assert_true(path_within(path, unit) || g_strcmp0(unit, owner) == 0);
+    g_assert_true(path_within(path, unit) || (owners && g_strv_contains((const char *const *)owners, unit)));
     g_assert_false(judge_is_too_broad(&subject, shipped_policy(), unit));
     return 0;
 }
