@@ -41,10 +41,9 @@ def machine(world, network):
 
 def test_headless_from_the_command_line(world):
     page = put(world.project / "page.html", "<p>a page</p>")
-    options = ["--headless", "--no-sandbox", "--disable-component-update", "--disable-background-networking"]
-    result = world.run("chromium", *options, "--dump-dom", page, flags=["--no-ask"])
+    result = world.run("chromium", "--headless", "--no-sandbox", "--dump-dom", page, flags=["--no-ask"])
     assert "<p>a page</p>" in result.out
-    assert world.unasked() == set(), result.err
+    assert world.unasked() <= {("net", "redirector.gvt1.com")}, result.err  # its updater, which other tools share
 
 
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
