@@ -15,6 +15,7 @@ BuildRequires:  glibc-static
 BuildRequires:  meson >= 1.0
 BuildRequires:  pkgconfig(gio-unix-2.0) >= 2.74
 BuildRequires:  pkgconfig(gtk4) >= 4.8
+BuildRequires:  pkgconfig(gnutls) >= 3.7
 BuildRequires:  pkgconfig(jansson)
 BuildRequires:  pkgconfig(libadwaita-1) >= 1.2
 BuildRequires:  pkgconfig(libnotify)
