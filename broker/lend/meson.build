@@ -1,1 +1,11 @@
-lend_sources = files()
+lend_sources = files(
+  'attendant.c',
+  'dial.c',
+  'foresight.c',
+  'lender_process.c',
+  'lending.c',
+  'roots.c',
+  'trust.c',
+)
+
+install_subdir('trust', install_dir: helper_dir)

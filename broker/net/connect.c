@@ -1,15 +1,5 @@
 /* connect. */
-#include "broker/net/route.h"
-
-typedef struct {
-    int fd;
-    const Endpoint *endpoint;
-} Attempt;
-
-static long try_connect(void *data) {
-    const Attempt *attempt = data;
-    return negative_errno(connect(attempt->fd, &attempt->endpoint->any, attempt->endpoint->length));
-}
+#include "broker/net/divert.h"
 
 static bool another_address_may_work(long r) {
     return r == -ECONNREFUSED || r == -ENETUNREACH || r == -EHOSTUNREACH || r == -EADDRNOTAVAIL || r == -ETIMEDOUT;
@@ -31,8 +21,12 @@ Result handle_connect(const Network *network, Call *call) {
     if (!result_succeeded(found))
         return found;
 
+    Result diverted;
+    if (divert_to_lender(network, call, &socket, &asked, &route, &diverted))
+        return diverted;
+
     for (size_t i = 0; i < route.count; i++) {
-        r = socket_perform(call, socket.fd, try_connect, &(Attempt){socket.fd, &route.endpoints[i]});
+        r = socket_connect(call, socket.fd, &route.endpoints[i]);
         if (!another_address_may_work(r))
             break;
     }

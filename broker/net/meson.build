@@ -2,6 +2,7 @@ net_sources = files(
   'aliases.c',
   'bind.c',
   'connect.c',
+  'divert.c',
   'dns.c',
   'endpoint.c',
   'listening.c',

@@ -3,6 +3,7 @@
 
 #include "broker/fs/files.h"
 #include "broker/judge/asking.h"
+#include "broker/lend/lending.h"
 #include "broker/net/names.h"
 #include "broker/net/nameserver.h"
 #include "broker/net/own_files.h"
@@ -17,6 +18,7 @@ typedef struct {
     Nameserver *nameserver;
     OwnSockets *own_sockets;
     OwnFiles *own_files;
+    Lending *lending; /* NULL in a run that has nothing to lend */
 } Network;
 
 Network network_make(const Files *files, const Asker *asker, bool asks_at_lookup);

@@ -107,15 +107,8 @@ static bool may_reach_name(const Routing *routing, const char *name, guint16 por
     return access_inquire(routing->network->access, routing->call, &inquiry);
 }
 
-static bool is_ipv6_only(const Socket *socket) {
-    int only = 0;
-    socklen_t size = sizeof only;
-    getsockopt(socket->fd, IPPROTO_IPV6, IPV6_V6ONLY, &only, &size);
-    return only;
-}
-
 static bool make_reachable_endpoint(const Socket *socket, const Address *address, guint16 port, Endpoint *endpoint) {
-    if (socket->domain == AF_INET6 && IN6_IS_ADDR_V4MAPPED(address) && is_ipv6_only(socket))
+    if (socket->domain == AF_INET6 && IN6_IS_ADDR_V4MAPPED(address) && socket_is_ipv6_only(socket))
         return false;
     return endpoint_make(socket->domain, address, port, endpoint);
 }
@@ -296,4 +289,28 @@ Result route_find(const Network *network, Call *call, const Socket *socket, cons
     if (!result_succeeded(found) || socket->type != SOCK_DGRAM)
         return found;
     return admit_replies(&routing, route);
+}
+
+/* The name that the run has looked up and got this address or placeholder for, or NULL. */
+static const char *looked_up_name(Names *names, const Address *address) {
+    const char *name = names_of_placeholder(names, address);
+    if (name)
+        return name;
+
+    Aliases aliases = names_of_address(names, address);
+    return aliases.count > 0 && !aliases.is_static[0] ? aliases.name[0] : NULL;
+}
+
+void route_find_others(const Network *network, Call *call, const Address *address, guint16 port, Route *route) {
+    const char *name = looked_up_name(network->names, address);
+    if (!name)
+        return;
+
+    Socket ipv4 = {.fd = -1, .domain = AF_INET, .type = SOCK_STREAM};
+    Routing routing = {.network = network, .call = call, .socket = &ipv4};
+    if (!result_succeeded(route_to_name(&routing, name, port, route)))
+        route->count = 0;
+
+    refusal_clear(&call->pass.refusal);
+    call->pass.refusal = (Refusal){0};
 }

@@ -24,3 +24,6 @@ typedef enum { ROUTE_CONNECT, ROUTE_SEND } RouteUse;
 
 Result route_find(const Network *network, Call *call, const Socket *socket, const Endpoint *asked, RouteUse use,
                   Route *route);
+
+/* For a TCP connection that has been allowed: the allowed IPv4 addresses of the same name, if any. It never asks. */
+void route_find_others(const Network *network, Call *call, const Address *address, guint16 port, Route *route);

@@ -29,6 +29,13 @@ bool socket_is_internet(const Socket *socket) {
     return socket->domain == AF_INET || socket->domain == AF_INET6;
 }
 
+bool socket_is_ipv6_only(const Socket *socket) {
+    int only = 0;
+    socklen_t size = sizeof only;
+    getsockopt(socket->fd, IPPROTO_IPV6, IPV6_V6ONLY, &only, &size);
+    return only;
+}
+
 bool socket_has_option(const Socket *socket, int option) {
     int value = 0;
     read_option(socket->fd, option, &value);
@@ -69,4 +76,18 @@ long socket_perform(const Call *call, int fd, long (*operation)(void *data), voi
     if (!socket_blocks(fd))
         return operation(data);
     return hold_blocking(call, operation, data);
+}
+
+typedef struct {
+    int fd;
+    const Endpoint *endpoint;
+} Attempt;
+
+static long try_connect(void *data) {
+    const Attempt *attempt = data;
+    return negative_errno(connect(attempt->fd, &attempt->endpoint->any, attempt->endpoint->length));
+}
+
+long socket_connect(const Call *call, int fd, const Endpoint *endpoint) {
+    return socket_perform(call, fd, try_connect, &(Attempt){fd, endpoint});
 }

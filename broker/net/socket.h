@@ -19,6 +19,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Socket, socket_clear)
 
 int socket_take(Call *call, int fd, Socket *socket);
 bool socket_is_internet(const Socket *socket);
+bool socket_is_ipv6_only(const Socket *socket);
 
 /* Whether a flag of the level SOL_SOCKET is set. */
 bool socket_has_option(const Socket *socket, int option);
@@ -39,3 +40,6 @@ bool socket_blocks(int fd);
 
 /* Makes a system call on the socket, as a held call if the socket blocks. */
 long socket_perform(const Call *call, int fd, long (*operation)(void *data), void *data);
+
+/* The same for connect. */
+long socket_connect(const Call *call, int fd, const Endpoint *endpoint);

@@ -1,12 +1,14 @@
 """A network, an /etc and a /run of the test's own, with no way out to the machine's."""
 import contextlib
 import copy
+import functools
 import os
 import shutil
 import socket
 import ssl
 
 from .servers import Resolver, Server, Web
+from .tls import Authority, Https, Proxy
 from .world import put
 
 HOST = "files.example.com"
@@ -80,6 +82,7 @@ class Network:
 
     def __init__(self, world):
         self._cleanup = contextlib.ExitStack()
+        self._world = world
         self._index = 0  # among the keeper's networks
         top = world.root / "machine"
         self.etc, self.run, self.site = top / "etc", top / "run", top / "site"
@@ -168,6 +171,28 @@ class Network:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
         return self._keep(Web(self.bound(address), self.site, context))
+
+    @functools.cached_property
+    def authority(self):
+        """A certificate authority. From its first use on, the world's user trusts it through SSL_CERT_FILE."""
+        authority = Authority(self.etc / "authority")
+        self._world.env["SSL_CERT_FILE"] = "/etc/authority/authority.pem"
+        return authority
+
+    def serve_https(self, handler=None, names=(HOST, OTHER_HOST), address=(V4, 443), authority=None):
+        """An Https server with a certificate for `names`. Those that the zone lacks lead to it from now on."""
+        for name in names:
+            self.zone.setdefault(name, [address[0]])
+        return self._keep(Https(self.bound(address), (authority or self.authority).context(*names), handler))
+
+    def serve_proxy(self, address, login=None):
+        def dial(target):
+            host, port = target.rsplit(":", 1)
+            made = self.new_socket()
+            made.connect((self.zone[host][0], int(port)))
+            return made
+
+        return self._keep(Proxy(self.bound(address), dial, login))
 
     def bind_mount(self, source, target):
         """Shows the file `source` at the new name `target` as well."""

@@ -1,0 +1,72 @@
+#include "broker/lend/roots.h"
+
+#include "base/tree.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define BEGIN "-----BEGIN CERTIFICATE-----"
+#define END "-----END CERTIFICATE-----"
+#define BASE64_AND_SPACE G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/= \t\r\n"
+
+enum { MAX_FILE_SIZE = 16 << 20 };
+
+/* Debian and Arch, Fedora, openSUSE, and Alpine. */
+static const char *const system_bundles[] = {
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+};
+
+void roots_add_file(GString *roots, const char *path) {
+    g_autoptr(GBytes) bytes = path ? tree_read_file(AT_FDCWD, path, 0, MAX_FILE_SIZE) : NULL;
+    if (!bytes || g_bytes_get_size(bytes) == 0)
+        return;
+
+    g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    for (const char *start = strstr(text, BEGIN); start; start = strstr(start + 1, BEGIN)) {
+        const char *end = start + strlen(BEGIN);
+        end += strspn(end, BASE64_AND_SPACE);
+        if (strncmp(end, END, strlen(END)) != 0)
+            continue;
+
+        g_string_append_len(roots, start, end - start);
+        g_string_append(roots, END "\n\n");
+    }
+}
+
+/* OpenSSL finds a certificate there by a hash of its name. The system's own folder is in its bundle already. */
+static void add_hashed_folder(GString *roots, const char *path) {
+    g_autoptr(GDir) folder = g_str_has_prefix(path, "/etc/ssl/certs") ? NULL : g_dir_open(path, 0, NULL);
+    if (!folder)
+        return;
+
+    for (const char *name = g_dir_read_name(folder); name; name = g_dir_read_name(folder)) {
+        g_autofree char *file = g_build_filename(path, name, NULL);
+        if (g_pattern_match_simple("????????.?", name))
+            roots_add_file(roots, file);
+    }
+}
+
+void roots_add_users(GString *roots, const char *const *variables) {
+    /* Several variables usually name one file. */
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(seen, (char *)system_bundles[0]);
+    for (const char *const *variable = variables; *variable; variable++) {
+        const char *path = g_getenv(*variable);
+        if (path && g_hash_table_add(seen, (char *)path))
+            roots_add_file(roots, path);
+    }
+
+    const char *list = g_getenv("SSL_CERT_DIR");
+    g_auto(GStrv) folders = g_strsplit(list ? list : "", ":", -1);
+    for (char **folder = folders; *folder; folder++)
+        add_hashed_folder(roots, *folder);
+}
+
+void roots_add_systems(GString *roots) {
+    size_t length = roots->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(system_bundles) && roots->len == length; i++)
+        roots_add_file(roots, system_bundles[i]);
+}

@@ -1,0 +1,12 @@
+/* The certificate authorities that the user trusts, as PEM text with an empty line after each certificate. */
+#pragma once
+
+#include "base/base.h"
+
+/* Adds the certificates in a file, and nothing else of it, since it may hold a key too. `path` may be NULL. */
+void roots_add_file(GString *roots, const char *path);
+
+/* Those that the user's environment and git's settings name. */
+void roots_add_users(GString *roots, const char *const *variables);
+
+void roots_add_systems(GString *roots);
