@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define RESOLVER_FILE "resolv.conf"
+#define TRUST_FOLDER "/askfirst/trust/"
 #define TERMINAL_FOLDER "/dev/pts/"
 
 typedef struct {
@@ -151,6 +152,14 @@ static bool may_be_resolver_file(const Open *open, long fd) {
     return S_ISREG(st.st_mode);
 }
 
+/* Whether it may have opened one of the files that the broker fills with the authorities of the run's lender. */
+static bool may_be_trust_file(const Open *open) {
+    if ((open->flags & (O_ACCMODE | O_CREAT | O_PATH)) != O_RDONLY)
+        return false;
+    return ends_with(open->path, TRUST_FOLDER "bundle.pem") || ends_with(open->path, TRUST_FOLDER "extra.pem") ||
+           ends_with(open->path, TRUST_FOLDER "wgetrc");
+}
+
 /* Whether the kernel may have followed /proc/self/exe to an image. The broker follows it to the program. */
 static bool may_be_image(const Open *open, long fd) {
     if ((open->flags & O_PATH) || !ends_with(open->path, "/exe"))
@@ -188,7 +197,7 @@ static long open_in_kernel_or_broker(const Open *open) {
         return open_in_broker(open);
     }
 
-    if (result >= 0 && (may_be_resolver_file(open, result) || may_be_image(open, result))) {
+    if (result >= 0 && (may_be_resolver_file(open, result) || may_be_trust_file(open) || may_be_image(open, result))) {
         close_uncancellable(result);
         return open_in_broker(open);
     }

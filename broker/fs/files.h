@@ -6,6 +6,7 @@
 
 typedef struct DraftReview DraftReview;
 typedef struct GitLinks GitLinks;
+typedef struct Lending Lending;
 
 typedef struct {
     const Access *access;
@@ -15,6 +16,7 @@ typedef struct {
     Recorder *recorder;
     GitLinks *git_links;
     DraftReview *review;
+    Lending *lending;        /* NULL in a run that has nothing to lend */
     bool opens_regular;      /* see kernel_opens_regular() */
     struct stat resolv_conf; /* as it was at launch; all zeros if there was none */
 } Files;

@@ -8,6 +8,7 @@
 #include "broker/fs/resolv_conf.h"
 #include "broker/fs/saving.h"
 #include "broker/fs/store_links.h"
+#include "broker/lend/lending.h"
 #include "broker/report/notices.h"
 #include "policy/config/device.h"
 #include "shim/mark.h"
@@ -92,6 +93,9 @@ static Result open_judged(const Open *open, const Judged *object) {
     bool writes = open_flags_write(open->flags);
     if (!writes && resolv_conf_is(target, &open->files->resolv_conf))
         return call_return_fd(open->call, resolv_conf_open_substitute(), open->flags);
+    if (!writes && lending_serves_file(open->files->lending, target->path))
+        return call_return_fd(open->call, lending_open_file(open->files->lending, open->call, target->path),
+                              open->flags);
     if (kernel_can_open(open, target))
         return result_continue();
     if (object->outcome.reason == REASON_DRAFT)

@@ -36,6 +36,7 @@ GitIncludes *git_includes_new(void) {
     includes->hooks = g_ptr_array_new_with_free_func(named_path_free);
     includes->data = g_ptr_array_new_with_free_func(named_path_free);
     includes->urls = g_ptr_array_new_with_free_func(g_free);
+    includes->authorities = g_ptr_array_new_with_free_func(named_path_free);
     return includes;
 }
 
@@ -44,6 +45,7 @@ void git_includes_free(GitIncludes *includes) {
     g_ptr_array_unref(includes->hooks);
     g_ptr_array_unref(includes->data);
     g_ptr_array_unref(includes->urls);
+    g_ptr_array_unref(includes->authorities);
     g_free(includes->problem);
     g_free(includes);
 }
@@ -166,6 +168,15 @@ static void read_server_setting(GitIncludes *includes, const GitSetting *setting
         g_ptr_array_add(includes->urls, g_strdup(setting->value));
 }
 
+static void read_authority_setting(GitIncludes *includes, const char *file, const GitSetting *setting) {
+    if (!setting->value || !g_str_has_prefix(setting->key, "http.") || !g_str_has_suffix(setting->key, ".sslcainfo"))
+        return;
+
+    g_autofree char *path = expand_value(setting->value);
+    if (path && g_path_is_absolute(path))
+        add_named_path(includes->authorities, path, file);
+}
+
 /* A file that is missing names nothing. One that is there and cannot be read may name anything. */
 static void note_read_error(GitIncludes *includes, const char *file, int error) {
     if (error == ENOENT || error == ENOTDIR)
@@ -197,6 +208,7 @@ void git_includes_read(GitIncludes *includes, const char *file) {
     for (guint i = 0; i < config->settings->len; i++) {
         read_setting(includes, file, config->settings->pdata[i]);
         read_server_setting(includes, config->settings->pdata[i]);
+        read_authority_setting(includes, file, config->settings->pdata[i]);
     }
 }
 

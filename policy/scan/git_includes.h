@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *hooks; /* of GitNamedPath: the hooks folders. One that is relative starts at a working tree */
     GPtrArray *data;  /* of GitNamedPath: files that git only reads, such as a list of names to ignore */
     GPtrArray *urls;  /* of the servers that are named: by a remote, a rewriting of URLs, or a credential's setting */
+    GPtrArray *authorities; /* of GitNamedPath: the files of certificates that http.sslCAInfo names */
     bool has_credential_helper;
     char *problem; /* why the lists may lack something, or NULL */
 } GitIncludes;

@@ -14,7 +14,7 @@ unit_tests = []
 foreach file : found
   name = file.substring(5, -2)
   program = executable('test-' + name, file, sources.get(name, []),
-    link_with: fixture, dependencies: [terminal, daemon, broker, resolv], build_by_default: false)
+    link_with: fixture, dependencies: [terminal, daemon, broker, lender, resolv], build_by_default: false)
   # Run a program by hand, without --seed, to try other random cases.
   test(name, program, args: ['--tap', '--seed', 'R02S0123456789abcdef0123456789abcdef'], protocol: 'tap', timeout: 120)
   unit_tests += program
