@@ -1,6 +1,7 @@
 #include "broker/lend/roots.h"
 
 #include "base/tree.h"
+#include "policy/scan/git_includes.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -49,6 +50,15 @@ static void add_hashed_folder(GString *roots, const char *path) {
     }
 }
 
+static void add_gits(GString *roots) {
+    g_autoptr(GitIncludes) global = git_includes_new();
+    git_includes_read_global(global);
+    for (guint i = 0; i < global->authorities->len; i++) {
+        const GitNamedPath *file = global->authorities->pdata[i];
+        roots_add_file(roots, file->path);
+    }
+}
+
 void roots_add_users(GString *roots, const char *const *variables) {
     /* Several variables usually name one file. */
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -63,6 +73,8 @@ void roots_add_users(GString *roots, const char *const *variables) {
     g_auto(GStrv) folders = g_strsplit(list ? list : "", ":", -1);
     for (char **folder = folders; *folder; folder++)
         add_hashed_folder(roots, *folder);
+
+    add_gits(roots);
 }
 
 void roots_add_systems(GString *roots) {
