@@ -62,6 +62,7 @@ broker_sources = files(
   'judge/inquiry.c',
   'judge/protected_inodes.c',
   'judge/scratch_names.c',
+  'judge/ssh_files.c',
   'judge/terminals.c',
   'kernel/floor.c',
   'kernel/kernel.c',

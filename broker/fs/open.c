@@ -124,6 +124,14 @@ static int permissions_needed(int flags) {
     return mode;
 }
 
+static Result open_refused(const Open *open, const Target *target) {
+    if (open->call->pass.refusal.outcome.reason != REASON_PUBLIC_HALF)
+        return refuse_unless_doomed(target, permissions_needed(open->flags));
+
+    int fd = ssh_files_open_public_half(open->files->access->sources.ssh_files, target->path);
+    return call_return_fd(open->call, fd, open->flags);
+}
+
 static Result open_existing(const Open *open, Target *target) {
     mode_t type = target->st.st_mode;
     bool writes = open_flags_write(open->flags);
@@ -145,7 +153,7 @@ static Result open_existing(const Open *open, Target *target) {
     Judged object;
     FileUse use = use_of(open, writes ? ACTION_WRITE : ACTION_READ);
     if (!access_file(open->files->access, open->call, use, target, &object))
-        return refuse_unless_doomed(target, permissions_needed(open->flags));
+        return open_refused(open, target);
     return open_judged(open, &object);
 }
 

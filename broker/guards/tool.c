@@ -11,6 +11,14 @@
 
 enum { MAX_OUTPUT = 16 << 20, CHUNK = 16384, MAX_FDS = 2 };
 
+/* A user namespace that does not map root shows its files as another user's. */
+static bool is_roots(const struct stat *file) {
+    struct stat top;
+    if (file->st_uid == 0)
+        return true;
+    return file->st_uid != geteuid() && stat("/", &top) == 0 && file->st_uid == top.st_uid;
+}
+
 char *tool_find(const char *name) {
     const char *variable = g_getenv("PATH");
     g_autofree char *search_path = g_strconcat("/usr/bin:", variable, NULL);
@@ -22,7 +30,7 @@ char *tool_find(const char *name) {
         struct stat file;
         if (path[0] != '/' || lstat(path, &link) < 0 || stat(path, &file) < 0)
             continue;
-        if (link.st_uid == 0 && file.st_uid == 0)
+        if (is_roots(&link) && is_roots(&file))
             return g_steal_pointer(&path);
     }
     return NULL;

@@ -138,6 +138,9 @@ void file_inquiry_init(FileInquiry *file, const FactSources *sources, Call *call
     if (target->has_no_path || target->in_proc)
         return;
 
+    if (use->action == ACTION_READ)
+        facts->ssh_file = ssh_files_find(sources->ssh_files, call, target->path);
+
     mode_t present = target_type(target);
     if (S_ISCHR(present) || S_ISBLK(present)) {
         facts->is_users = target->st.st_uid == geteuid();

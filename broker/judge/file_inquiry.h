@@ -8,6 +8,7 @@
 #include "broker/judge/inquiry.h"
 #include "broker/judge/protected_inodes.h"
 #include "broker/judge/scratch_names.h"
+#include "broker/judge/ssh_files.h"
 #include "broker/judge/terminals.h"
 #include "broker/kernel/floor.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     ScratchNames *scratch_names;
     Drafts *drafts;
     OwnSecrets *own_secrets;
+    SshFiles *ssh_files;
 } FactSources;
 
 /* How a call would use a file. */

@@ -32,6 +32,7 @@ static bool is_routine(const Inquiry *inquiry, const Outcome *outcome) {
     case REASON_EDITOR_PROBE:
     case REASON_GIT_COPIES:
     case REASON_DISPENSABLE:
+    case REASON_PUBLIC_HALF:
         return true;
     case REASON_QUIET_RULE: /* libc tries the name services at every lookup. */
         return outcome->kind == KIND_SOCKET || inquiry->facts.may_only_sort;

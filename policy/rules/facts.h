@@ -35,6 +35,13 @@ typedef enum {
 /* Whether a secret's source names its hosts, as .npmrc does; and if so, whether the host at hand is one of them. */
 typedef enum { HOME_UNNAMED, HOME_HERE, HOME_ELSEWHERE } SecretHome;
 
+/* What a file is to ssh, once the run has used ssh. */
+typedef enum {
+    SSH_FILE_OTHER,
+    SSH_FILE_PUBLIC,      /* its configuration, known hosts, a public key or a certificate */
+    SSH_FILE_CLIENTS_KEY, /* a private key, which ssh or ssh-keygen is opening */
+} SshFile;
+
 enum { MAX_ALIASES = 8 };
 
 /* The host names that an address stands for. */
@@ -62,6 +69,7 @@ typedef struct {
     Protection protection;
     bool above_protected; /* its inode is that of an ancestor of something protected */
     bool holds_floor;     /* it is or holds a tree that the floor lets the run write, whose rule would move with it */
+    SshFile ssh_file;
     Content content;
     Secrecy secrecy;
 

@@ -88,6 +88,7 @@ typedef enum {
     REASON_DEFERRED_CONTENT, /* What the call writes has to be held back, and judged before it is put there. */
     REASON_DRAFT,            /* The same for a file that would run later: the call gets a draft in its place. */
     REASON_NO_SECRET,
+    REASON_SSH_SETTINGS, /* what ssh needs to read, other than private keys */
     REASON_OWN_SERVER,
     REASON_GOES_WITH_CREDENTIAL, /* a host at which the run may use a secret or a key */
     REASON_CLOSED_PORT,          /* a datagram to it reaches nobody */
@@ -105,6 +106,7 @@ typedef enum {
     REASON_ADDRESS_SORTING,
     REASON_GIT_COPIES, /* git copies an object that it cannot link */
     REASON_DISPENSABLE,
+    REASON_PUBLIC_HALF,  /* ssh gets that of a private key, and then has the agent sign */
     REASON_EDITOR_PROBE, /* Vim only tries whether it may create files */
 
     REASON_FACT_MISSING,

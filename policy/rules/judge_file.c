@@ -247,10 +247,19 @@ static Outcome except_carried(const Case *c, Outcome ask) {
     return ask;
 }
 
+/* An ask that the user wrote stands. */
+static Outcome except_ssh_settings(const Case *c, Outcome ask) {
+    if (c->action != ACTION_READ || c->facts->ssh_file != SSH_FILE_PUBLIC)
+        return ask;
+    if (ask.rule && !ask.rule->warns)
+        return ask;
+    return allow_instead(ask, REASON_SSH_SETTINGS);
+}
+
 static Outcome apply_exceptions(const Case *c, Outcome outcome) {
     static Outcome (*const exceptions[])(const Case *c, Outcome ask) = {
-        except_ancestor,  except_carried, except_container,     except_devices,
-        except_no_secret, except_git,     except_known_content, except_scratch,
+        except_ancestor, except_carried,       except_container, except_devices,      except_no_secret,
+        except_git,      except_known_content, except_scratch,   except_ssh_settings,
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(exceptions) && outcome.verdict == VERDICT_ASK; i++)
@@ -285,6 +294,9 @@ static bool makes_dispensable(const Case *c) {
 static Outcome spare_useless_prompt(const Case *c, Outcome ask) {
     if (has_nothing_to_ask_for(c, ask.rule))
         return deny_instead(ask, REASON_TOO_BROAD);
+
+    if (c->action == ACTION_READ && c->facts->ssh_file == SSH_FILE_CLIENTS_KEY)
+        return deny_instead(ask, REASON_PUBLIC_HALF);
 
     if (makes_dispensable(c))
         return deny_instead(ask, REASON_DISPENSABLE);
