@@ -78,7 +78,9 @@ static const char *name_to_start(const Exec *exec, const Program *program, const
     return program->type == PROGRAM_SCRIPT && spelling_leads_there ? spelled : file->path;
 }
 
-static Result execute(const Access *access, Call *call, const Exec *exec) {
+static Result execute(const Programs *programs, Call *call, const Exec *exec) {
+    const Access *access = programs->access;
+
     /* The kernel has the exact errno for an exec that fails, and its floor holds whatever the path has become. */
     char path[PATH_MAX];
     g_auto(Target) target = TARGET_INIT;
@@ -92,6 +94,8 @@ static Result execute(const Access *access, Call *call, const Exec *exec) {
     Judged file;
     if (!access_file(access, call, (FileUse){.action = ACTION_EXECUTE}, &target, &file))
         return result_refused();
+
+    keys_before_exec(programs->keys, target.path);
 
     /* A program that may be executed but not read can be started by the kernel alone. */
     AUTO_FD int fd = judged_open(call, &file, O_RDONLY);
@@ -124,11 +128,11 @@ static Result execute(const Access *access, Call *call, const Exec *exec) {
 Result handle_execve(const Programs *programs, Call *call) {
     const guint64 *args = call->args;
     caches_before_exec(programs->caches, call, args[0], args[1]);
-    return execute(programs->access, call, &(Exec){AT_FDCWD, args[0], args[1], args[2], 0});
+    return execute(programs, call, &(Exec){AT_FDCWD, args[0], args[1], args[2], 0});
 }
 
 Result handle_execveat(const Programs *programs, Call *call) {
     const guint64 *args = call->args;
     caches_before_exec(programs->caches, call, args[1], args[2]);
-    return execute(programs->access, call, &(Exec){(int)args[0], args[1], args[2], args[3], (int)args[4]});
+    return execute(programs, call, &(Exec){(int)args[0], args[1], args[2], args[3], (int)args[4]});
 }

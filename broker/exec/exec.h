@@ -3,10 +3,12 @@
 
 #include "broker/caches/caches.h"
 #include "broker/judge/access.h"
+#include "broker/keys/keys.h"
 
 typedef struct {
     const Access *access;
     Caches *caches;
+    Keys *keys;
 } Programs;
 
 Result handle_execve(const Programs *programs, Call *call);

@@ -20,6 +20,12 @@ static char *choose_program(const Setup *setup, const char *name, const char *fo
     if (strchr(name, '/'))
         return g_strdup(name);
 
+    static const char *const ssh_programs[] = {"ssh", "scp", "sftp", NULL};
+    if (g_strv_contains(ssh_programs, name)) {
+        g_autofree char *folder = places_helper("wrappers/ssh");
+        return g_build_filename(folder, name, NULL);
+    }
+
     for (guint i = 0; i < setup->caches->len; i++) {
         const Cache *cache = setup->caches->pdata[i];
         if (!cache->own || g_strcmp0(cache->wrapper, name) != 0)

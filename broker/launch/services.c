@@ -71,7 +71,7 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
     services->files = make_files(plan, &services->access);
     services->files.review = draft_review_new(&services->listener, &services->files, &services->asker);
     services->network = network_make(&services->files, &services->asker, plan->asks_at_lookup);
-    services->programs = (Programs){&services->access, plan->caches};
+    services->programs = (Programs){.access = &services->access, .caches = plan->caches};
     services->ipc = ipc_new();
     services->unavailable = (Unavailable){plan->agent, plan->sandbox_flag};
     services->browser = (Browser){&services->access, &services->asker};
