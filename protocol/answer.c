@@ -2,6 +2,9 @@
 
 #include "protocol/protocol.h"
 
+/* An older daemon would ignore an option, and allow the real file. A verdict that it does not know, it refuses. */
+#define VERDICT_MASKED "allow-masked"
+
 static const struct {
     const char *name;
     Decider decider;
@@ -23,8 +26,8 @@ GVariant *answer_to_variant(const Answer *answer) {
     field_text(&options, "by", decider_name(answer->by));
     field_bytes(&options, "target", answer->target);
 
-    return g_variant_new("(sssa{sv})", answer->request, verdict_name(answer->verdict), scope_name(answer->scope),
-                         &options);
+    const char *verdict = answer->is_masked ? VERDICT_MASKED : verdict_name(answer->verdict);
+    return g_variant_new("(sssa{sv})", answer->request, verdict, scope_name(answer->scope), &options);
 }
 
 bool answer_from_variant(GVariant *arguments, Answer *answer, GError **error) {
@@ -39,7 +42,9 @@ bool answer_from_variant(GVariant *arguments, Answer *answer, GError **error) {
         return false;
     if (!scope_parse(scope, &read.scope, error))
         return false;
-    if (!verdict_parse(verdict, &read.verdict, error))
+
+    read.is_masked = g_str_equal(verdict, VERDICT_MASKED);
+    if (!verdict_parse(read.is_masked ? verdict_name(VERDICT_ALLOW) : verdict, &read.verdict, error))
         return false;
 
     *answer = read;

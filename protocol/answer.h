@@ -11,6 +11,7 @@ typedef struct {
     Scope scope;
     const char *target; /* a narrower or wider one than the request's, or NULL */
     Decider by;
+    bool is_masked; /* It allows the request's masked view, and not the file itself. */
 } Answer;
 
 /* The arguments of the method Answer, as a floating (sssa{sv}). */

@@ -21,3 +21,6 @@ enum { NOTIFIER_EXIT_BASE = 80 };
 
 /* In the same place, this makes it offer the dialog too, beside one button that allows: "This Computer Only". */
 #define NOTIFIER_LOCAL_PORT "--local-port"
+
+/* In the same place, this makes its buttons allow only the masked view of a secret file. */
+#define NOTIFIER_MASKED "--masked"

@@ -15,7 +15,8 @@
     <!--
       id, run, agent, project, kind, target, path, program, summary, warning, created, expires, wider (ay, a target that
       may be offered as well), parents (aay, the programs above the one that asks, nearest first), diff (ay, the
-      change to guarded files), others (aay, more targets that the answer covers)
+      change to guarded files), others (aay, more targets that the answer covers), mask (ay, the target of the mask grant
+      that the verdict allow-masked would store)
     -->
     <method name="ListPending">
       <arg name="requests" type="aa{sv}" direction="out"/>
@@ -25,6 +26,7 @@
       verdict is allow or deny; scope is once, run, project or always. The options are by, and target: a narrower or
       wider one than the request's. It must cover the request's path, and an allow must not be wider than its guard.
       Where a listen request's path is localhost:PORT, that target keeps the port to this computer.
+      A request that has mask also takes the verdict allow-masked, with no target: the run then reads stand-ins.
     -->
     <method name="Answer">
       <arg name="request" type="s" direction="in"/>

@@ -9,6 +9,7 @@ Request *request_copy(const Request *request) {
     copy->path = g_strdup(request->path);
     copy->guard = g_strdup(request->guard);
     copy->wider = g_strdup(request->wider);
+    copy->mask = g_strdup(request->mask);
     copy->warning = g_strdup(request->warning);
     copy->program = g_strdup(request->program);
     copy->id = g_strdup(request->id);
@@ -27,6 +28,7 @@ void request_free(Request *request) {
     g_free(request->path);
     g_free(request->guard);
     g_free(request->wider);
+    g_free(request->mask);
     g_free(request->warning);
     g_free(request->program);
     g_free(request->id);
@@ -53,6 +55,7 @@ GVariant *request_to_variant(const Request *request) {
     field_bytes(&fields, "path", request->path);
     field_bytes(&fields, "guard", request->guard);
     field_bytes(&fields, "wider", request->wider);
+    field_bytes(&fields, "mask", request->mask);
     field_text(&fields, "warning", request->warning);
     field_bytes(&fields, "program", request->program);
     field_text(&fields, "id", request->id);
@@ -74,6 +77,7 @@ Request *request_from_variant(GVariant *fields, GError **error) {
     request->path = g_strdup(field_get(fields, "path"));
     request->guard = g_strdup(field_get(fields, "guard"));
     request->wider = g_strdup(field_get(fields, "wider"));
+    request->mask = g_strdup(field_get(fields, "mask"));
     request->warning = g_strdup(field_get(fields, "warning"));
     request->program = g_strdup(field_get(fields, "program"));
     request->id = g_strdup(field_get(fields, "id"));

@@ -11,6 +11,7 @@ typedef struct {
     char *path;    /* what the call itself needs */
     char *guard;   /* what asks for this, and what a wider grant does not lift; or NULL */
     char *wider;   /* a target that may be offered as well, or NULL */
+    char *mask;    /* for reading a secret file: the target of a mask grant that would serve the call; or NULL */
     char *warning; /* or NULL */
     char *program; /* that made the call, or NULL */
     GStrv parents; /* the programs above it, nearest first; or NULL */

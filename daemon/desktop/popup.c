@@ -81,8 +81,10 @@ static void start_process(Popup *popup, const char *const *argv) {
     g_subprocess_wait_async(popup->process, NULL, on_wait_finished, popup);
 }
 
-/* The warning about a port is for opening it to the network, which the notification does not offer. */
+/* The warning is for opening a port to the network, or for showing a real secret. The notification offers neither. */
 static const char *notifier_option(const Request *request) {
+    if (request->mask)
+        return NOTIFIER_MASKED;
     if (request_local_target(request))
         return NOTIFIER_LOCAL_PORT;
     if (request->warning)
@@ -152,7 +154,7 @@ static void finish(Popup *popup, PopupResult result) {
 
 /* No notification offers to allow what a warning is about, so such an allow is not the user's. */
 static void finish_with_allow(Popup *popup, PopupResult result) {
-    if (popup->request->warning && !request_local_target(popup->request))
+    if (g_strcmp0(notifier_option(popup->request), NOTIFIER_NO_ALLOW) == 0)
         finish(popup, POPUP_DISMISSED);
     else
         finish(popup, result);

@@ -36,13 +36,15 @@ char *text_body(const Request *request) {
 
     add_line(body, "Program: ", request->program ? request->program : "unknown", DETAIL_LENGTH);
     add_line(body, "Project: ", request->project ? request->project : "none", DETAIL_LENGTH);
-    g_string_append_printf(body, "Or type: askfirst allow %s", request->id);
+    g_string_append_printf(body, "Or type: askfirst allow %s%s", request->id, request->mask ? " --masked" : "");
     return g_string_free(body, FALSE);
 }
 
 const char *text_remember_label(const Request *request) {
     if (request->kind == KIND_URL)
         return "";
+    if (request->mask)
+        return request->project ? "The Same, Always in This Project" : "The Same, Always";
     if (request->project)
         return "Always in This Project";
     return "Always Allow";

@@ -15,7 +15,17 @@ static bool check_chosen_target(const char *target, Verdict verdict, const Reque
     return true;
 }
 
+static bool check_masked(const Answer *answer, const Request *request, GError **error) {
+    if (!request->mask)
+        return fail(error, "request %s is not for reading a secret file that has a masked view", request->id);
+    if (answer->target)
+        return fail(error, "an answer without secrets takes no target");
+    return true;
+}
+
 char *answer_choose_target(const Answer *answer, const Request *request, GError **error) {
+    if (answer->is_masked)
+        return check_masked(answer, request, error) ? g_strdup(request->mask) : NULL;
     if (!answer->target || g_str_equal(answer->target, request->target))
         return g_strdup(request->target);
 
@@ -39,7 +49,7 @@ bool answer_make_grant(const Answer *answer, const RunInfo *run, const Request *
 
     Grant made = {
         .agent = request->agent,
-        .kind = request->kind,
+        .kind = answer->is_masked ? KIND_MASK : request->kind,
         .target = target,
         .scope = answer->scope,
         .verdict = answer->verdict,

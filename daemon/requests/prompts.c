@@ -57,8 +57,10 @@ bool prompts_read_answer(PopupResult result, const Request *request, Answer *ans
         return false;
     }
 
-    if (read.verdict == VERDICT_ALLOW)
+    if (read.verdict == VERDICT_ALLOW) {
         read.target = request_local_target(request);
+        read.is_masked = request->mask != NULL;
+    }
 
     *answer = read;
     return true;

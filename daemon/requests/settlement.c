@@ -16,7 +16,18 @@ static bool guard_may_stay(const Grant *grant, const Request *request) {
     return !target_covers(request->kind, request->guard, grant->target);
 }
 
+/* The call needed the file, and its masked view will do. */
+static bool serves_masked(const Grant *grant, const Request *request) {
+    if (grant->kind != KIND_MASK || grant->verdict != VERDICT_ALLOW || !request->mask)
+        return false;
+    return g_str_equal(grant->target, request->mask) || g_str_equal(grant->target, request->path);
+}
+
 Settlement settlement_of(const Grant *grant, const Request *request) {
+    if (serves_masked(grant, request))
+        return SETTLES_REQUEST;
+    if (grant->kind == KIND_MASK && request->mask)
+        return SETTLES_SOME_CALLS;
     if (!kind_applies(grant, request->kind))
         return SETTLES_NOTHING;
 

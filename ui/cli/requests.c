@@ -21,6 +21,7 @@ static const Column columns[] = {
     {.key = "summary"},
     {.key = "diff"},
     {.key = "others"},
+    {.key = "mask"},
     {.key = "created", .is_time = true},
     {.key = "expires", .is_time = true},
     {0},
@@ -84,10 +85,11 @@ static Request *find_request(const char *id, GError **error) {
     return NULL;
 }
 
-/* `target` may be NULL. Returns the exit status. */
-static int send_answer(const char *id, Verdict verdict, Scope scope, const char *target) {
+/* Returns the exit status. */
+static int send_answer(const char *id, Answer answer) {
     g_autofree char *valid_id = g_utf8_make_valid(id, -1); /* D-Bus carries no other strings. */
-    Answer answer = {.request = valid_id, .verdict = verdict, .scope = scope, .target = target, .by = DECIDER_COMMAND};
+    answer.request = valid_id;
+    answer.by = DECIDER_COMMAND;
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GVariant) reply = manager_call("Answer", answer_to_variant(&answer), &error);
@@ -99,9 +101,11 @@ static int send_answer(const char *id, Verdict verdict, Scope scope, const char 
 int command_allow(int argc, char **argv) {
     g_autofree char *scope_text = NULL;
     gboolean is_local = FALSE;
+    gboolean is_masked = FALSE;
     const GOptionEntry options[] = {
         OPTION_SCOPE(&scope_text),
         OPTION_FLAG("local", &is_local, "Open a port to this computer only, and not to the network"),
+        OPTION_FLAG("masked", &is_masked, "Let a secret file be read with stand-ins for its secrets"),
         {0},
     };
     const Usage usage = {
@@ -119,17 +123,24 @@ int command_allow(int argc, char **argv) {
     if (scope_text && !scope_parse(scope_text, &scope, &error))
         return report_usage(error);
 
-    if (!is_local)
-        return send_answer(operands[0], VERDICT_ALLOW, scope, NULL);
+    Answer answer = {.verdict = VERDICT_ALLOW, .scope = scope, .is_masked = is_masked};
+    if (!is_local && !is_masked)
+        return send_answer(operands[0], answer);
 
     g_autoptr(Request) request = find_request(operands[0], &error);
     if (!request)
         return report_failure(error);
-    if (!request_local_target(request)) {
+    if (is_local && !request_local_target(request)) {
         (void)fail(&error, "--local is for a request to listen on a port of all addresses");
         return report_usage(error);
     }
-    return send_answer(request->id, VERDICT_ALLOW, scope, request_local_target(request));
+    if (is_masked && !request->mask) {
+        (void)fail(&error, "--masked is for a request to read a secret file that has a masked view, such as .env");
+        return report_usage(error);
+    }
+
+    answer.target = request_local_target(request);
+    return send_answer(request->id, answer);
 }
 
 int command_deny(int argc, char **argv) {
@@ -153,5 +164,5 @@ int command_deny(int argc, char **argv) {
     if (scope_text && !scope_parse(scope_text, &scope, &error))
         return report_usage(error);
 
-    return send_answer(operands[0], VERDICT_DENY, scope, NULL);
+    return send_answer(operands[0], (Answer){.verdict = VERDICT_DENY, .scope = scope});
 }

@@ -129,9 +129,13 @@ static GtkWidget *scopes_new(Dialog *dialog) {
     return titled_new("Remember", row);
 }
 
-static void send_answer(Dialog *dialog, Verdict verdict) {
-    Answer answer = {.request = dialog->request->id, .verdict = verdict, .scope = dialog->scope, .by = DECIDER_DIALOG};
-    if (!g_str_equal(dialog->target, dialog->request->target))
+static void send_answer(Dialog *dialog, Verdict verdict, bool is_masked) {
+    Answer answer = {.request = dialog->request->id,
+                     .verdict = verdict,
+                     .scope = dialog->scope,
+                     .by = DECIDER_DIALOG,
+                     .is_masked = is_masked};
+    if (!is_masked && !g_str_equal(dialog->target, dialog->request->target))
         answer.target = dialog->target;
 
     /* A port is denied as a whole, as on every other surface. */
@@ -149,17 +153,25 @@ static void send_answer(Dialog *dialog, Verdict verdict) {
 }
 
 static void on_deny(Dialog *dialog) {
-    send_answer(dialog, VERDICT_DENY);
+    send_answer(dialog, VERDICT_DENY, false);
 }
 
-static void on_allow(Dialog *dialog) {
+static void allow_if_steady(Dialog *dialog, bool is_masked) {
     /* This dialog may have been armed for long behind another prompt, which the first of two clicks has closed. */
     if (!screen_is_steady()) {
         arming_restart(dialog->window);
         return;
     }
 
-    send_answer(dialog, VERDICT_ALLOW);
+    send_answer(dialog, VERDICT_ALLOW, is_masked);
+}
+
+static void on_allow(Dialog *dialog) {
+    allow_if_steady(dialog, false);
+}
+
+static void on_allow_masked(Dialog *dialog) {
+    allow_if_steady(dialog, true);
 }
 
 static GtkWidget *add_answer(GtkWidget *row, const char *label, GCallback on_click, Dialog *dialog) {
@@ -175,8 +187,17 @@ static GtkWidget *add_answer(GtkWidget *row, const char *label, GCallback on_cli
 static GtkWidget *answers_new(Dialog *dialog) {
     GtkWidget *row = g_object_new(GTK_TYPE_BOX, "homogeneous", TRUE, "spacing", 12, "margin-top", 6, NULL);
 
+    /* Three answers do not fit side by side. */
+    const char *allow_label = "_Allow";
+    if (dialog->request->mask) {
+        gtk_orientable_set_orientation(GTK_ORIENTABLE(row), GTK_ORIENTATION_VERTICAL);
+        GtkWidget *masked = add_answer(row, "_Allow Without Secrets", G_CALLBACK(on_allow_masked), dialog);
+        gtk_widget_add_css_class(masked, "suggested-action");
+        allow_label = "Allow With _Secrets";
+    }
+
     add_answer(row, "_Deny", G_CALLBACK(on_deny), dialog);
-    dialog->allow = add_answer(row, "_Allow", G_CALLBACK(on_allow), dialog);
+    dialog->allow = add_answer(row, allow_label, G_CALLBACK(on_allow), dialog);
     style_allow_button(dialog);
     return row;
 }

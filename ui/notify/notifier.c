@@ -1,5 +1,5 @@
 /*
- * askfirst-notify ID SUMMARY BODY REMEMBER-LABEL DIALOG-LABEL [--no-allow | --local-port]
+ * askfirst-notify ID SUMMARY BODY REMEMBER-LABEL DIALOG-LABEL [--no-allow | --local-port | --masked]
  *
  * Shows one prompt and exits with its result. An empty label is an action that is not offered. The prompt is taken down
  * when standard input closes, which covers the daemon's death as well.
@@ -22,7 +22,7 @@
 enum { EXIT_USAGE = 2 };
 
 /* The buttons that allow. */
-typedef enum { OFFER_USUAL, OFFER_NONE, OFFER_LOCAL_PORT } Offer;
+typedef enum { OFFER_USUAL, OFFER_NONE, OFFER_LOCAL_PORT, OFFER_MASKED } Offer;
 
 typedef struct {
     const char *id;
@@ -121,6 +121,10 @@ static void add_actions(NotifyNotification *notification, Banner *banner) {
 
     if (prompt->offer == OFFER_LOCAL_PORT)
         add_button(notification, banner, "allow", "This Computer Only", POPUP_ALLOW);
+    if (prompt->offer == OFFER_MASKED) {
+        add_button(notification, banner, "allow", "Allow Without Secrets", POPUP_ALLOW);
+        add_button(notification, banner, "remember", prompt->remember_label, POPUP_REMEMBER);
+    }
 
     add_button(notification, banner, "deny", "Deny", POPUP_DENY);
     if (prompt->offer == OFFER_USUAL) {
@@ -225,6 +229,8 @@ static bool parse_offer(const char *option, Offer *offer) {
         *offer = OFFER_NONE;
     else if (g_str_equal(option, NOTIFIER_LOCAL_PORT))
         *offer = OFFER_LOCAL_PORT;
+    else if (g_str_equal(option, NOTIFIER_MASKED))
+        *offer = OFFER_MASKED;
     else
         return false;
 

@@ -15,17 +15,28 @@ const Choice choice_table[CHOICE_COUNT] = {
     {OFFER_LOCAL_PORT, 'a', VERDICT_ALLOW, SCOPE_ALWAYS, "The same, always",
      "Always allow in every project, on this computer only", "Always allowed"},
     {OFFER_OPEN_PORT, 'w', VERDICT_ALLOW, SCOPE_RUN, "Whole network", "Open to the whole network", "Allowed"},
+    {OFFER_MASKED, 'y', VERDICT_ALLOW, SCOPE_RUN, "Allow without secrets", "Allow without secrets", "Allowed"},
+    {OFFER_MASKED, 'o', VERDICT_ALLOW, SCOPE_ONCE, NULL, "Allow once, without secrets", "Allowed once"},
+    {OFFER_MASKED, 'p', VERDICT_ALLOW, SCOPE_PROJECT, "The same, always in this project",
+     "Always allow in this project, without secrets", "Always allowed in this project"},
+    {OFFER_MASKED, 'a', VERDICT_ALLOW, SCOPE_ALWAYS, NULL, "Always allow, without secrets", "Always allowed"},
+    {OFFER_REAL_FILE, 'w', VERDICT_ALLOW, SCOPE_RUN, "With secrets", "Allow, with the real secrets", "Allowed"},
     {OFFER_ALWAYS, 'n', VERDICT_DENY, SCOPE_RUN, "Deny", "Deny", "Denied"},
     {OFFER_ALWAYS, '\033', VERDICT_DENY, SCOPE_ONCE, NULL, "Dismiss", "Dismissed"},
 };
 
+static bool offer_fits(Offer offer, const Request *request) {
+    if (request->mask)
+        return offer == OFFER_MASKED || offer == OFFER_REAL_FILE;
+    if (request_local_target(request))
+        return offer == OFFER_LOCAL_PORT || offer == OFFER_OPEN_PORT;
+    return offer == OFFER_USUAL;
+}
+
 bool choice_is_offered(const Choice *choice, const Request *request) {
     if (choice->offer == OFFER_ALWAYS)
         return true;
-
-    bool is_for_ports = choice->offer != OFFER_USUAL;
-    bool is_port = request_local_target(request) != NULL;
-    if (is_for_ports != is_port)
+    if (!offer_fits(choice->offer, request))
         return false;
 
     /* No grant is stored for a URL, so there is only one way to allow it. */
@@ -56,13 +67,15 @@ Answer choice_to_answer(const Choice *choice, const Request *request) {
         .request = request->id, .verdict = choice->verdict, .scope = choice->scope, .by = DECIDER_TERMINAL};
     if (choice->offer == OFFER_LOCAL_PORT)
         answer.target = request_local_target(request);
+    answer.is_masked = choice->offer == OFFER_MASKED;
     return answer;
 }
 
 char *choice_describe(const Choice *choice, const Request *request) {
     g_autofree char *agent = words_visible(request->agent);
     const char *target = choice->offer == OFFER_LOCAL_PORT ? request_local_target(request) : request->target;
-    g_autofree char *action = words_action(request->kind, target);
+    g_autofree char *action =
+        choice->offer == OFFER_MASKED ? words_action(KIND_MASK, request->mask) : words_action(request->kind, target);
     const char *verb = choice->verdict == VERDICT_ALLOW ? "may" : "may not";
 
     return g_strdup_printf("%s: %s %s %s", choice->outcome, agent, verb, action);

@@ -4,12 +4,15 @@
 #include "protocol/answer.h"
 #include "protocol/request.h"
 
-/* Which requests a choice is offered for. A port that can be kept to this computer has ways of its own to allow it. */
+/* Which requests a choice is offered for. A port that can be kept to this computer has ways of its own to allow it, and
+ * so has a secret file with a masked view. */
 typedef enum {
     OFFER_ALWAYS,
-    OFFER_USUAL,      /* for all but such a port */
+    OFFER_USUAL,      /* for all but these two */
     OFFER_LOCAL_PORT, /* for such a port, which it keeps to this computer */
     OFFER_OPEN_PORT,  /* for such a port, which it opens to the network */
+    OFFER_MASKED,     /* for such a file, of which it allows the view */
+    OFFER_REAL_FILE,  /* for such a file, which it allows as it is */
 } Offer;
 
 typedef struct {
@@ -22,7 +25,7 @@ typedef struct {
     const char *outcome;  /* in the line that the answer leaves */
 } Choice;
 
-enum { CHOICE_COUNT = 11 };
+enum { CHOICE_COUNT = 16 };
 extern const Choice choice_table[CHOICE_COUNT];
 
 bool choice_is_offered(const Choice *choice, const Request *request);
