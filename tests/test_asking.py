@@ -102,12 +102,12 @@ def test_stat_does_not_ask(world):
 
 
 def test_file_that_tools_do_without_is_denied_quietly_and_listed_at_exit(world):
-    netrc = put(world.home / ".netrc", "machine example.org\n")
-    result = world.run("cat", netrc, status=1)
-    assert f"askfirst grant {AGENT} read {netrc}" in result.err
+    curlrc = put(world.home / ".curlrc", "silent\n")
+    result = world.run("cat", curlrc, status=1)
+    assert f"askfirst grant {AGENT} read {curlrc}" in result.err
 
     world.host(result.err[result.err.index("askfirst grant"):].splitlines()[0])
-    assert world.run("cat", netrc).out == "machine example.org\n"
+    assert world.run("cat", curlrc).out == "silent\n"
 
 
 def test_parallel_calls_make_one_request(world):

@@ -66,6 +66,15 @@ def test_port_is_kept_to_this_computer_unless_the_network_is_picked(world, windo
     assert sorted(grants(world)) == [("allow", "8081", "run"), ("allow", "localhost:8080", "run")]
 
 
+@pytest.mark.parametrize("button, is_real", [("Allow Without Secrets", False), ("Allow With Secrets", True)])
+def test_secret_file_is_allowed_with_or_without_its_secrets(world, windows, button, is_real):
+    dotenv = put(world.project / ".env", "PASSWORD=hush-hush\n")
+    run = world.start("cat", ".env")
+    world.request("read", dotenv)
+    windows.find("wants to read").click(button)
+    assert re.fullmatch("PASSWORD=hush-hush\n" if is_real else r"PASSWORD=\w{9}\n", run.finish().out)
+
+
 def test_stands_in_for_a_server_without_actions_and_works_by_keyboard(world, desktop, windows):
     server = desktop.start_plain_server()
     run, _ = ask_for_taxes(world)

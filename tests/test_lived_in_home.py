@@ -88,14 +88,14 @@ def test_shells_read_their_settings_and_cannot_change_them(world):
 
 
 @pytest.mark.parametrize("login", ["me:hush@", "hush@"])
-def test_pips_settings_ask_if_they_hold_a_login(world, login):
+def test_pips_settings_lose_their_login(world, login):
     settings = put(world.home / ".config/pip/pip.conf", "[global]\nindex-url = https://example.org/simple\n")
     assert "index-url" in world.run("cat", settings).out
 
     put(settings, f"[global]\nindex-url = https://{login}example.org/simple\n")
-    run = world.start("cat", settings)
-    world.allow(world.request("read", settings))
-    assert "hush" in run.finish().out
+    seen = world.run("cat", settings).out
+    assert "@example.org/simple" in seen and "hush" not in seen
+    assert "hush" in world.run("cat", settings, flags=["--read", settings]).out
 
 
 def test_bytecode_beside_a_module_that_can_only_be_read_does_not_ask(world):

@@ -43,6 +43,15 @@ def test_button_for_a_port_keeps_it_to_this_computer(world, desktop, network):
     assert [grant["target"] for grant in world.listing("grants")] == ["localhost:8080"]
 
 
+def test_button_for_a_secret_file_allows_only_its_masked_view(world, desktop):
+    dotenv = put(world.project / ".env", "PASSWORD=hush-hush\n")
+    run = world.start("cat", ".env")
+    world.request("read", dotenv)
+    desktop.wait_until_shown(1)
+    assert "Allow" not in desktop.press("Allow Without Secrets")
+    assert re.fullmatch(r"PASSWORD=\w{9}\n", run.finish().out)
+
+
 def test_deny_button(desktop, asking):
     desktop.press("Deny")
     assert "Permission denied" in asking.finish(1).err

@@ -24,7 +24,7 @@ def test_fresh_clone_grants_itself_nothing_until_it_is_trusted(world):
                          flags=NO_ASK, status=None)
 
     result = attempt()
-    assert result.out == ""
+    assert TAXES not in result.out and result.out != "t\n"
     assert sum("askfirst trust" in line for line in result.err.splitlines()) == 1
     assert "Documents" in world.askfirst("trust", clone).out
     assert attempt() == (0, TAXES + "t\n", "")

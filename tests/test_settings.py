@@ -75,6 +75,17 @@ def test_permissions_are_listed_by_kind_and_revoked(world, settings):
     wait_for(reads, "the grant to be back")
 
 
+def test_permissions_for_secrets_have_a_section(world, settings):
+    for kind, target in [("mask", world.project), ("secret-read", "npm@example.org"), ("secret", "git@example.org"),
+                         ("ssh", "example.org"), ("sign", "git")]:
+        world.grant(kind, target)
+    settings.click(AGENT)
+    settings.wait_for_text("without its secrets")
+    texts = settings.texts()
+    assert "Network" not in texts
+    assert texts[texts.index("Secrets"):].count("In all projects · Not used yet") == 5
+
+
 def test_permission_is_added(world, windows, settings):
     settings.click("Add Permission")
     form = windows.find("Add Permission")

@@ -24,8 +24,9 @@ AGENTS = {
 @pytest.mark.parametrize("agent", AGENTS)
 def test_agent_gets_its_own_state_host_and_key(world, agent):
     login, host, variable = AGENTS[agent]
-    assert world.sh(f'cd; mkdir -p "$(dirname {login})"; echo "${variable},$GH_TOKEN" > {login}; cat {login}',
-                    agent=agent, env={variable: "own", "GH_TOKEN": "foreign"}) == "own,\n"
+    seen = world.sh(f'cd; mkdir -p "$(dirname {login})"; echo "${variable},$GH_TOKEN" > {login}; cat {login}',
+                    agent=agent, env={variable: "own", "GH_TOKEN": "foreign"})
+    assert seen.startswith("own,") and "foreign" not in seen
     assert [world.why("net", f"{host}:443", agent=name)["verdict"] for name in (agent, "other")] == ["allow", "ask"]
 
     logins = {name: put(world.home / facts[0], name) for name, facts in AGENTS.items()}

@@ -13,21 +13,20 @@ def cures(result):
 
 
 def test_nothing_when_nothing_was_denied(world):
-    assert world.run("sh", "-c", "cat hello.txt; cat ~/missing 2>&-; ls ~ >/dev/null; true", env={"A_TOKEN": "x"}) == (
-        0, "hello\n", "")
+    assert world.run("sh", "-c", "cat hello.txt; cat ~/missing 2>&-; ls ~ >/dev/null; true") == (0, "hello\n", "")
 
 
 def test_denials_are_grouped_and_their_commands_work(world):
     put(world.documents / "more.txt", "more\n")
     odd = put(world.home / "it's $here/a", "a\n")
     put(world.project / ".env", "env\n")
-    put(world.home / ".netrc", "netrc\n")
-    command = ["sh", "-c", "exec 2>&-; cat ~/Documents/taxes.txt ~/Documents/more.txt \"$0\" .env ~/.netrc;"
+    put(world.home / ".curlrc", "curlrc\n")
+    command = ["sh", "-c", "exec 2>&-; cat ~/Documents/taxes.txt ~/Documents/more.txt \"$0\" .env ~/.curlrc;"
                            "echo envrc > .envrc; cat .envrc; true", odd]
     result = world.run(*command, flags=NO_ASK)
-    assert (result.out, len(cures(result))) == ("", 5)
+    assert (result.out, len(cures(result))) == ("", 6)
     world.host("\n".join(cures(result)))
-    assert world.run(*command) == (0, TAXES + "more\na\nenv\nnetrc\nenvrc\n", "")
+    assert world.run(*command) == (0, TAXES + "more\na\nenv\ncurlrc\nenvrc\n", "")
 
 
 def test_quiet_denial_is_listed_and_never_asked(world):

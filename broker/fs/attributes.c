@@ -1,6 +1,7 @@
 /* The calls that change a file's size, mode or owner. */
 #include "base/disk.h"
 #include "broker/fs/change.h"
+#include "broker/fs/masks.h"
 #include "broker/fs/saving.h"
 #include "broker/fs/store_links.h"
 
@@ -37,6 +38,7 @@ Result handle_truncate(const Files *files, Call *call) {
     if (store_link_is(call, &file))
         return store_link_replace(call, &file);
 
+    masks_before_change(files->masks, call, &file);
     saving_before(files, &file, LOSES_CONTENT);
     return result_of_libc(truncate(path_of_fd(file.fd).text, length));
 }

@@ -2,6 +2,7 @@
 
 #include "broker/call/hold.h"
 #include "broker/fs/draft_install.h"
+#include "broker/fs/secret_write.h"
 #include "broker/kernel/locks.h"
 #include "policy/rules/git.h"
 #include "protocol/wording/words.h"
@@ -82,6 +83,11 @@ static void refuse_unanswered(const DraftReview *review, const Refused *refused,
 /* Returns whether the draft is done with. */
 static bool settle(const DraftReview *review, Draft *draft) {
     draft->version = version_of_fd(draft->fd);
+    if (draft->secret) {
+        secret_write_finish(review->files, draft);
+        return true;
+    }
+
     g_autoptr(Refused) refused = judge_draft(review, draft);
     if (!refused)
         return true;

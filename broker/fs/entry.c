@@ -2,6 +2,7 @@
 #include "broker/fs/entry.h"
 
 #include "broker/call/resolve.h"
+#include "broker/fs/masks.h"
 #include "broker/fs/saving.h"
 #include "policy/rules/scratch.h"
 
@@ -176,6 +177,7 @@ static Result remove_entry(const Files *files, Call *call, int dirfd, guint64 pa
         return refuse_removal(&target, as_directory);
 
     keep_if_guarded(files, call, &entry);
+    masks_before_change(files->masks, call, &entry);
     saving_before(files, &entry, LOSES_NAME);
     r = negative_errno(unlinkat(entry.directory, entry.name, flags));
     if (r < 0)

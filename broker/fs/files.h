@@ -7,6 +7,7 @@
 typedef struct DraftReview DraftReview;
 typedef struct GitLinks GitLinks;
 typedef struct Lending Lending;
+typedef struct Masks Masks;
 
 typedef struct {
     const Access *access;
@@ -16,7 +17,8 @@ typedef struct {
     Recorder *recorder;
     GitLinks *git_links;
     DraftReview *review;
-    Lending *lending;        /* NULL in a run that has nothing to lend */
+    Lending *lending; /* NULL in a run that has nothing to lend */
+    Masks *masks;
     bool opens_regular;      /* see kernel_opens_regular() */
     struct stat resolv_conf; /* as it was at launch; all zeros if there was none */
 } Files;

@@ -2,6 +2,7 @@
 #include "broker/call/resolve.h"
 #include "broker/fs/entry.h"
 #include "broker/fs/saving.h"
+#include "broker/fs/secret_write.h"
 
 /* Nobody is asked about a link that would fail anyway. */
 static Result refuse_link(const Target *from, const Target *to) {
@@ -38,6 +39,15 @@ static Result link_targets(const Files *files, Call *call, Target *old_file, Tar
     bool may_place = access_file(files->access, call, placing, new_entry, &to);
     if (!may_link || !may_place)
         return refuse_link(old_file, new_entry);
+
+    g_auto(Version) real = {0};
+    r = secret_write_check_arrival(files, &from, &to, &real);
+    if (r < 0)
+        return result_of(r);
+
+    /* One file cannot have stand-ins under one name and real values under the other. On this errno, programs copy. */
+    if (real.content)
+        return result_of(-EXDEV);
 
     saving_before(files, &to, LOSES_NOTHING);
     saving_before_move(files, &from, &to);

@@ -3,10 +3,13 @@
 #include "broker/call/hold.h"
 #include "broker/call/resolve.h"
 #include "broker/fs/draft_open.h"
+#include "broker/fs/draft_review.h"
 #include "broker/fs/entry.h"
 #include "broker/fs/git_links.h"
+#include "broker/fs/masks.h"
 #include "broker/fs/resolv_conf.h"
 #include "broker/fs/saving.h"
+#include "broker/fs/secret_write.h"
 #include "broker/fs/store_links.h"
 #include "broker/lend/lending.h"
 #include "broker/report/notices.h"
@@ -43,6 +46,21 @@ static Result return_file(const Open *open, const Judged *judged, int fd) {
 static Result return_draft(const Open *open, const Judged *judged) {
     return call_return_fd(open->call, draft_open(open->files, open->call, judged, open->flags, open->mode),
                           open->flags);
+}
+
+/* Takes `fd`. The caller gets a draft, so that no stand-in that it writes takes a real value's place. */
+static Result return_secret_draft(const Open *open, const Judged *judged, int fd) {
+    if (fd >= 0)
+        fd = secret_write_open(open->files, open->call, judged, fd, open->flags);
+    if (fd >= 0)
+        draft_review_wake(open->files->review);
+    return call_return_fd(open->call, fd, open->flags);
+}
+
+static bool needs_secret_draft(const Open *open, const Judged *judged) {
+    if (!open_flags_write(open->flags) || judged->outcome.reason == REASON_ALREADY_HELD)
+        return false;
+    return masks_remember(open->files->masks, judged->target->path);
 }
 
 /* Files that exist */
@@ -91,6 +109,8 @@ static bool kernel_can_open(const Open *open, const Target *target) {
 static Result open_judged(const Open *open, const Judged *object) {
     const Target *target = object->target;
     bool writes = open_flags_write(open->flags);
+    if (object->outcome.reason == REASON_MASKED)
+        return call_return_fd(open->call, masks_open(open->files->masks, open->call, object, open->flags), open->flags);
     if (!writes && resolv_conf_is(target, &open->files->resolv_conf))
         return call_return_fd(open->call, resolv_conf_open_substitute(), open->flags);
     if (!writes && lending_serves_file(open->files->lending, target->path))
@@ -107,6 +127,11 @@ static Result open_judged(const Open *open, const Judged *object) {
     /* Through a descriptor that it holds, the run could change the file with no open at all. */
     if (writes && S_ISREG(target->st.st_mode) && object->outcome.reason != REASON_ALREADY_HELD)
         saving_before(open->files, object, LOSES_CONTENT);
+
+    if (writes)
+        masks_before_change(open->files->masks, open->call, object);
+    if (S_ISREG(target->st.st_mode) && needs_secret_draft(open, object))
+        return return_secret_draft(open, object, judged_open(open->call, object, O_WRONLY | (open->flags & O_APPEND)));
 
     Reopening reopening = {open, object};
     int fd = (int)(opens_at_once(target) ? reopen(&reopening) : hold_blocking(open->call, reopen, &reopening));
@@ -222,6 +247,8 @@ static Result open_new(const Open *open) {
 
     if (fd >= 0)
         entry_note_made(open->files, &entry);
+    if (needs_secret_draft(open, &entry))
+        return return_secret_draft(open, &entry, fd);
     return return_file(open, &entry, fd);
 }
 

@@ -3,8 +3,11 @@
 #include "broker/call/resolve.h"
 #include "broker/fs/carried.h"
 #include "broker/fs/entry.h"
+#include "broker/fs/masks.h"
 #include "broker/fs/saving.h"
+#include "broker/fs/secret_write.h"
 #include "policy/rules/scratch.h"
+#include "policy/rules/temp_names.h"
 #include "protocol/wording/words.h"
 
 #include <stdio.h>
@@ -111,7 +114,8 @@ static int install_checked_copy(const Move *move, const char *temporary, const V
     return r;
 }
 
-static Result replace_with_checked_content(const Files *files, Call *call, const Move *move, unsigned flags) {
+static Result replace_with_content(const Files *files, Call *call, const Move *move, const Version *content,
+                                   unsigned flags) {
     const Target *from = move->from.target;
     const Target *to = move->to.target;
     if (!targets_are_on_one_device(from, to))
@@ -128,7 +132,7 @@ static Result replace_with_checked_content(const Files *files, Call *call, const
 
     saving_before(files, &move->from, LOSES_NAME);
     saving_before(files, &move->to, LOSES_NAME);
-    int r = install_checked_copy(move, temporary, &call->pass.proposal.after);
+    int r = install_checked_copy(move, temporary, content);
     if (r < 0)
         saving_cancel(files, &move->to);
     return result_of(r);
@@ -211,6 +215,43 @@ static Result carry_out(const Files *files, Call *call, const Move *move, unsign
     return confirm_move(files, call, &(Move){.from = *to, .to = *from}, flags);
 }
 
+/* No copy can take part in an exchange. On EINVAL, programs go on to a plain rename. */
+static Result exchange_unless_masked(const Files *files, Call *call, const Move *move, unsigned flags) {
+    g_auto(Version) there = {0};
+    g_auto(Version) back = {0};
+    int r = secret_write_check_arrival(files, &move->from, &move->to, &there);
+    if (r == 0)
+        r = secret_write_check_arrival(files, &move->to, &move->from, &back);
+    if (r < 0)
+        return result_of(r);
+
+    if (there.content || back.content)
+        return result_of(-EINVAL);
+    return carry_out(files, call, move, flags);
+}
+
+/* A file that takes a secret file's place may be an edited copy of its masked view. */
+static Result carry_out_unmasked(const Files *files, Call *call, const Move *move, unsigned flags) {
+    if (changes_nothing(move->from.target, move->to.target, flags))
+        return carry_out(files, call, move, flags);
+
+    /* A temporary name holds what the run has just written. */
+    g_auto(GStrv) owners = temp_name_owners(move->from.target->path);
+    if (!owners)
+        masks_before_change(files->masks, call, &move->from);
+    masks_before_change(files->masks, call, &move->to);
+    if (flags & RENAME_EXCHANGE)
+        return exchange_unless_masked(files, call, move, flags);
+
+    g_auto(Version) real = {0};
+    int r = secret_write_check_arrival(files, &move->from, &move->to, &real);
+    if (r < 0)
+        return result_of(r);
+    if (real.content)
+        return replace_with_content(files, call, move, &real, flags);
+    return carry_out(files, call, move, flags);
+}
+
 /* Nothing is changed or allowed here: the draft is judged at its new path before the run's next call. */
 static bool rename_draft(const Files *files, const Call *call, const Target *from, const Target *to, unsigned flags) {
     if (flags || !from->missing || drafts_are_done(files->access->sources.drafts))
@@ -237,8 +278,8 @@ static Result rename_targets(const Files *files, Call *call, Target *from, Targe
         return judged;
 
     if (move.to.outcome.reason == REASON_CHECKED_CONTENT)
-        return replace_with_checked_content(files, call, &move, flags);
-    return carry_out(files, call, &move, flags);
+        return replace_with_content(files, call, &move, &call->pass.proposal.after, flags);
+    return carry_out_unmasked(files, call, &move, flags);
 }
 
 static Result rename_at(const Files *files, Call *call, int old_dirfd, guint64 old_path, int new_dirfd,

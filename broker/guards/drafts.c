@@ -32,7 +32,14 @@ struct Drafts {
     GCond has_settled;
 };
 
+static void secret_draft_free(SecretDraft *secret) {
+    fd_clear(&secret->file);
+    version_clear(&secret->before);
+    g_free(secret);
+}
+
 void draft_free(Draft *draft) {
+    g_clear_pointer(&draft->secret, secret_draft_free);
     g_free(draft->path);
     g_free(draft->spelled);
     g_free(draft->author.program);

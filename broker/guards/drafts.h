@@ -13,15 +13,24 @@
 
 #include <sys/stat.h>
 
+/* A draft of a secret file. Its open was allowed, so it is never judged: see broker/fs/secret_write.h. */
+typedef struct {
+    int file; /* the real one, open for writing */
+    Version before;
+    int flags;   /* of the run's open */
+    bool is_new; /* That open has made the file. */
+} SecretDraft;
+
 typedef struct {
     char *path;
     char *spelled; /* or NULL */
     Author author;
-    int fd;          /* for reading */
-    bool is_on_disk; /* It lies in the file system of its path, and can be linked there. Otherwise it is a memfd. */
-    bool is_renamed; /* It is to replace whatever has its path. */
-    Version found;   /* what the file held on the disk when the draft was begun */
-    Version version; /* set when it is settled */
+    int fd;              /* for reading */
+    bool is_on_disk;     /* It lies in the file system of its path, and can be linked there. Otherwise it is a memfd. */
+    bool is_renamed;     /* It is to replace whatever has its path. */
+    Version found;       /* what the file held on the disk when the draft was begun */
+    Version version;     /* set when it is settled */
+    SecretDraft *secret; /* or NULL */
 } Draft;
 
 void draft_free(Draft *draft);

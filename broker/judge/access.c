@@ -1,6 +1,7 @@
 #include "broker/judge/access.h"
 
 #include "base/path.h"
+#include "broker/judge/content_facts.h"
 #include "policy/rules/scratch.h"
 
 static void note_refusal(Call *call, const Inquiry *inquiry, const Outcome *outcome) {
@@ -90,6 +91,7 @@ bool access_file(const Access *access, Call *call, FileUse use, Target *target, 
 
     FileInquiry file;
     file_inquiry_init(&file, &access->sources, call, &use, target);
+    file.inquiry.facts.maskable = content_facts_maskable(&file, call->pass.policy);
     Outcome outcome;
     bool may_go_on = is_allowed(access, call, &file.inquiry, &outcome);
 
@@ -184,6 +186,12 @@ int judged_open(const Call *call, const Judged *object, int flags) {
     if (object->target->is_open)
         return fd_steal(&object->target->unjudged.fd);
     return fd_reopen(call->listener, object->fd, flags);
+}
+
+Version judged_version(const Judged *judged) {
+    if (target_is_entry(judged->target))
+        return version_of_entry(judged->directory, judged->name);
+    return version_of_fd(judged->fd);
 }
 
 bool judged_is_users_data(const Access *access, const Judged *judged) {

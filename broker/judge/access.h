@@ -54,5 +54,8 @@ Result refuse_unless_doomed(const Target *target, int mode);
 /* Opens the object. */
 int judged_open(const Call *call, const Judged *object, int flags);
 
+/* What the object or entry holds now. */
+Version judged_version(const Judged *judged);
+
 /* Whether undo is to save what the call changes there: in the project and in granted folders, but not in caches. */
 bool judged_is_users_data(const Access *access, const Judged *judged);

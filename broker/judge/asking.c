@@ -32,6 +32,19 @@ static const char *warning_for(const Pass *pass, const char *unit) {
     return words_warning(pass->policy, outcome->kind, unit, outcome->rule);
 }
 
+/* The target of the mask grant that would serve the call, or NULL. */
+static const char *mask_for(const Asker *asker, const Refusal *refusal) {
+    switch (refusal->outcome.mask_offer) {
+    case MASK_OFFER_FILE:
+        return refusal->target;
+    case MASK_OFFER_PROJECT:
+        return asker->subject->project;
+    case MASK_OFFER_NONE:
+        break;
+    }
+    return NULL;
+}
+
 static Request *request_for(const Asker *asker, const Call *call, const char *unit) {
     const Pass *pass = &call->pass;
     const Outcome *outcome = &pass->refusal.outcome;
@@ -40,6 +53,7 @@ static Request *request_for(const Asker *asker, const Call *call, const char *un
     request->kind = outcome->kind;
     request->target = g_strdup(unit);
     request->path = g_strdup(pass->refusal.target);
+    request->mask = g_strdup(mask_for(asker, &pass->refusal));
     request->warning = g_strdup(warning_for(pass, unit));
     request->program = call_program(call);
     request->parents = call_parents(call);
@@ -166,7 +180,13 @@ void asker_count_unanswered(const Asker *asker, const Call *call, AskResult resu
     Kind kind = call->pass.refusal.outcome.kind;
     g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
     Decider by = ask_result_decider(result);
-    if (denials_add(asker->denials, call, kind, unit, by, NULL))
+    if (!denials_add(asker->denials, call, kind, unit, by, NULL))
+        return;
+
+    const char *mask = mask_for(asker, &call->pass.refusal);
+    if (mask)
+        explain_missing_prompt(asker, KIND_MASK, mask, by);
+    else
         explain_missing_prompt(asker, kind, unit, by);
 }
 

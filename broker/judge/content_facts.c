@@ -5,6 +5,7 @@
 #include "policy/rules/git.h"
 #include "policy/scan/gitconfig.h"
 #include "policy/scan/gitconfig_parser.h"
+#include "secrets/mask/view.h"
 
 /* git's own files */
 
@@ -146,4 +147,23 @@ Secrecy content_facts_secrecy(const FileInquiry *file) {
     if (sources->own_secrets && own_secrets_contain(sources->own_secrets, &target->st, &version))
         return SECRECY_NONE;
     return known_is_committed(sources->known, target->path, &version) ? SECRECY_NONE : SECRECY_SECRET;
+}
+
+/* git would commit or stash the stand-ins, and a later checkout would put them in the real values' place. */
+static bool is_read_by_git(const FileInquiry *file) {
+    g_autofree char *program = file->call ? call_program(file->call) : NULL;
+    return program && git_is_program(program);
+}
+
+Maskable content_facts_maskable(const FileInquiry *file, const Policy *policy) {
+    const Target *target = file->target;
+    if (!file->use->is_open || action_changes_file(file->use->action))
+        return MASKABLE_NOT;
+    if (!S_ISREG(target_type(target)) || target->st.st_size > VIEW_MAX_SIZE)
+        return MASKABLE_NOT;
+
+    SecretForm form = secret_form_of(policy, target->path);
+    if (form == FORM_DOTENV && is_read_by_git(file))
+        return MASKABLE_NOT;
+    return form == FORM_UNKNOWN ? MASKABLE_UNKNOWN_FORM : MASKABLE_KNOWN_FORM;
 }

@@ -8,3 +8,6 @@ Content content_facts_content(const FileInquiry *file);
 
 /* This one needs no call. */
 Secrecy content_facts_secrecy(const FileInquiry *file);
+
+/* Nor does this. It is cheap, and so is found for every file. */
+Maskable content_facts_maskable(const FileInquiry *file, const Policy *policy);

@@ -68,11 +68,12 @@ static bool preview_file(const Subject *subject, const Policy *policy, Kind kind
     g_auto(Target) target = TARGET_INIT;
     resolve_canonical(path, &target);
 
-    FileUse use = {.action = action_of_kind(kind)};
+    FileUse use = {.action = action_of_kind(kind), .is_open = kind == KIND_READ || kind == KIND_MASK};
     FileInquiry file;
     file_inquiry_init(&file, &sources, NULL, &use, &target);
     file.inquiry.facts.owner = owner_of(&target);
     file.inquiry.facts.content = CONTENT_OTHER;
+    file.inquiry.facts.maskable = content_facts_maskable(&file, policy);
     file.inquiry.find = find_secrecy;
     conclude(&file.inquiry, subject, policy, preview);
     return true;

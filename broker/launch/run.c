@@ -6,6 +6,7 @@
 #include "broker/client/methods.h"
 #include "broker/fs/draft_review.h"
 #include "broker/fs/git_links.h"
+#include "broker/fs/masks.h"
 #include "broker/kernel/kernel.h"
 #include "broker/launch/command.h"
 #include "broker/launch/environment.h"
@@ -251,6 +252,7 @@ static bool confine(Run *run, GError **error) {
     if (!services_init(&run->services, &plan, error))
         return false;
 
+    run->services.files.masks = masks_new(run->vault);
     prepare_secrets(run, policy);
     withheld_say_if_new(run->setup, run->environment.withheld);
     return true;

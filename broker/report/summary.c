@@ -2,6 +2,7 @@
 
 #include "policy/rules/temp_names.h"
 #include "protocol/wording/words.h"
+#include "secrets/mask/form.h"
 
 #include <stdio.h>
 
@@ -26,6 +27,10 @@ static Outcome judge_in_next_run(const NextRun *next, const GPtrArray *revoked, 
 
     Capability capability = {action_of_kind(denial->kind), denial->target};
     Facts facts = {.now = g_get_real_time(), .owner = OWNER_OTHER, .content = CONTENT_OTHER, .device = denial->target};
+    if (denial->kind == KIND_READ && secret_form_of(*policy, denial->target) != FORM_UNKNOWN) {
+        facts.secrecy = SECRECY_SECRET;
+        facts.maskable = MASKABLE_KNOWN_FORM;
+    }
     return judge(next->subject, &capability, &facts, *policy);
 }
 
@@ -51,6 +56,12 @@ static void print_commands(const NextRun *next, const Denial *denial) {
         g_autofree char *origin = words_visible(outcome.rule->origin);
         fprintf(stderr, "      it is also denied by %s\n", origin);
         return;
+    }
+
+    if (outcome.mask_offer != MASK_OFFER_NONE) {
+        g_autofree char *mask =
+            words_grant_command(next->setup->agent, next->setup->project, KIND_MASK, denial->target);
+        fprintf(stderr, "      %s\n    or, with its secrets:\n", mask);
     }
 
     /* A grant for what a deny named may be too wide to lift the guard or the ask that lies behind that deny. */

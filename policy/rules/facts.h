@@ -22,6 +22,9 @@ typedef enum {
 /* Whether a file with a secret's name holds one. It does not if it is committed, or if the run itself has made it. */
 typedef enum { SECRECY_UNKNOWN, SECRECY_NONE, SECRECY_SECRET } Secrecy;
 
+/* Whether the broker could answer a read with a masked view, and whether it knows the form of the file. */
+typedef enum { MASKABLE_NOT, MASKABLE_UNKNOWN_FORM, MASKABLE_KNOWN_FORM } Maskable;
+
 /* What the inode of a target, or of a directory above it, is protected from. */
 typedef enum { PROTECTION_NONE, PROTECTION_WRITING, PROTECTION_EVERYTHING } Protection;
 
@@ -72,6 +75,7 @@ typedef struct {
     SshFile ssh_file;
     Content content;
     Secrecy secrecy;
+    Maskable maskable;
 
     /* Of a device node */
     DeviceClass device_class;

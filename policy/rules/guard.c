@@ -15,6 +15,7 @@ typedef enum {
     LIST_READ,
     LIST_WRITE,
     LIST_EXCEPT,
+    LIST_TEMPLATE,
     LIST_DEPENDENCIES,
     LIST_GIT,
     LIST_GIT_DATA,
@@ -33,6 +34,7 @@ static const struct {
     [LIST_READ] = {"read", MATCH_NAMES | FNM_CASEFOLD},
     [LIST_WRITE] = {"write", MATCH_NAMES | FNM_CASEFOLD},
     [LIST_EXCEPT] = {"except", MATCH_NAMES},
+    [LIST_TEMPLATE] = {"template", MATCH_NAMES},
     [LIST_DEPENDENCIES] = {"dependencies", MATCH_NAMES},
     [LIST_GIT] = {"git", MATCH_NAMES | FNM_CASEFOLD},
     [LIST_GIT_DATA] = {"git-data", MATCH_NAMES},
@@ -193,7 +195,8 @@ bool guards_add(Guards *guards, const char *key, const char *pattern, const char
         list++;
     if (list == LIST_COUNT)
         return fail(error,
-                    "unknown key '%s'; use read, write, except, dependencies, git, git-data, git-key or git-switch",
+                    "unknown key '%s'; use read, write, except, template, dependencies, git, git-data, "
+                    "git-key or git-switch",
                     key);
 
     bool is_git_setting = list == LIST_GIT_KEY || list == LIST_GIT_SWITCH;
@@ -202,6 +205,8 @@ bool guards_add(Guards *guards, const char *key, const char *pattern, const char
         return fail(error, "a guard is a name, such as .env or *.pem; put a path under [ask]");
 
     add_pattern(guards, list, text, origin);
+    if (list == LIST_TEMPLATE)
+        add_pattern(guards, LIST_EXCEPT, text, origin);
     return true;
 }
 
@@ -587,8 +592,12 @@ static bool starts_a_pattern(const Pattern *chain, const char *name) {
     return false;
 }
 
+bool guards_is_template(const Guards *guards, const char *path) {
+    return find(guards, LIST_TEMPLATE, strrchr(path, '/') + 1) && !is_lifted(guards, path);
+}
+
 bool guards_may_match(const Guards *guards, const char *name) {
-    if (find_secret(guards, name))
+    if (find_secret(guards, name) || (may_be_secret(guards, name) && find(guards, LIST_TEMPLATE, name)))
         return true;
     if (find(guards, LIST_GIT, name) || git_starts_with_bare_name(name))
         return true;

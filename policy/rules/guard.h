@@ -37,7 +37,10 @@ const GPtrArray *guards_git_dirs(const Guards *guards);
  */
 const Rule *guards_match(const Guards *guards, Kind kind, const Rule *allow, const char *path, const Query *query);
 
-/* A quick test on one name. Nothing is guarded unless a name on its path passes. */
+/* Whether people copy such a file to a secret's name, and then fill it in. */
+bool guards_is_template(const Guards *guards, const char *path);
+
+/* A quick test on one name. Nothing is guarded, or a template, unless a name on its path passes. */
 bool guards_may_match(const Guards *guards, const char *name);
 
 /* A number that changes when a list of patterns does. */

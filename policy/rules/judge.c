@@ -86,7 +86,9 @@ Outcome judge(const Subject *subject, const Capability *capability, const Facts 
         return judge_file(&c);
     if (kind_is_secret(c.kind))
         return judge_secret(&c);
-    if (c.kind == KIND_MASK || c.kind == KIND_SSH || c.kind == KIND_SIGN)
+    if (c.kind == KIND_MASK)
+        return judge_mask(&c);
+    if (c.kind == KIND_SSH || c.kind == KIND_SIGN)
         return outcome_of_rules(policy, &(Query){.kind = c.kind, .target = c.target, .now = facts->now});
     return judge_network(&c);
 }

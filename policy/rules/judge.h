@@ -89,6 +89,7 @@ typedef enum {
     REASON_DRAFT,            /* The same for a file that would run later: the call gets a draft in its place. */
     REASON_NO_SECRET,
     REASON_SSH_SETTINGS, /* what ssh needs to read, other than private keys */
+    REASON_MASKED,       /* The call gets the masked view of the file, and never the file. */
     REASON_OWN_SERVER,
     REASON_GOES_WITH_CREDENTIAL, /* a host at which the run may use a secret or a key */
     REASON_CLOSED_PORT,          /* a datagram to it reaches nobody */
@@ -112,6 +113,9 @@ typedef enum {
     REASON_FACT_MISSING,
 } Reason;
 
+/* For an ask to read a secret file: the target of the mask grant that the prompt offers first. */
+typedef enum { MASK_OFFER_NONE, MASK_OFFER_FILE, MASK_OFFER_PROJECT } MaskOffer;
+
 typedef struct {
     Verdict verdict;
     Reason reason;
@@ -120,6 +124,8 @@ typedef struct {
 
     /* The name by which it was judged, if that is not the capability's own: a device's target, or a host's alias. */
     const char *alias;
+
+    MaskOffer mask_offer;
 
     /* With REASON_FACT_MISSING the verdict is to deny, and the caller may find this out and call again. */
     Fact missing;

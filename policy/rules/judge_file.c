@@ -259,7 +259,7 @@ static Outcome except_ssh_settings(const Case *c, Outcome ask) {
 static Outcome apply_exceptions(const Case *c, Outcome outcome) {
     static Outcome (*const exceptions[])(const Case *c, Outcome ask) = {
         except_ancestor, except_carried,       except_container, except_devices,      except_no_secret,
-        except_git,      except_known_content, except_scratch,   except_ssh_settings,
+        except_git,      except_known_content, except_scratch,   except_ssh_settings, except_masked,
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(exceptions) && outcome.verdict == VERDICT_ASK; i++)

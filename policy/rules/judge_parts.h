@@ -16,6 +16,7 @@ typedef struct {
 Outcome judge_file(const Case *c);
 Outcome judge_network(const Case *c);
 Outcome judge_secret(const Case *c);
+Outcome judge_mask(const Case *c);
 
 /* An exception for a host: `query` is what the rules were asked about it. */
 Outcome except_credential_host(const Policy *policy, const Query *query, Outcome ask);
@@ -27,6 +28,9 @@ Query query_of(const Case *c);
 Outcome except_no_secret(const Case *c, Outcome ask);
 Outcome except_git(const Case *c, Outcome ask);
 Outcome except_known_content(const Case *c, Outcome ask);
+
+/* The same for a secret file that has a masked view, in judge_mask.c. */
+Outcome except_masked(const Case *c, Outcome ask);
 
 static inline Outcome outcome_new(Verdict verdict, Reason reason, Kind kind) {
     return (Outcome){.verdict = verdict, .reason = reason, .kind = kind};

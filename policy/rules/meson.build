@@ -5,6 +5,7 @@ rules_sources = files(
   'judge.c',
   'judge_file.c',
   'judge_guarded.c',
+  'judge_mask.c',
   'judge_network.c',
   'judge_secret.c',
   'known_places.c',

@@ -104,6 +104,10 @@ static bool matters(const char *folder, const char *name, unsigned type, const G
 }
 
 static void note_secret(Scan *scan, const char *path) {
+    /* The user may fill in a copy while the run lasts. Only a sealed run would then be kept from reading it. */
+    if (guards_is_template(scan->guards, path) && scan->extended)
+        scan->is_clean = false;
+
     const Rule *guard = guard_at(scan, KIND_READ, path);
     if (!guard)
         return;
@@ -149,7 +153,23 @@ static bool run_scan(Scan *scan) {
     return end == WALK_COMPLETE && scan->is_clean;
 }
 
+/* A file that a mask rule names is a secret whatever it is called. Otherwise the run would simply read it. */
+static void guard_masked_files(Policy *policy, const char *tree) {
+    g_autoptr(GPtrArray) rules = policy_rules(policy);
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        if (rule->kind != KIND_MASK || rule->effect != EFFECT_ALLOW || !path_below(rule->target, tree))
+            continue;
+
+        Decision reading = policy_decide(policy, &(Query){.kind = KIND_READ, .target = rule->target});
+        if (reading.verdict == VERDICT_ALLOW && !rule->unguarded && g_file_test(rule->target, G_FILE_TEST_IS_REGULAR))
+            scan_add_ask(policy, KIND_READ, rule->target, rule->origin);
+    }
+}
+
 bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories, GPtrArray *notes) {
+    guard_masked_files(policy, tree);
+
     Scan scan = {.policy = policy, .extended = policy, .repositories = repositories, .notes = notes, .tree = tree};
     return run_scan(&scan);
 }

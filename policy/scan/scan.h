@@ -4,15 +4,16 @@
 #include "policy/rules/policy.h"
 
 /*
- * Adds an ask rule for what each guarded symlink below `tree` points to. Returns whether the tree is clean: it was read
- * to its end within the limit, and holds no secret and no device.
+ * Adds an ask rule for what each guarded symlink below `tree` points to, and for each file that a mask rule names.
+ * Returns whether the tree is clean: it was read to its end within the limit, and holds no secret, no template of one
+ * and no device.
  *
  * `repositories`, if not NULL, gets the path of each folder that has a .git, or is named like a bare repository.
  * `notes` gets a line for the user if the tree is past the limit.
  */
 bool scan_tree(Policy *policy, const char *tree, GPtrArray *repositories, GPtrArray *notes);
 
-/* The same look, with nothing added. */
+/* The same look, with nothing added, and for which a template does not count. */
 bool scan_is_clean(const Policy *policy, const char *tree);
 
 /* The files below `tree` that have a secret's name. */

@@ -114,9 +114,11 @@ static GBytes *apply_edits(const Unmasking *unmasking, GString *rest) {
     return g_string_free_to_bytes(result);
 }
 
-static bool loses_something(const View *old, GBytes *result) {
+/* A stand-in that an earlier write has left in the file is no loss. */
+static bool loses_something(const View *old, GBytes *result, IsStandInFunc is_stand_in, void *data) {
     for (guint i = 0; i < old->spans->len; i++) {
-        if (!find(whole(result), view_range(old->real, old->spans->pdata[i])))
+        const Span *span = old->spans->pdata[i];
+        if (!find(whole(result), view_range(old->real, span)) && !is_stand_in(span->value, data))
             return true;
     }
     return false;
@@ -154,6 +156,13 @@ static void restore(const Unmasking *unmasking) {
 }
 
 GBytes *unmask(const GPtrArray *olds, GBytes *written, IsStandInFunc is_stand_in, void *data) {
+    /* This holds even for stand-ins that are too short to be told apart. */
+    for (guint i = 0; i < olds->len; i++) {
+        const View *old = olds->pdata[i];
+        if (g_bytes_equal(written, old->masked))
+            return g_bytes_ref(old->real);
+    }
+
     g_autoptr(GArray) edits = g_array_new(FALSE, FALSE, sizeof(Edit));
     Unmasking unmasking = {NULL, written, edits};
     for (guint i = 0; i < olds->len; i++) {
@@ -165,7 +174,7 @@ GBytes *unmask(const GPtrArray *olds, GBytes *written, IsStandInFunc is_stand_in
     g_autoptr(GBytes) result = apply_edits(&unmasking, rest);
     for (guint i = 0; i < olds->len; i++) {
         const View *old = olds->pdata[i];
-        if (loses_something(old, result) && has_foreign_stand_in(old, rest, is_stand_in, data))
+        if (loses_something(old, result, is_stand_in, data) && has_foreign_stand_in(old, rest, is_stand_in, data))
             return NULL;
     }
     return g_steal_pointer(&result);

@@ -93,7 +93,7 @@ static char *written_form(const Span *span, const char *stand_in) {
 
 static void fill(char *place, size_t length, const char *text, char padding) {
     memset(place, padding, length);
-    memcpy(place, text, MIN(strlen(text), length));
+    memcpy(place, text, strnlen(text, length));
 }
 
 static void hide_spans(char *text, const GPtrArray *spans, StandInFunc stand_in, void *data) {

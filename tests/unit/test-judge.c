@@ -106,7 +106,7 @@ static bool one_in(int count) {
 }
 
 static Rule random_rule(Effect effect) {
-    static const Kind file_kinds[] = {KIND_READ, KIND_WRITE, KIND_EXEC, KIND_SOCKET};
+    static const Kind file_kinds[] = {KIND_READ, KIND_WRITE, KIND_EXEC, KIND_SOCKET, KIND_MASK};
     Rule rule = {.effect = effect, .deliberate = one_in(2), .kind = PICK(file_kinds), .target = (char *)PICK(paths)};
 
     if (one_in(5)) {
@@ -155,6 +155,7 @@ static void make_file_case(RandomCase *random) {
     random->facts.in_proc = g_str_has_prefix(path, "/proc");
     random->facts.content = g_test_rand_int_range(CONTENT_HARMLESS, CONTENT_OTHER + 1);
     random->facts.secrecy = one_in(2) ? SECRECY_NONE : SECRECY_SECRET;
+    random->facts.maskable = g_test_rand_int_range(MASKABLE_NOT, MASKABLE_KNOWN_FORM + 1);
 }
 
 static void make_case(RandomCase *random) {

@@ -46,6 +46,7 @@ static const char *describe_reason(Reason reason) {
     case REASON_NO_RULE:
     case REASON_QUIET_RULE:
     case REASON_TOO_BROAD:
+    case REASON_MASKED:
         return NULL;
     case REASON_PROTECTED:
         return "is protected, whatever is granted";
@@ -94,6 +95,8 @@ static char *describe_cause(const Question *question, const Outcome *outcome) {
 
 static char *describe(const Question *question, const Preview *preview) {
     g_autofree char *cause = describe_cause(question, &preview->outcome);
+    if (preview->outcome.reason == REASON_MASKED)
+        return g_strconcat(cause, ", so a run reads stand-ins in place of its secrets", NULL);
     if (preview->outcome.reason == REASON_TOO_BROAD)
         return g_strconcat(cause, ", and it is too broad to ask for", NULL);
 
@@ -103,6 +106,8 @@ static char *describe(const Question *question, const Preview *preview) {
 
     bool could_be_own = !preview->outcome.rule && scratch_root(unit) && !path_within(unit, places_home());
     const char *caveat = could_be_own ? ", unless the agent itself creates or created it" : "";
+    if (preview->outcome.mask_offer != MASK_OFFER_NONE)
+        caveat = ", and would offer to allow it without secrets";
     return g_strdup_printf("%s; a prompt would be for %s%s", cause, unit, caveat);
 }
 

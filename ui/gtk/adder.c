@@ -28,6 +28,11 @@ static const struct {
     [KIND_LISTEN] = {"Accept connections", "Port, or * for any"},
     [KIND_SOCKET] = {"Use a socket", "Path of the socket"},
     [KIND_DEVICE] = {"Use a device", "Path, or gpu, camera, microphone, usb, serial or kvm"},
+    [KIND_MASK] = {"Read files without their secrets", "Secret file, or a folder that has some"},
+    [KIND_SECRET_READ] = {"Use a secret, only to read", "NAME@HOST, such as git@github.com"},
+    [KIND_SECRET] = {"Use a secret", "NAME@HOST, such as git@github.com"},
+    [KIND_SSH] = {"Log in with your ssh keys", "Host, or user@host"},
+    [KIND_SIGN] = {"Sign commits and tags", "The word git"},
 };
 
 enum { ANSWER_ALLOW, ANSWER_DENY };
@@ -64,7 +69,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Form, form_clear)
 
 /* A file must exist, unless it is to be written and its folder does. */
 static bool check_target_exists(Kind kind, const char *target, GError **error) {
-    if (!kind_is_file(kind))
+    if (!kind_is_file(kind) && kind != KIND_MASK)
         return true;
     if (access(target, F_OK) == 0)
         return true;

@@ -49,13 +49,11 @@ static const struct {
 };
 
 /* The parts of an agent's page, in their order. */
-typedef enum { SECTION_FILES, SECTION_NETWORK, SECTION_SOCKETS, SECTION_DEVICES } Section;
+typedef enum { SECTION_FILES, SECTION_NETWORK, SECTION_SOCKETS, SECTION_DEVICES, SECTION_SECRETS } Section;
 
 static const char *const section_headings[] = {
-    [SECTION_FILES] = "Files",
-    [SECTION_NETWORK] = "Network",
-    [SECTION_SOCKETS] = "Sockets",
-    [SECTION_DEVICES] = "Devices",
+    [SECTION_FILES] = "Files",     [SECTION_NETWORK] = "Network", [SECTION_SOCKETS] = "Sockets",
+    [SECTION_DEVICES] = "Devices", [SECTION_SECRETS] = "Secrets",
 };
 
 const char *page_title(Page page) {
@@ -186,6 +184,8 @@ static Section section_of(Kind kind) {
         return SECTION_SOCKETS;
     if (kind == KIND_DEVICE)
         return SECTION_DEVICES;
+    if (kind == KIND_MASK || kind == KIND_SIGN || kind_acts_as_user(kind))
+        return SECTION_SECRETS;
     return SECTION_NETWORK;
 }
 

@@ -140,11 +140,14 @@ const char *icon_for(Kind kind, const char *target) {
     case KIND_DEVICE:
         return icon_for_device(target);
     case KIND_MASK:
+        return "view-conceal-symbolic";
     case KIND_SECRET_READ:
     case KIND_SECRET:
-    case KIND_SSH:
-    case KIND_SIGN:
         return "dialog-password-symbolic";
+    case KIND_SSH:
+        return "utilities-terminal-symbolic";
+    case KIND_SIGN:
+        return "application-certificate-symbolic";
     case KIND_URL:
         return "web-browser-symbolic";
     }
