@@ -63,7 +63,7 @@ Lending *lending_new(const SecretsPlan *plan) {
     lending->desk.consent = plan->consent;
     lending->desk.trusting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     lending->desk.distrusting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    lending->trust = trust_new(plan->variables);
+    lending->trust = trust_new(plan->temporary, plan->variables);
     lending->proxies = find_proxies(*plan->variables);
     return lending;
 }
@@ -135,7 +135,7 @@ static char *authorities_for(Lending *lending, const Call *call) {
 /* Without a lender the file still has the user's own authorities, so that other hosts can be reached. */
 int lending_open_file(Lending *lending, const Call *call, const char *path) {
     TrustFile file = trust_file_at(lending->trust, path);
-    g_autofree char *authorities = file == TRUST_WGETRC ? NULL : authorities_for(lending, call);
+    g_autofree char *authorities = authorities_for(lending, call);
     g_autofree char *content = trust_content(lending->trust, file, authorities);
     return negative_errno(tool_input(content, strlen(content)));
 }

@@ -82,3 +82,13 @@ void roots_add_systems(GString *roots) {
     for (size_t i = 0; i < G_N_ELEMENTS(system_bundles) && roots->len == length; i++)
         roots_add_file(roots, system_bundles[i]);
 }
+
+char *roots_without_repeats(const char *roots) {
+    g_auto(GStrv) certificates = g_strsplit(roots, "\n\n", -1);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GString *distinct = g_string_new("");
+    for (char **certificate = certificates; *certificate; certificate++)
+        if (**certificate && g_hash_table_add(seen, *certificate))
+            g_string_append_printf(distinct, "%s\n\n", *certificate);
+    return g_string_free(distinct, FALSE);
+}

@@ -10,3 +10,6 @@ void roots_add_file(GString *roots, const char *path);
 void roots_add_users(GString *roots, const char *const *variables);
 
 void roots_add_systems(GString *roots);
+
+/* A user's file usually starts as a copy of the system's, and clients pay for each certificate that they parse. */
+char *roots_without_repeats(const char *roots);

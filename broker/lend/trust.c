@@ -4,6 +4,8 @@
 #include "base/places.h"
 #include "broker/lend/roots.h"
 
+#include <sys/stat.h>
+
 #define EXTRA_VARIABLE "NODE_EXTRA_CA_CERTS"
 #define WGETRC_VARIABLE "SYSTEM_WGETRC"
 
@@ -19,7 +21,6 @@ static const char *const other_variables[] = {
 static const char *const file_names[TRUST_NONE] = {
     [TRUST_BUNDLE] = "bundle.pem",
     [TRUST_EXTRA] = "extra.pem",
-    [TRUST_WGETRC] = "wgetrc",
 };
 
 struct Trust {
@@ -38,10 +39,24 @@ static void set_variables(const Trust *trust, GStrv *variables) {
             *variables = g_environ_setenv(*variables, *name, trust->paths[TRUST_BUNDLE], TRUE);
 
     *variables = g_environ_setenv(*variables, EXTRA_VARIABLE, trust->paths[TRUST_EXTRA], TRUE);
-    *variables = g_environ_setenv(*variables, WGETRC_VARIABLE, trust->paths[TRUST_WGETRC], FALSE);
 }
 
-Trust *trust_new(GStrv *variables) {
+/* wget heeds no variable that names certificates, and wants its settings to be a file on the disk. */
+static void set_wget_settings(const Trust *trust, const char *temporary, GStrv *variables) {
+    if (g_environ_getenv(*variables, WGETRC_VARIABLE))
+        return;
+
+    g_autofree char *systems = NULL;
+    g_file_get_contents("/etc/wgetrc", &systems, NULL, NULL);
+
+    g_autofree char *path = g_build_filename(temporary, ".wgetrc", NULL);
+    g_autofree char *text =
+        g_strdup_printf("%s\nca_certificate = %s\n", systems ? systems : "", trust->paths[TRUST_BUNDLE]);
+    if (g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR, NULL))
+        *variables = g_environ_setenv(*variables, WGETRC_VARIABLE, path, TRUE);
+}
+
+Trust *trust_new(const char *temporary, GStrv *variables) {
     Trust *trust = g_new0(Trust, 1);
     g_autofree char *spelled = places_helper("trust");
     g_autofree char *folder = path_canonical(spelled, NULL);
@@ -59,6 +74,7 @@ Trust *trust_new(GStrv *variables) {
     roots_add_users(trust->users, (const char *const *)names);
 
     set_variables(trust, variables);
+    set_wget_settings(trust, temporary, variables);
     return trust;
 }
 
@@ -71,21 +87,13 @@ TrustFile trust_file_at(const Trust *trust, const char *path) {
 
 const char *trust_roots(Trust *trust) {
     if (g_once_init_enter(&trust->all)) {
-        GString *all = g_string_new(trust->users->str);
+        g_autoptr(GString) all = g_string_new(trust->users->str);
         roots_add_systems(all);
-        g_once_init_leave(&trust->all, g_string_free(all, FALSE));
+        g_once_init_leave(&trust->all, roots_without_repeats(all->str));
     }
     return trust->all;
 }
 
-static char *wget_settings(const Trust *trust) {
-    g_autofree char *systems = NULL;
-    g_file_get_contents("/etc/wgetrc", &systems, NULL, NULL);
-    return g_strdup_printf("%s\nca_certificate = %s\n", systems ? systems : "", trust->paths[TRUST_BUNDLE]);
-}
-
 char *trust_content(Trust *trust, TrustFile file, const char *authorities) {
-    if (file == TRUST_WGETRC)
-        return wget_settings(trust);
     return g_strconcat(file == TRUST_EXTRA ? trust->extra->str : trust_roots(trust), authorities, NULL);
 }

@@ -11,12 +11,11 @@ typedef struct Trust Trust;
 typedef enum {
     TRUST_BUNDLE, /* all that the user trusts, and the lender's authorities */
     TRUST_EXTRA,  /* for Node, which adds it to roots of its own, and parses it at every start */
-    TRUST_WGETRC, /* for wget, which heeds no variable that names certificates */
     TRUST_NONE,
 } TrustFile;
 
 /* Sets the variables. The user's own certificates are read now, before the run could change them. */
-Trust *trust_new(GStrv *variables);
+Trust *trust_new(const char *temporary, GStrv *variables);
 
 /* Which of the files a canonical path is. */
 TrustFile trust_file_at(const Trust *trust, const char *path);

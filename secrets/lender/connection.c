@@ -41,10 +41,7 @@ static bool dial_again(Connection *connection, GError **error) {
 static bool reach_host(void *data, GError **error) {
     Connection *connection = data;
     Stream *host = &connection->host;
-    stream_read(host);
-
-    bool is_spent = host->side.has_ended || host->side.input->len > 0 || host->is_broken;
-    if (is_spent && !dial_again(connection, error))
+    if (!stream_is_idle(host) && !dial_again(connection, error))
         return false;
 
     /* A failed handshake ends the conversation, so a session that is there has been verified. */

@@ -179,6 +179,15 @@ void stream_write(Stream *stream) {
     flush(stream);
 }
 
+/* The end may lie behind records that hold no text, such as session tickets. */
+bool stream_is_idle(Stream *stream) {
+    while (stream->side.input->len == 0 && wait_for(stream, true, 0) && !stream->is_broken) {
+        flush(stream);
+        stream_read(stream);
+    }
+    return stream->side.input->len == 0 && !stream->side.has_ended && !stream->is_broken;
+}
+
 bool stream_await(Stream *stream, int timeout_ms) {
     size_t length = stream->side.input->len;
     while (stream->side.input->len == length) {
@@ -201,16 +210,20 @@ void stream_close(Stream *stream, bool is_whole) {
     flush(stream);
 }
 
+static void discard_input(Stream *stream) {
+    g_string_truncate(stream->received, 0);
+    receive(stream, stream->received);
+}
+
 void stream_linger(Stream *stream) {
-    while (wait_for(stream, false, STREAM_FOREVER)) {
+    while (stream->unsent->len > 0 && wait_for(stream, true, STREAM_FOREVER)) {
+        discard_input(stream);
         flush(stream);
     }
 
     gint64 deadline = g_get_monotonic_time() + LINGER;
-    while (g_get_monotonic_time() < deadline && wait_for(stream, true, LINGER / G_TIME_SPAN_MILLISECOND)) {
-        g_string_truncate(stream->received, 0);
-        receive(stream, stream->received);
-    }
+    while (g_get_monotonic_time() < deadline && wait_for(stream, true, LINGER / G_TIME_SPAN_MILLISECOND))
+        discard_input(stream);
 }
 
 static bool can_take_input(const Stream *stream, const Stream *other) {

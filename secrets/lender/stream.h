@@ -35,6 +35,9 @@ int stream_start_tls(Stream *stream, gnutls_session_t tls);
 void stream_read(Stream *stream);
 void stream_write(Stream *stream);
 
+/* Whether the peer is still there, and has sent nothing that is yet to be read. */
+bool stream_is_idle(Stream *stream);
+
 /* Sends the side's output, and then waits for more input. False if none has come. */
 bool stream_await(Stream *stream, int timeout_ms);
 

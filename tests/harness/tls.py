@@ -144,6 +144,27 @@ class Https(Server):
                 socket.socket.shutdown(stream, socket.SHUT_RDWR)
 
 
+def git_backend(root, login):
+    """A handler that serves the repositories below `root` to whoever has this user and password."""
+    def handle(request):
+        if request.login != login:
+            return 401, {"WWW-Authenticate": 'Basic realm="git"'}, ""
+
+        path, _, query = request.path.partition("?")
+        variables = {"PATH": "/usr/bin:/bin", "GIT_PROJECT_ROOT": str(root), "GIT_HTTP_EXPORT_ALL": "1",
+                     "REMOTE_USER": login[0], "REQUEST_METHOD": request.method, "PATH_INFO": path,
+                     "QUERY_STRING": query, "CONTENT_TYPE": request.headers["Content-Type"] or "",
+                     "HTTP_CONTENT_ENCODING": request.headers["Content-Encoding"] or "",
+                     "GIT_PROTOCOL": request.headers["Git-Protocol"] or ""}
+        output = subprocess.run(["git", "http-backend"], input=request.body, env=variables, capture_output=True).stdout
+        head, _, body = output.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
+        headers.pop("Content-Length", None)
+        return int(headers.pop("Status", "200")[:3]), headers, body
+
+    return handle
+
+
 class Proxy(Server):
     """Serves CONNECT. `dial` takes HOST:PORT and returns a socket. With a `login`, USER:PASSWORD, it wants that."""
 
