@@ -52,6 +52,23 @@ static bool is_allowed(const Caches *caches, const Call *call, Action action, co
     return judge(caches->subject, &(Capability){action, path}, &facts, call->pass.policy).verdict == VERDICT_ALLOW;
 }
 
+/* A symlink gives nothing away, since the run's open of it is judged. */
+static bool is_link_to_masked_file(const Caches *caches, const Call *call, const Cache *cache, const Share *share) {
+    if (cache_way_of(cache, share->name) != MIRROR_LINK || !g_file_test(share->source, G_FILE_TEST_IS_REGULAR))
+        return false;
+    return is_allowed(caches, call, ACTION_READ_MASKED, share->source);
+}
+
+static bool can_mirror(const Caches *caches, const Call *call, const Cache *cache, const Share *share) {
+    if (!share->is_open)
+        return false;
+
+    /* A copy would get round a deny for any part of the share. */
+    if (is_allowed(caches, call, ACTION_READ_TREE, share->source))
+        return true;
+    return is_link_to_masked_file(caches, call, cache, share);
+}
+
 static void update(const Caches *caches, const Call *call, const Cache *cache) {
     if (!is_allowed(caches, call, ACTION_WRITE_TREE, cache->own))
         return;
@@ -61,9 +78,7 @@ static void update(const Caches *caches, const Call *call, const Cache *cache) {
         if (!share->source)
             continue;
 
-        /* A copy would get round a deny for any part of the share. */
-        bool is_readable = share->is_open && is_allowed(caches, call, ACTION_READ_TREE, share->source);
-        int r = mirror_update(caches->setup->cache, cache, share, is_readable);
+        int r = mirror_update(caches->setup->cache, cache, share, can_mirror(caches, call, cache, share));
         if (r < 0)
             notice_once("the run may have to download again what %s holds, since %s cannot be filled: %s; make room "
                         "there, or remove that folder",

@@ -26,6 +26,14 @@ static bool read_ask_at_lookup(Setup *setup, const char *text, GError **error) {
     return read_default_variable(setup, "RES_OPTIONS=timeout:30 attempts:5", error);
 }
 
+static bool read_left_out(Setup *setup, const char *pattern, GError **error) {
+    if (!pattern[0] || pattern[strspn(pattern, VARIABLE_CHARACTERS "*")] != '\0')
+        return fail(error, "'%s' is no variable's name; write one name a line, with * for any letters", pattern);
+
+    g_ptr_array_add(setup->left_out, g_strdup(pattern));
+    return true;
+}
+
 static bool read_folder(Setup *setup, const RuleLine *line, GError **error) {
     char *path = profile_path_in_home(line->value, error);
     if (!path)
@@ -38,6 +46,9 @@ static bool read_folder(Setup *setup, const RuleLine *line, GError **error) {
 bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **error) {
     if (g_str_equal(line->key, "set"))
         return read_default_variable(setup, line->value, error);
+
+    if (g_str_equal(line->key, "no-stand-in"))
+        return read_left_out(setup, line->value, error);
 
     if (g_str_equal(line->key, "ask-at-lookup"))
         return read_ask_at_lookup(setup, line->value, error);

@@ -27,6 +27,7 @@ Setup *setup_new(const char *agent, const char *project) {
     setup->caches = g_ptr_array_new_with_free_func(cache_free);
     setup->sandboxes = g_ptr_array_new_with_free_func(own_sandbox_free);
     setup->folders = g_ptr_array_new_with_free_func(g_free);
+    setup->left_out = g_ptr_array_new_with_free_func(g_free);
     setup->notes = g_ptr_array_new_with_free_func(g_free);
     return setup;
 }
@@ -128,6 +129,7 @@ void setup_free(Setup *setup) {
     g_free(setup->sandbox_flag);
     g_ptr_array_unref(setup->sandboxes);
     g_ptr_array_unref(setup->folders);
+    g_ptr_array_unref(setup->left_out);
     g_ptr_array_unref(setup->notes);
     g_free(setup);
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *cache;           /* the agent's own folder for package caches */
     GPtrArray *caches;     /* of Cache: the tools that are pointed there */
     GStrv defaults;        /* NAME=VALUE, of the variables that a run gets unless the user has set them */
+    GPtrArray *left_out;   /* patterns of the withheld variables that get no stand-in */
     char *sandbox_flag;    /* what switches the agent's own sandbox off, or NULL */
     bool asks_at_lookup;   /* a new host asks when its name is looked up, and not only at the connect */
     GPtrArray *sandboxes;  /* of OwnSandbox */
