@@ -36,6 +36,14 @@ def test_stand_ins_keep_their_shape_and_last(world):
     assert first["GH_TOKEN"] == second["GH_TOKEN"] != world.sh("printf $GH_TOKEN", env=given, agent="other")
 
 
+def test_no_stand_in_hides_a_login_that_would_work(world):
+    script = "echo ${GITHUB_TOKEN+token} ${AWS_SECRET_ACCESS_KEY+aws}"
+    assert world.sh(script, env=SECRETS) == "token\n"
+    assert world.sh(script, env=SECRETS, agent="copilot") == "\n"
+    put(world.config / "tester.ini", "[profile]\nno-stand-in = A B\n")
+    assert "tester.ini:2: 'A B' is no variable's name" in world.run("true", status=125).err
+
+
 def test_run_names_them_once_and_when_they_change(world):
     assert names(world.run("true", env=SECRETS).err) >= set(SECRETS)
     assert world.run("true", env=SECRETS).err == ""
@@ -45,7 +53,7 @@ def test_run_names_them_once_and_when_they_change(world):
 def test_flag_and_profile_pass_them_on(world):
     put(world.config / "tester.ini", "[allow]\nenv = AWS_*\n")
     inside = environment(world, flags=["--env", "GITHUB_TOKEN"])
-    changed = {name for name in SECRETS if inside[name] != SECRETS[name]}
+    changed = {name for name in SECRETS if inside.get(name) != SECRETS[name]}
     assert changed == names(inside["ASKFIRST_WITHHELD"]) == {"DATABASE_URL"}
     assert inside["AWS_SECRET_ACCESS_KEY"] == "hush-2"
 

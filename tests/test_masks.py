@@ -183,6 +183,7 @@ def test_logins_lose_only_their_credentials_with_no_prompt(world):
         assert re.fullmatch(re.escape(text.format("SECRET")).replace("SECRET", r"\w{32}"), view)
         assert not has_secret(view)
 
+    assert world.sh('cargo --version > /dev/null; cat "$CARGO_HOME/credentials.toml"') in seen
     assert world.python("import netrc; print(netrc.netrc().authenticators('example.org')[0])") == "tess\n"
 
 

@@ -6,6 +6,7 @@
 #include "policy/config/cache.h"
 #include "policy/rules/secrets.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -77,8 +78,12 @@ static void pass_git_settings(const Setup *setup, GStrv *passed, GStrvBuilder *w
     g_hash_table_add(settled, g_strdup(GIT_COUNT));
 }
 
-/* A tool that is pointed at a key file that is not there would not go on to its other logins. */
-static bool gets_stand_in(const char *value) {
+/* A tool that finds a stand-in, or the name of a key file that is not there, does not go on to its other logins. */
+static bool gets_stand_in(const Setup *setup, const char *name, const char *value) {
+    for (guint i = 0; i < setup->left_out->len; i++) {
+        if (fnmatch(setup->left_out->pdata[i], name, 0) == 0)
+            return false;
+    }
     return value[0] != '/' || access(value, F_OK) < 0;
 }
 
@@ -111,7 +116,7 @@ static Environment without_secrets(const Setup *setup, Vault *vault) {
         }
 
         g_strv_builder_add(withheld, name);
-        if (gets_stand_in(value))
+        if (gets_stand_in(setup, name, value))
             pass_stand_in(vault, passed, name, value);
     }
     g_strv_builder_addv(passed, (const char **)git_settings);

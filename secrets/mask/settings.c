@@ -13,6 +13,9 @@
 /* Finding a credential's host takes a search of the file. Those past this many get none. */
 enum { MAX_HOSTS = 256 };
 
+/* Likewise each URL takes a search of its line. A line that has more is left out from there. */
+enum { MAX_URLS = 64 };
+
 typedef struct {
     Spans *spans;
     SecretForm form;
@@ -130,7 +133,12 @@ static void hide_path_tokens(const Settings *settings, Range path) {
 
 static void hide_logins(const Settings *settings, Range text) {
     Url url;
-    while (url_find(text, &url)) {
+    for (int count = 0; url_find(text, &url); count++) {
+        if (count == MAX_URLS) {
+            spans_add_unknown(settings->spans, text);
+            return;
+        }
+
         if (url.user_is_token)
             hide_in_url(settings, &url, url.user);
         hide_in_url(settings, &url, url.password);

@@ -32,7 +32,10 @@ static void check_form(SecretForm form, GBytes *real) {
 
     g_autoptr(GBytes) cut = g_bytes_new_from_bytes(view->masked, 0, g_bytes_get_size(real) * 3 / 4);
     g_autoptr(GBytes) cut_back = unmask(olds, cut, is_stand_in, NULL);
-    g_assert_nonnull(cut_back);
+
+    /* Where a file hides nothing, no edit of it is refused or changed. */
+    if (view->spans->len == 0)
+        g_assert_true(cut_back && g_bytes_equal(cut_back, cut));
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
