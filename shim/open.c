@@ -156,8 +156,7 @@ static bool may_be_resolver_file(const Open *open, long fd) {
 static bool may_be_trust_file(const Open *open) {
     if ((open->flags & (O_ACCMODE | O_CREAT | O_PATH)) != O_RDONLY)
         return false;
-    return ends_with(open->path, TRUST_FOLDER "bundle.pem") || ends_with(open->path, TRUST_FOLDER "extra.pem") ||
-           ends_with(open->path, TRUST_FOLDER "wgetrc");
+    return ends_with(open->path, TRUST_FOLDER "bundle.pem") || ends_with(open->path, TRUST_FOLDER "extra.pem");
 }
 
 /* Whether the kernel may have followed /proc/self/exe to an image. The broker follows it to the program. */

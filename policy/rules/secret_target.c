@@ -46,12 +46,41 @@ bool secret_name_is_valid(const char *name) {
     return name[0] && !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-.")];
 }
 
+static bool may_climb(const char *decoded) {
+    return g_regex_match_simple("/\\.\\.?[ \\t]*(/|;|$)|\\\\|%(2e|5c)", decoded, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* A repository is the same with and without its .git. */
+static void append_name(GString *path, const char *name) {
+    g_autofree char *bare = git_without_bare_suffix(name);
+    bool is_all_suffix = !bare[strspn(bare, ". \t")];
+
+    g_string_append_c(path, '/');
+    g_string_append_uri_escaped(path, is_all_suffix ? name : bare, "!$&'()+,=:@", TRUE);
+}
+
+/* Hosts differ in whether an empty name, a ";parameter" or an escaped slash counts. A deny has to hold for them all. */
+char *secret_path_normalise(const char *path) {
+    g_autofree char *decoded = g_uri_unescape_string(path, NULL);
+    if (!decoded || may_climb(decoded) || strchr(path, '#'))
+        return NULL;
+
+    GString *normal = g_string_new("");
+    g_auto(GStrv) names = g_strsplit(decoded, "/", -1);
+    for (char **name = names; *name; name++) {
+        *strchrnul(*name, ';') = '\0';
+        if (**name)
+            append_name(normal, *name);
+    }
+    return g_string_free(normal, FALSE);
+}
+
 static bool path_is_plain(const char *path) {
     if (!path)
         return true;
 
-    g_autofree char *ended = g_strconcat(path, "/", NULL);
-    return !strpbrk(path, "?#* \\") && !strstr(ended, "/./") && !strstr(ended, "/../") && !strstr(path, "//");
+    g_autofree char *normal = secret_path_normalise(path);
+    return normal && !strpbrk(path, "?* ") && !strstr(path, "//");
 }
 
 static char *canonical_form(const SecretTarget *written, GError **error) {
@@ -62,8 +91,7 @@ static char *canonical_form(const SecretTarget *written, GError **error) {
     guint16 port;
     g_autofree char *host = net_host(endpoint, &port);
 
-    /* git's requests are judged without the .git of their repository. */
-    g_autofree char *path = written->path ? git_without_bare_suffix(written->path) : NULL;
+    g_autofree char *path = written->path ? secret_path_normalise(written->path) : NULL;
     return secret_target_join(written->name, host, port, path);
 }
 

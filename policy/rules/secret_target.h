@@ -31,3 +31,9 @@ char *ssh_target_parse(const char *text, GError **error);
 bool secret_target_covers(const char *outer, const char *inner);
 
 bool secret_name_is_valid(const char *name);
+
+/*
+ * The form in which a URL's path is judged, in a request and in a rule: "" for the root. NULL for a path that a host
+ * could take for one that does not lie below its start.
+ */
+char *secret_path_normalise(const char *path);
