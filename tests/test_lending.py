@@ -115,6 +115,13 @@ def test_a_grant_for_a_path_and_for_reading(world, server):
     assert len(server.requests) == 2
 
 
+def test_a_deny_holds_however_its_path_is_spelled(world, server):
+    world.grant("secret-read", f"API_TOKEN@{HOST}/projects/team%2Fapp", "--deny")
+    paths = ["team%2fapp", "team/app;x", "team//%61pp/issues", "team%2Fother"]
+    script = "".join(f"{CURL} -o /dev/null -w '%{{http_code}} ' '{URL}/projects/{path}'\n" for path in paths)
+    assert world.sh(script, flags=LENT).split() == ["403", "403", "403", "200"]
+
+
 def test_graphql_queries_read_and_mutations_change(world, server):
     world.grant("secret-read", f"API_TOKEN@{HOST}")
     post = f"{CURL} -o /dev/null {STATUS} -H Content-Type:application/json {URL}/graphql -d"
@@ -351,6 +358,43 @@ def test_a_host_that_is_bound_during_the_run(world, server):
     run.send("\n")
     run.finish()
     assert [TOKEN in request.authorization for request in server.requests] == [False, True]
+
+
+def test_npm_reads_its_authorities_before_its_npmrc(world, network):
+    server = network.serve_https(lambda request: (200, {"Content-Type": "application/json"}, '{"username": "tess"}'))
+    put(world.home / ".npmrc", f"registry={URL}/\n//{HOST}/:_authToken={TOKEN}\nupdate-notifier=false\n")
+    run = world.start("npm", "whoami", flags=["--net", HOST])
+    world.allow(world.request("secret-read", f"npm@{HOST}"))
+
+    assert run.finish().out == "tess\n"
+    assert server.requests[0].authorization == f"Bearer {TOKEN}"
+
+
+def test_a_program_reads_its_authorities_before_its_dotenv(world, network):
+    server = network.serve_https()
+    put(world.project / ".env", f"API_TOKEN={TOKEN}\n")
+    world.python(f"""if True:
+        import ssl, urllib.request
+        context = ssl.create_default_context()
+        request = urllib.request.Request("{URL}", headers={{"X-Api-Key": open(".env").read().strip().split("=")[1]}})
+        urllib.request.urlopen(request, context=context)""", flags=[*LENT, "--mask", ".env"])
+    assert server.requests[0].headers["X-Api-Key"] == TOKEN
+
+
+def test_a_source_that_fails_says_so(world, server):
+    put(world.config / "tester.ini", "[source]\nOTHER_TOKEN = false\n")
+    result = world.run("sh", "-ec", f"{CURL.replace('API', 'OTHER')} {STATUS} {URL}",
+                       flags=["--secret", f"OTHER_TOKEN@{HOST}"])
+    assert "OTHER_TOKEN cannot be had from false" in result.out and result.out.endswith("502")
+    assert "OTHER_TOKEN cannot be had" in result.err
+    assert not server.requests
+
+
+def test_many_requests_at_once(world, server):
+    server.handler = lambda request: (200, {}, request.path + "\n")
+    out = world.sh(f"{CURL} --parallel --parallel-immediate --no-progress-meter --parallel-max 8 '{URL}/[1-64]'",
+                   flags=LENT)
+    assert sorted(out.split()) == sorted(f"/{number}" for number in range(1, 65))
 
 
 def test_a_run_with_no_secret_is_as_before(world):

@@ -1,6 +1,6 @@
 #include "secrets/lender/purpose.h"
 
-#include "policy/rules/git.h"
+#include "policy/rules/secret_target.h"
 #include "secrets/lender/graphql.h"
 
 #include <jansson.h>
@@ -54,31 +54,11 @@ static bool has_type(const Head *request, const char *type) {
 
 /* The path */
 
-static bool may_climb(const char *decoded) {
-    return g_regex_match_simple("/\\.\\.?[ \\t]*(/|;|$)|\\\\|%(2e|5c)", decoded, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
-/* Hosts differ in whether an empty name, a ";parameter" or an escaped slash counts. A deny has to hold for them all. */
 static char *normalise(const char *path, GError **error) {
-    g_autofree char *decoded = g_uri_unescape_string(path, NULL);
-    if (!decoded || may_climb(decoded) || strchr(path, '#')) {
+    char *normal = secret_path_normalise(path);
+    if (!normal)
         (void)fail(error, "its path has a dot segment, a backslash, a # or a bad escape");
-        return NULL;
-    }
-
-    GString *normal = g_string_new("");
-    g_auto(GStrv) names = g_strsplit(decoded, "/", -1);
-    for (char **name = names; *name; name++) {
-        *strchrnul(*name, ';') = '\0';
-        g_autofree char *bare = git_without_bare_suffix(*name);
-        if (!**name)
-            continue;
-
-        bool is_all_suffix = !bare[strspn(bare, ".")];
-        g_string_append_c(normal, '/');
-        g_string_append_uri_escaped(normal, is_all_suffix ? *name : bare, "!$&'()+,=:@", TRUE);
-    }
-    return g_string_free(normal, FALSE);
+    return normal;
 }
 
 /* How much of the path is the repository's, or -1 if the request is not git's. */
