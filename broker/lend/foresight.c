@@ -5,9 +5,6 @@
 
 #include <fcntl.h>
 
-/* A project's own, which ask before they are read. */
-static const char *const project_files[] = {".npmrc", ".yarnrc.yml"};
-
 static void gather_file(Vault *vault, const Policy *policy, const char *path) {
     g_autoptr(GBytes) content = tree_read_file(AT_FDCWD, path, 0, VIEW_MAX_SIZE);
     if (!content)
@@ -28,13 +25,8 @@ Vault *foresight_gather(const SecretsPlan *plan) {
     g_autoptr(GPtrArray) rules = policy_rules(plan->policy);
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        if (rule->kind == KIND_MASK && rule->effect == EFFECT_ALLOW && !rule->is_absent)
+        if (rule->kind == KIND_MASK && rule->effect == EFFECT_ALLOW)
             gather_file(vault, plan->policy, rule->target);
-    }
-
-    for (size_t i = 0; setup->project && i < G_N_ELEMENTS(project_files); i++) {
-        g_autofree char *path = g_build_filename(setup->project, project_files[i], NULL);
-        gather_file(vault, plan->policy, path);
     }
     return vault;
 }
