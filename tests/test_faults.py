@@ -98,8 +98,8 @@ def test_deny_holds_in_a_run_that_could_not_fetch_it(world):
 
 def test_broker_killed_while_a_request_waits(world):
     run = world.start("sh", "-c", f"cat {world.taxes} & echo $!; wait")
-    caller = int(run.expect(r"\d+\n")[0])
     request = world.request()
+    caller = int(run.expect(r"\d+\n")[0])
     run.signal(signal.SIGKILL)
     wait_for(lambda: not is_alive(caller), "the paused call to fail")
     assert TAXES not in run.finish(-signal.SIGKILL).out
