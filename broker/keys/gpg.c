@@ -4,8 +4,8 @@
 #include "base/places.h"
 #include "broker/guards/tool.h"
 #include "broker/keys/inventory.h"
-#include "broker/keys/outside.h"
 #include "broker/vault/git_settings.h"
+#include "broker/vault/outside.h"
 #include "secrets/gpg/payload.h"
 #include "secrets/ssh/client.h"
 
@@ -37,7 +37,7 @@ static bool run_gpg(const Asker *asker, OutsideCommand command, OutsideResult *r
         return fail(error, "gpg is not run outside this run, since %s is missing or the run may write it", home);
 
     /* The user's terminal is the run's, where a pinentry would let the run read along. On /dev/null, one spins. */
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "GPG_TTY", "/dev/null/no-terminal", TRUE);
+    g_auto(GStrv) environment = g_environ_setenv(outside_environment(), "GPG_TTY", "/dev/null/no-terminal", TRUE);
     environment = g_environ_setenv(environment, "GNUPGHOME", home, TRUE);
     command.environment = environment;
     return outside_run(&command, result, error);
@@ -69,7 +69,9 @@ static bool sign(const Consent *consent, const Peer *peer, const char *key, SshB
         return false;
 
     const char *const argv[] = {COMMON_ARGUMENTS, "--status-fd=2", "-bsau", key, NULL};
-    if (!run_gpg(consent->asker, (OutsideCommand){.argv = argv, .input = payload, .extra = -1}, result, error))
+    if (!run_gpg(consent->asker,
+                 (OutsideCommand){.argv = argv, .input = payload.data, .input_size = payload.size, .extra = -1}, result,
+                 error))
         return false;
     if (result->status != 0)
         return explain_failure(result, key, error);
@@ -109,7 +111,9 @@ GByteArray *gpg_verify(const Consent *consent, SshBytes signature, SshBytes payl
                                 NULL};
     g_autoptr(GError) error = NULL;
     g_auto(OutsideResult) result = {0};
-    if (!run_gpg(consent->asker, (OutsideCommand){.argv = argv, .input = payload, .extra = file}, &result, &error))
+    if (!run_gpg(consent->asker,
+                 (OutsideCommand){.argv = argv, .input = payload.data, .input_size = payload.size, .extra = file},
+                 &result, &error))
         return peer_refusal_new(GPG_EXIT_ERROR, error->message);
     return reply_with(&result);
 }

@@ -4,7 +4,7 @@
 #include "base/tree.h"
 #include "broker/judge/inquiry.h"
 #include "broker/kernel/locks.h"
-#include "broker/keys/outside.h"
+#include "broker/vault/outside.h"
 #include "policy/config/written_rule.h"
 #include "policy/scan/git_includes.h"
 #include "secrets/ssh/public_key.h"

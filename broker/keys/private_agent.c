@@ -2,8 +2,8 @@
 
 #include "base/places.h"
 #include "base/tree.h"
-#include "broker/keys/outside.h"
 #include "broker/report/notices.h"
+#include "broker/vault/outside.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -20,10 +20,11 @@ static bool start_in(const char *folder, GError **error) {
 
     const char *const argv[] = {program, "-a", SOCKET_NAME, "/bin/sh", "-c", WATCHING_SCRIPT, NULL};
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL;
+    g_auto(GStrv) environment = outside_environment();
     int lifeline;
     AUTO_FD int output = -1;
-    if (!g_spawn_async_with_pipes_and_fds(folder, argv, NULL, flags, outside_detach, NULL, -1, -1, -1, NULL, NULL, 0,
-                                          NULL, &lifeline, &output, NULL, error))
+    if (!g_spawn_async_with_pipes_and_fds(folder, argv, (const char *const *)environment, flags, outside_detach, NULL,
+                                          -1, -1, -1, NULL, NULL, 0, NULL, &lifeline, &output, NULL, error))
         return false;
 
     if (TEMP_FAILURE_RETRY(read(output, &(char){0}, 1)) == 1)
@@ -74,7 +75,7 @@ int private_agent_pin(void) {
 
 /* ssh-add has no terminal, so it can get a passphrase only from an askpass program. */
 static GStrv environment_for_adding(const Inventory *inventory) {
-    GStrv environment = g_environ_setenv(g_get_environ(), "SSH_AUTH_SOCK", OUTSIDE_EXTRA_FILE, TRUE);
+    GStrv environment = g_environ_setenv(outside_environment(), "SSH_AUTH_SOCK", OUTSIDE_EXTRA_FILE, TRUE);
     const char *askpass = g_getenv("SSH_ASKPASS");
     if (!askpass)
         return environment;

@@ -1,5 +1,7 @@
 #include "broker/launch/secrets.h"
 
+#include "broker/vault/sources.h"
+
 #include <fcntl.h>
 
 static void prepare_keys(const SecretsPlan *plan, Services *services) {
@@ -14,6 +16,8 @@ static void prepare_keys(const SecretsPlan *plan, Services *services) {
 
 void secrets_prepare(const SecretsPlan *plan, Services *services) {
     services->vault = plan->vault;
+    outside_environment_init(plan->subject, services->asker.grants);
+    sources_add(&(Sources){plan->setup, plan->policy, plan->vault, plan->variables});
     prepare_keys(plan, services);
 
     /* This comes last, since it looks at what is in the vault. */

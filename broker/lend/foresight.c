@@ -5,7 +5,7 @@
 
 #include <fcntl.h>
 
-static void gather_file(Vault *vault, const Policy *policy, const char *path) {
+void foresight_add_file(Vault *vault, const Policy *policy, const char *path) {
     g_autoptr(GBytes) content = tree_read_file(AT_FDCWD, path, 0, VIEW_MAX_SIZE);
     if (!content)
         return;
@@ -26,7 +26,7 @@ Vault *foresight_gather(const SecretsPlan *plan) {
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
         if (rule->kind == KIND_MASK && rule->effect == EFFECT_ALLOW)
-            gather_file(vault, plan->policy, rule->target);
+            foresight_add_file(vault, plan->policy, rule->target);
     }
     return vault;
 }

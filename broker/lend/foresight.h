@@ -8,3 +8,6 @@
 
 /* A vault of its own, from which nothing is lent. */
 Vault *foresight_gather(const SecretsPlan *plan);
+
+/* Adds the secrets of one more file, if its form is known. */
+void foresight_add_file(Vault *vault, const Policy *policy, const char *path);

@@ -38,8 +38,8 @@ static void add_host(const Sources *sources, const char *host) {
 
     g_autofree char *command = g_strconcat("gh auth token --hostname ", host, NULL);
     const char *hosts[] = {host, is_github ? "*." GITHUB : NULL, NULL};
-    const Secret *secret = vault_add_deferred(sources->vault, "gh", command, TOKEN_SHAPE, hosts, source_fetch_line,
-                                              (void *)sources->outside);
+    const Secret *secret =
+        vault_add_deferred(sources->vault, "gh", command, TOKEN_SHAPE, hosts, source_fetch_line, NULL);
     *sources->variables = g_environ_setenv(*sources->variables, variable, secret->stand_in, TRUE);
 }
 

@@ -14,11 +14,6 @@
 
 enum { HTTPS_PORT = 443, MAX_SERVERS = 32, MAX_STORE_SIZE = 256 << 10 };
 
-typedef struct {
-    const Outside *outside;
-    char *question; /* the helper's input */
-} Login;
-
 static char *field_of(char **lines, const char *prefix) {
     for (char **line = lines; *line; line++)
         if (g_str_has_prefix(*line, prefix))
@@ -26,13 +21,13 @@ static char *field_of(char **lines, const char *prefix) {
     return NULL;
 }
 
-static bool fetch(const Secret *secret G_GNUC_UNUSED, void *data, Credential *credential, GError **error) {
-    const Login *login = data;
-    g_auto(Credential) output = {.value = outside_run(login->outside, FILL, login->question, error)};
-    if (!output.value)
+/* `question` is the helper's input. */
+static bool fetch(const Secret *secret G_GNUC_UNUSED, void *question, Credential *credential, GError **error) {
+    g_auto(OutsideResult) result = {0};
+    if (!source_run(FILL, question, &result, error))
         return false;
 
-    g_auto(GStrv) lines = g_strsplit(output.value, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(result.output, "\n", -1);
     *credential = (Credential){field_of(lines, "username="), field_of(lines, "password=")};
     if (!credential->value)
         return fail(error, "it gave no password; the user can log in with a git fetch outside the run");
@@ -73,13 +68,13 @@ static void add_server(const Sources *sources, const char *url, GHashTable *serv
     if (!endpoint || g_hash_table_contains(servers, endpoint) || g_hash_table_size(servers) == MAX_SERVERS)
         return;
 
-    Login login = {sources->outside, question_for(uri)};
-    if (!login.question)
+    char *question = question_for(uri);
+    if (!question)
         return;
 
     const char *hosts[] = {endpoint, NULL};
-    void *data = g_memdup2(&login, sizeof login);
-    give_helper(sources, endpoint, vault_add_deferred(sources->vault, "git", FILL, UNSEEN_SECRET, hosts, fetch, data));
+    const Secret *secret = vault_add_deferred(sources->vault, "git", FILL, UNSEEN_SECRET, hosts, fetch, question);
+    give_helper(sources, endpoint, secret);
     g_hash_table_add(servers, g_steal_pointer(&endpoint));
 }
 

@@ -3,6 +3,7 @@ vault_sources = files(
   'git_settings.c',
   'git_source.c',
   'outside.c',
+  'outside_environment.c',
   'sources.c',
   'stand_in_key.c',
   'vault.c',

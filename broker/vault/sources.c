@@ -6,17 +6,32 @@
 #include <string.h>
 #include <sys/stat.h>
 
-bool source_fetch_line(const Secret *secret, void *data, Credential *credential, GError **error) {
-    g_auto(Credential) output = {.value = outside_run(data, secret->source, "", error)};
-    if (!output.value)
+enum { NOT_FOUND = 127 };
+
+bool source_run(const char *command, const char *input, OutsideResult *result, GError **error) {
+    OutsideCommand shell = {
+        .argv = (const char *[]){"sh", "-c", command, NULL}, .input = input, .input_size = strlen(input), .extra = -1};
+    if (!outside_run(&shell, result, error))
+        return false;
+
+    if (result->status == NOT_FOUND)
+        return fail(error, "its program was not found on PATH, outside the folders that the run can write");
+    if (result->status != 0)
+        return fail(error, "it exited with status %d; the user can try it in a terminal to see why", result->status);
+    return true;
+}
+
+bool source_fetch_line(const Secret *secret, void *data G_GNUC_UNUSED, Credential *credential, GError **error) {
+    g_auto(OutsideResult) result = {0};
+    if (!source_run(secret->source, "", &result, error))
         return false;
 
     /* pass keeps notes on the lines after the secret. */
-    size_t length = strcspn(output.value, "\r\n");
+    size_t length = strcspn(result.output, "\r\n");
     if (length == 0)
         return fail(error, "it printed nothing");
 
-    *credential = (Credential){.value = g_strndup(output.value, length)};
+    *credential = (Credential){.value = g_strndup(result.output, length)};
     return true;
 }
 
@@ -35,8 +50,8 @@ static void add_configured(const Sources *sources, const char *name, const char 
     if (g_getenv(name))
         return;
 
-    const Secret *secret = vault_add_deferred(sources->vault, name, command, UNSEEN_SECRET, NULL, source_fetch_line,
-                                              (void *)sources->outside);
+    const Secret *secret =
+        vault_add_deferred(sources->vault, name, command, UNSEEN_SECRET, NULL, source_fetch_line, NULL);
     *sources->variables = g_environ_setenv(*sources->variables, name, secret->stand_in, TRUE);
 }
 

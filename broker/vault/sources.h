@@ -9,8 +9,7 @@ typedef struct {
     const Setup *setup;
     const Policy *policy; /* with the grants */
     Vault *vault;
-    const Outside *outside; /* It must outlive the vault. It may be NULL where no secret will be fetched. */
-    GStrv *variables;       /* the command's environment, which gets the stand-ins */
+    GStrv *variables; /* the command's environment, which gets the stand-ins */
 } Sources;
 
 /* Adds them to the vault. No command runs until its secret is first used. */
@@ -23,7 +22,10 @@ void gh_source_add(const Sources *sources);
 /* The shape of a stand-in whose secret has not been seen. */
 #define UNSEEN_SECRET "Secret00000000000000000000000000000000000"
 
-/* A SecretFetch for a secret whose `source` is a command that prints it on its first line. `data` is an Outside. */
+/* Runs a line of shell outside the run, and fails unless that succeeds. The error holds none of its output. */
+bool source_run(const char *command, const char *input, OutsideResult *result, GError **error);
+
+/* A SecretFetch for a secret whose `source` is a command that prints it on its first line. */
 bool source_fetch_line(const Secret *secret, void *data, Credential *credential, GError **error);
 
 /* Whether the user has let the run read the real file at this path. */

@@ -33,14 +33,14 @@ offer_values() {
     case $command:$1 in
         *:PATH) offer :files ;;
         *:DIR) offer :folders ;;
-        *:TARGET) [[ ${operands[1]} != @(read|write|exec|socket|device) ]] || offer :files ;;
+        *:TARGET) [[ ${operands[1]} != @(read|write|exec|socket|device|mask) ]] || offer :files ;;
         *:SCOPE) offer once run project always ;;
         *:WHERE) offer auto terminal desktop ;;
         *:VERDICT) offer allow deny ;;
         *:WHEN) offer today yesterday ;;
         *:EVENT) sed -n 's/.*=EVENT *Only one of //p' <<< "$help" | tr -s ', ' '\n' ;;
         *:KIND)
-            offer read write exec net listen socket device
+            offer read write exec net listen socket device mask secret-read secret ssh sign
             [ "$command" != why ] || offer env
             [ "$command" != log ] || offer url
             ;;

@@ -233,6 +233,9 @@ void git_includes_read_global(GitIncludes *includes) {
     g_autofree char *usual_config_dir = g_build_filename(places_home(), ".config", NULL);
     g_autofree char *in_config_dir = g_build_filename(usual_config_dir, "git/config", NULL);
     git_includes_read(includes, "/etc/gitconfig");
+
+    /* A server that a package has named for all users is no sign that this one has a login there. */
+    g_ptr_array_set_size(includes->urls, 0);
     git_includes_read(includes, in_home);
     git_includes_read(includes, in_config_dir);
 

@@ -45,10 +45,6 @@ static char **canonical_paths(void) {
     return paths;
 }
 
-GStrv secret_form_home_files(void) {
-    return g_strdupv(canonical_paths());
-}
-
 /* The guards know which of these names are secrets, and which are templates. */
 static bool is_dotenv(const Policy *policy, const char *path) {
     const char *name = strrchr(path, '/');

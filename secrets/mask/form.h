@@ -19,9 +19,6 @@ typedef enum {
 /* Takes a canonical path. A path as a run spells it must not count, or the run would choose the parser. */
 SecretForm secret_form_of(const Policy *policy, const char *path);
 
-/* The canonical paths at which tools keep credentials of a known form in home. They need not exist. */
-GStrv secret_form_home_files(void);
-
 /* The name under which the credentials of such a file are lent, or NULL where each has its own. */
 const char *secret_form_lends_as(SecretForm form);
 

@@ -1,10 +1,5 @@
 #include "secrets/mask/names.h"
 
-#include "base/tree.h"
-#include "secrets/mask/view.h"
-
-#include <fcntl.h>
-
 void secret_name_free(SecretName *name) {
     g_free(name->name);
     g_free(name->source);
@@ -38,22 +33,4 @@ SecretName *namer_next(Namer *namer, const Span *secret) {
     guint number = count_use(namer, name);
     name->source = number > 1 ? g_strdup_printf("%s (%u)", namer->source, number) : g_strdup(namer->source);
     return name;
-}
-
-GPtrArray *secret_names_of_file(const Policy *policy, const char *path) {
-    GPtrArray *names = g_ptr_array_new_with_free_func((GDestroyNotify)secret_name_free);
-    g_autoptr(GBytes) content = tree_read_file(AT_FDCWD, path, 0, VIEW_MAX_SIZE);
-    if (!content)
-        return names;
-
-    g_auto(Namer) namer = {.form = secret_form_of(policy, path), .source = path};
-    g_autofree char *companion = secret_form_read_companion(namer.form, path);
-    g_autoptr(GPtrArray) spans = view_find_spans(namer.form, content, companion);
-    for (guint i = 0; i < spans->len; i++) {
-        const Span *span = spans->pdata[i];
-        g_autoptr(SecretName) name = span->type == SPAN_SECRET ? namer_next(&namer, span) : NULL;
-        if (name && span->is_whole)
-            g_ptr_array_add(names, g_steal_pointer(&name));
-    }
-    return names;
 }

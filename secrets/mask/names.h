@@ -25,9 +25,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Namer, namer_clear)
 
 /* Where a name and a host come again, the source gets a number, so that each value has a stand-in of its own. */
 SecretName *namer_next(Namer *namer, const Span *secret);
-
-/*
- * The SecretName of each secret that a run could be lent from this file, which is a dotenv file or one of
- * secret_form_home_files(). The array is empty for a file that is missing, unreadable or too large for a view.
- */
-GPtrArray *secret_names_of_file(const Policy *policy, const char *path);

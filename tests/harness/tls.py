@@ -152,7 +152,7 @@ def git_backend(root, login):
 
         path, _, query = request.path.partition("?")
         variables = {"PATH": "/usr/bin:/bin", "GIT_PROJECT_ROOT": str(root), "GIT_HTTP_EXPORT_ALL": "1",
-                     "REMOTE_USER": login[0], "REQUEST_METHOD": request.method, "PATH_INFO": path,
+                     "REMOTE_USER": login[0] if login else "", "REQUEST_METHOD": request.method, "PATH_INFO": path,
                      "QUERY_STRING": query, "CONTENT_TYPE": request.headers["Content-Type"] or "",
                      "HTTP_CONTENT_ENCODING": request.headers["Content-Encoding"] or "",
                      "GIT_PROTOCOL": request.headers["Git-Protocol"] or ""}

@@ -1,4 +1,5 @@
 /* Masked views, the way back from them, and the stand-ins in them. */
+#include "broker/lend/foresight.h"
 #include "broker/vault/masking.h"
 #include "secrets/mask/names.h"
 #include "secrets/mask/unmask.h"
@@ -75,12 +76,15 @@ static void test_each_credential_has_its_name_and_host(void) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         make_file(cases[i][0], cases[i][1]);
-        g_autoptr(GPtrArray) names = secret_names_of_file(shipped_policy(), at(cases[i][0]));
-        g_assert_cmpuint(names->len, ==, 1);
+        static Vault *vault;
+        vault = vault_new("tester", NULL);
+        foresight_add_file(vault, shipped_policy(), at(cases[i][0]));
+        g_autoptr(GPtrArray) secrets = vault_list(vault);
+        g_assert_cmpuint(secrets->len, ==, 1);
 
-        const SecretName *name = names->pdata[0];
-        g_assert_cmpstr(name->name, ==, cases[i][2]);
-        g_assert_cmpstr(name->host, ==, cases[i][3]);
+        const Secret *secret = secrets->pdata[0];
+        g_assert_cmpstr(secret->name, ==, cases[i][2]);
+        g_assert_cmpstr(secret->hosts ? secret->hosts[0] : NULL, ==, cases[i][3]);
     }
 }
 

@@ -95,6 +95,10 @@ static json_t *list_as_json(GVariant *list) {
     return array;
 }
 
+static bool is_list(GVariant *value) {
+    return value && g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING_ARRAY);
+}
+
 static void print_json(const Column *columns, GVariantDict *record) {
     g_autoptr(json_t) object = json_object();
     for (const Column *column = columns; column->key; column++) {
@@ -104,7 +108,7 @@ static void print_json(const Column *columns, GVariantDict *record) {
             set_json_text(object, column->key, text);
         else if (is_number(value))
             json_object_set_new(object, column->key, number_as_json(column, g_variant_get_int64(value)));
-        else if (value && g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING_ARRAY))
+        else if (is_list(value))
             json_object_set_new(object, column->key, list_as_json(value));
         else
             json_object_set_new(object, column->key, json_null());
@@ -121,6 +125,12 @@ static char *number_as_cell(const Column *column, gint64 number) {
     return g_strdup_printf("%" G_GINT64_FORMAT, number);
 }
 
+static char *list_as_cell(GVariant *value) {
+    g_auto(GStrv) items = g_variant_dup_bytestring_array(value, NULL);
+    g_autofree char *joined = g_strjoinv(" ", items);
+    return words_visible(joined);
+}
+
 static char *cell_text(const Column *column, GVariantDict *record) {
     g_autoptr(GVariant) value = g_variant_dict_lookup_value(record, column->key, NULL);
     if (!value && column->fallback)
@@ -131,6 +141,8 @@ static char *cell_text(const Column *column, GVariantDict *record) {
         return words_visible(text);
     if (is_number(value))
         return number_as_cell(column, g_variant_get_int64(value));
+    if (is_list(value) && g_variant_n_children(value) > 0)
+        return list_as_cell(value);
     return g_strdup(column->absent ? column->absent : "-");
 }
 

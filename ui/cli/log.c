@@ -14,7 +14,7 @@
 
 #include <stdio.h>
 
-#define EVENTS "start, end, cleanup, request, answer, grant, revoke, use, denial, prune"
+#define EVENTS "start, end, cleanup, request, answer, grant, revoke, use, secret, denial, prune"
 
 /* As they were typed. */
 typedef struct {
@@ -161,7 +161,7 @@ int command_log(int argc, char **argv) {
         OPTION_VALUE("project", &options.project, "DIR", "Only this project's"),
         OPTION_VALUE("run", &options.run, "RUN", "Only this run's"),
         OPTION_VALUE("event", &options.event, "EVENT", "Only one of " EVENTS),
-        OPTION_VALUE("kind", &options.kind, "KIND", "Only one of read, write, exec, net, listen, socket, device, url"),
+        OPTION_VALUE("kind", &options.kind, "KIND", "Only one of the kinds of askfirst grant, or url"),
         OPTION_VALUE("verdict", &options.verdict, "VERDICT", "Only allow or deny"),
         OPTION_VALUE("since", &options.since, "WHEN", "Only since 2h, today, yesterday, or a date such as 2025-03-01"),
         OPTION_VALUE("last", &options.last, "N", "Only the latest N of those"),

@@ -22,6 +22,7 @@ static const Command commands[] = {
     {"grants", command_grants, "List the grants"},
     {"revoke", command_revoke, "Take a grant back"},
     {"why", command_why, "Show a verdict, and the rule or grant that gives it"},
+    {"secrets", command_secrets, "List the secrets that can be lent to a run"},
     {"trust", command_trust, "Accept what a project's .askfirst allows"},
     {"log", command_log, "List what was asked and decided"},
     {"changes", command_changes, "List what a run changed"},

@@ -15,6 +15,7 @@ manage_sources = files(
   'question.c',
   'requests.c',
   'runs.c',
+  'secrets.c',
   'settings.c',
   'trust.c',
   'usage.c',

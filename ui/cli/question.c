@@ -56,14 +56,18 @@ static bool add_grants(const Question *question, const Setup *setup, Policy *pol
     return true;
 }
 
-bool question_judge(const Question *question, Finding *finding, GError **error) {
+bool question_load(const Question *question, Finding *finding, GError **error) {
     finding->setup = setup_load(question->agent, question->project, question->profiles, error);
     if (!finding->setup)
         return false;
     preview_prepare(finding->setup);
 
     finding->policy = policy_new(finding->setup->policy);
-    if (!add_grants(question, finding->setup, finding->policy, error))
+    return add_grants(question, finding->setup, finding->policy, error);
+}
+
+bool question_judge(const Question *question, Finding *finding, GError **error) {
+    if (!question_load(question, finding, error))
         return false;
     return preview_judge(finding->setup, finding->policy, question->kind, question->target, &finding->preview, error);
 }

@@ -40,5 +40,8 @@ typedef struct {
 void finding_clear(Finding *finding);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Finding, finding_clear)
 
+/* Fills in all but the preview, for which the question needs no kind or target. `finding` starts as all zeros. */
+bool question_load(const Question *question, Finding *finding, GError **error);
+
 /* What a new run without launch flags would be told. `finding` starts as all zeros. */
 bool question_judge(const Question *question, Finding *finding, GError **error);
