@@ -46,6 +46,14 @@ def test_push_takes_one_prompt(world, served, use_helper):
     assert TOKEN not in world.sh(f"echo url={REMOTE} | git credential fill; git config --list")
 
 
+def test_denial_of_a_push_to_a_new_host_is_not_followed_by_another_prompt(world, served):
+    use_store(world)
+    run = world.start("git", "push", "origin", "main")
+    world.deny(world.request("secret", f"git@{HOST}/owner/app"))
+    run.finish(GIT_ERROR)
+    assert world.host("git branch", cwd=served) == ""
+
+
 def test_denied_push_says_why(world, served):
     use_store(world)
     said = world.run("git", "push", "origin", "main", flags=[*NO_ASK, "--net", HOST], status=GIT_ERROR).err
@@ -93,7 +101,7 @@ def test_gh_with_its_token_in_the_keyring(world, network):
 
     # This stands for a gh that reads the keyring. The run starts the real one.
     put(world.bin / "gh", f'#!/bin/sh\n[ "$*" = "auth token --hostname github.com" ] && echo {TOKEN}\n', 0o755)
-    run = world.start("/usr/bin/gh", "api", "user")
+    run = world.start("/usr/bin/gh", "api", "user", flags=["--net", "api.github.com"])
     world.allow(world.request("secret-read", "gh@api.github.com"))
 
     assert run.finish().out == "ok\n"

@@ -146,6 +146,7 @@ def test_every_secret_is_used_and_none_is_held(world, network):
     with SshHost(world, network, name="ssh.example.com") as ssh, GpgKey(world):
         world.host(f"git remote add origin https://git.example.com/app.git; git remote add mirror {ssh.repository()}")
         run = world.start("sh", "-ec", DAY, flags=["--mask", ".env"])
+        run.finish()
         world.allow(world.request("sign", "git"))
         world.allow(world.request("secret", "git@git.example.com/app"))
         world.allow(world.request("ssh", ssh.target))

@@ -213,3 +213,16 @@ pid_t process_of_path(const char *path) {
         return 0;
     return (pid_t)strtol(path + strlen("/proc/"), NULL, 10);
 }
+
+GStrv process_arguments(pid_t tid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", tid);
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    if (!g_file_get_contents(path, &text, &size, NULL))
+        return g_strv_builder_end(arguments);
+
+    for (size_t at = strlen(text) + 1; at < size; at += strlen(text + at) + 1)
+        g_strv_builder_add(arguments, text + at);
+    return g_strv_builder_end(arguments);
+}

@@ -28,6 +28,9 @@ int process_is_member(pid_t tid);
 /* The program that a thread says it runs, or NULL. It can name any, so this is to show, and proves nothing. */
 char *process_program(pid_t tid);
 
+/* The arguments after the program's name. They too are the thread's own word. */
+GStrv process_arguments(pid_t tid);
+
 /* The programs of a thread's nearest ancestors in the run, its parent first. */
 GStrv process_parents(pid_t tid);
 

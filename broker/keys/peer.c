@@ -60,19 +60,6 @@ static pid_t find_writer(int fd) {
     return writer.pid;
 }
 
-static GStrv read_arguments(pid_t pid) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
-    g_autofree char *text = NULL;
-    gsize size = 0;
-    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-    if (!g_file_get_contents(path, &text, &size, NULL))
-        return g_strv_builder_end(arguments);
-
-    for (size_t at = strlen(text) + 1; at < size; at += strlen(text + at) + 1)
-        g_strv_builder_add(arguments, text + at);
-    return g_strv_builder_end(arguments);
-}
-
 bool peer_identify(Peer *peer) {
     peer->pid = find_writer(peer->fd);
 
@@ -85,7 +72,7 @@ bool peer_identify(Peer *peer) {
         return false;
 
     peer->author = (Author){process_program(peer->pid), process_parents(peer->pid)};
-    peer->arguments = read_arguments(peer->pid);
+    peer->arguments = process_arguments(peer->pid);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "broker/lend/attendant.h"
 #include "broker/lend/foresight.h"
 #include "broker/lend/lender_process.h"
+#include "broker/lend/push.h"
 #include "broker/lend/trust.h"
 #include "broker/report/notices.h"
 #include "policy/rules/secret_target.h"
@@ -180,6 +181,11 @@ static bool is_distrusting(const Desk *desk, const Call *call) {
 
 bool lending_wants(Lending *lending, const Call *call, Crossing *crossing) {
     return may_lead_to_binding(lending, call->pass.policy, crossing) && !is_distrusting(&lending->desk, call);
+}
+
+void lending_improve_question(const Lending *lending, Call *call) {
+    if (lending)
+        push_ask_in_place_of_host(lending->desk.consent->access, lending->desk.vault, call);
 }
 
 bool lending_is_open(Lending *lending) {

@@ -22,6 +22,9 @@ int lending_open_file(Lending *lending, const Call *call, const char *path);
 /* Whether a connection may lead to a host with a bound secret. This also finds out whether it goes to the proxy. */
 bool lending_wants(Lending *lending, const Call *call, Crossing *crossing);
 
+/* Takes a connect that was refused, and may put a better question in its refusal's place. `lending` may be NULL. */
+void lending_improve_question(const Lending *lending, Call *call);
+
 /* False, after a notice, if the lender cannot take another connection. */
 bool lending_is_open(Lending *lending);
 

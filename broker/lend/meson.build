@@ -4,6 +4,7 @@ lend_sources = files(
   'foresight.c',
   'lender_process.c',
   'lending.c',
+  'push.c',
   'roots.c',
   'trust.c',
 )

@@ -1,4 +1,5 @@
 /* connect. */
+#include "broker/lend/lending.h"
 #include "broker/net/divert.h"
 
 static bool another_address_may_work(long r) {
@@ -18,6 +19,8 @@ Result handle_connect(const Network *network, Call *call) {
 
     g_auto(Route) route = ROUTE_INIT;
     Result found = route_find(network, call, &socket, &asked, ROUTE_CONNECT, &route);
+    if (found.type == RESULT_REFUSED)
+        lending_improve_question(network->lending, call);
     if (!result_succeeded(found))
         return found;
 

@@ -20,7 +20,9 @@ static char *stand_in_for(const Span *span, void *data) {
     if (!span->is_whole)
         return vault_stand_in(masking->vault, name->name, name->source, span->value);
 
-    const char *hosts[] = {name->host, NULL};
+    /* gh uses one login at GitHub's hosts for its API and for uploads too. */
+    bool is_github = masking->namer.form == FORM_GH_HOSTS && g_strcmp0(name->host, "github.com") == 0;
+    const char *hosts[] = {name->host, is_github ? "*.github.com" : NULL, NULL};
     const Secret *secret = vault_add(masking->vault, name->name, name->source, span->value, name->host ? hosts : NULL);
     return g_strdup(secret->stand_in);
 }
