@@ -146,7 +146,6 @@ def test_every_secret_is_used_and_none_is_held(world, network):
     with SshHost(world, network, name="ssh.example.com") as ssh, GpgKey(world):
         world.host(f"git remote add origin https://git.example.com/app.git; git remote add mirror {ssh.repository()}")
         run = world.start("sh", "-ec", DAY, flags=["--mask", ".env"])
-        run.finish()
         world.allow(world.request("sign", "git"))
         world.allow(world.request("secret", "git@git.example.com/app"))
         world.allow(world.request("ssh", ssh.target))
@@ -161,6 +160,6 @@ def test_every_secret_is_used_and_none_is_held(world, network):
     assert host.saw_stand_in and host.in_memory == set()
     world.stop_daemon()
     written = [file for top in (world.project, world.state, world.home / ".cache") for file in top.rglob("*")
-               if file.is_file() and file != world.project / ".env"]
+               if file.is_file() and not file.is_symlink() and file != world.project / ".env"]
     texts = {"output": (result.out + result.err).encode(), **{file: file.read_bytes() for file in written}}
     assert [place for place, text in texts.items() if any(secret in text for secret in spellings(world))] == []
