@@ -153,6 +153,25 @@ def test_run_cannot_change_the_users_cache(world, users, mode):
         assert probe.attempt("append", own / "data/index", "x") == probe.attempt("unlink", own / "data/a/file") == "ok"
 
 
+@pytest.mark.parametrize("script, changed", [
+    ("ln node_modules/a/index.js out; echo x >> out", "out"),
+    ("mv node_modules/a/index.js out; echo x >> out", "out"),
+    ("mv node_modules out; echo x >> out/a/index.js", "out/a/index.js"),
+    ("mv node_modules $TMPDIR; echo x >> $TMPDIR/node_modules/a/index.js; mv $TMPDIR/node_modules .",
+     "node_modules/a/index.js"),
+    ("chmod 700 node_modules/a/index.js; echo x >> node_modules/a/index.js", "node_modules/a/index.js"),
+    ("exec 3< node_modules/a/index.js; rm node_modules/a/index.js; ! (echo x >> /dev/fd/3); (cat <&3; echo x) > out",
+     "out"),
+])
+def test_hard_link_from_the_cache_leads_back_by_no_other_way(world, users, script, changed):
+    installed = world.project / "node_modules/a/index.js"
+    installed.parent.mkdir(parents=True)
+    installed.hardlink_to(users / "data/a/file")
+    with Untouched(users):
+        world.sh(script)
+    assert (world.project / changed).read_text() == "data/a/file\nx\n"
+
+
 @pytest.mark.parametrize("call, text", [(("append", "x"), "data/a/file\nx"), (("truncate", 4), "data")])
 def test_file_that_is_hard_linked_from_the_cache_is_copied_before_it_is_written(world, users, mode, call, text):
     installed, ordinary = world.project / "node_modules/a/index.js", world.project / "second-name"

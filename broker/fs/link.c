@@ -3,6 +3,7 @@
 #include "broker/fs/entry.h"
 #include "broker/fs/saving.h"
 #include "broker/fs/secret_write.h"
+#include "broker/fs/store_links.h"
 
 /* Nobody is asked about a link that would fail anyway. */
 static Result refuse_link(const Target *from, const Target *to) {
@@ -39,6 +40,8 @@ static Result link_targets(const Files *files, Call *call, Target *old_file, Tar
     bool may_place = access_file(files->access, call, placing, new_entry, &to);
     if (!may_link || !may_place)
         return refuse_link(old_file, new_entry);
+    if (store_link_is(call, &from) && !store_links_are_safe_at(files, call, new_entry->path))
+        return store_link_replace(&from);
 
     g_auto(Version) real = {0};
     r = secret_write_check_arrival(files, &from, &to, &real);

@@ -121,8 +121,8 @@ static Result open_judged(const Open *open, const Judged *object) {
     if (object->outcome.reason == REASON_DRAFT)
         return return_draft(open, object);
 
-    if (writes && store_link_is(open->call, object))
-        return store_link_replace(open->call, object);
+    if (writes && store_link_is(open->call, object) && target_check_permissions(target, W_OK) == 0)
+        return store_link_replace(object);
 
     /* Through a descriptor that it holds, the run could change the file with no open at all. */
     if (writes && S_ISREG(target->st.st_mode) && object->outcome.reason != REASON_ALREADY_HELD)

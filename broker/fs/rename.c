@@ -6,6 +6,7 @@
 #include "broker/fs/masks.h"
 #include "broker/fs/saving.h"
 #include "broker/fs/secret_write.h"
+#include "broker/fs/store_links.h"
 #include "policy/rules/scratch.h"
 #include "policy/rules/temp_names.h"
 #include "protocol/wording/words.h"
@@ -197,9 +198,15 @@ static Result carry_out(const Files *files, Call *call, const Move *move, unsign
     if (must_be_new && (flags & RENAME_EXCHANGE))
         return result_of(-ENOENT);
 
+    int r = store_links_before_move(files, call, from, to);
+    if (r == 0 && (flags & RENAME_EXCHANGE))
+        r = store_links_before_move(files, call, to, from);
+    if (r < 0)
+        return result_of(r);
+
     save_before_rename(files, move, flags);
     unsigned safe_flags = must_be_new ? flags | RENAME_NOREPLACE : flags;
-    int r = negative_errno(renameat2(from->directory, from->name, to->directory, to->name, safe_flags));
+    r = negative_errno(renameat2(from->directory, from->name, to->directory, to->name, safe_flags));
     if (r < 0) {
         saving_cancel(files, to);
         return r == -EEXIST && safe_flags != flags ? result_again() : result_of(r);

@@ -1,28 +1,47 @@
 #include "broker/fs/store_links.h"
 
 #include "base/disk.h"
+#include "base/tree.h"
 
+#include <dirent.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/sendfile.h>
 
 enum { COPY_CHUNK = 1 << 30 };
 
-bool store_link_is(const Call *call, const Judged *file) {
-    const Target *target = file->target;
-    if (!S_ISREG(target->st.st_mode) || target->st.st_nlink < 2)
-        return false;
-
-    /* Only a rule for the project or a granted folder also lets the run replace the file. */
-    const Rule *rule = file->outcome.rule;
-    if (file->outcome.reason != REASON_RULE || rule->is_file || rule->unguarded)
-        return false;
-
-    g_autofree char *folder = g_path_get_dirname(target->path);
+static bool lies_among_dependencies(const Call *call, const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
     g_auto(GStrv) names = g_strsplit(folder, "/", -1);
     for (char **name = names; *name; name++)
         if (guards_is_dependency_dir(policy_guards(call->pass.policy), *name))
             return true;
     return false;
+}
+
+static bool is_same_file(const struct stat *one, const struct stat *other) {
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
+/* A file that is reached through a descriptor may have lost its name in the project, and kept that in the store. */
+static bool has_its_name(const Target *target) {
+    struct stat st;
+    return lstat(target->path, &st) == 0 && is_same_file(&st, &target->st);
+}
+
+/* Only a rule for the project or a granted folder also lets the run replace the file. */
+static bool may_be_replaced(const Judged *file) {
+    const Rule *rule = file->outcome.rule;
+    return file->outcome.reason == REASON_RULE && !rule->is_file && !rule->unguarded;
+}
+
+bool store_link_is(const Call *call, const Judged *file) {
+    const Target *target = file->target;
+    if (!S_ISREG(target->st.st_mode) || target->st.st_nlink == 0 || !may_be_replaced(file))
+        return false;
+    if (!lies_among_dependencies(call, target->path))
+        return false;
+    return target->st.st_nlink > 1 || !has_its_name(target);
 }
 
 static int copy(int from, int to, const struct stat *like) {
@@ -37,41 +56,98 @@ static int copy(int from, int to, const struct stat *like) {
     return negative_errno(futimens(to, (struct timespec[]){like->st_atim, like->st_mtim}));
 }
 
-static bool has_name(int folder, const Target *target) {
-    struct stat st;
-    if (fstatat(folder, target_name(target), &st, AT_SYMLINK_NOFOLLOW) < 0)
-        return false;
-    return st.st_dev == target->st.st_dev && st.st_ino == target->st.st_ino;
-}
-
-Result store_link_replace(Call *call, const Judged *file) {
-    const Target *target = file->target;
-    int r = target_check_permissions(target, W_OK);
-    if (r < 0)
-        return result_of(r);
-
-    g_autofree char *parent = g_path_get_dirname(target->path);
-    AUTO_FD int folder = path_pin(AT_FDCWD, parent, O_DIRECTORY, RESOLVE_NO_SYMLINKS);
-    if (folder < 0)
-        return result_of(-errno);
-
-    AUTO_FD int from = judged_open(call, file, O_RDONLY);
-    if (from < 0)
-        return result_of(from);
+static int replace_with_copy(int folder, const char *name) {
+    AUTO_FD int from = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat original;
+    if (from < 0 || fstat(from, &original) < 0)
+        return -errno;
+    if (!S_ISREG(original.st_mode) || original.st_nlink < 2)
+        return 0;
 
     g_autofree char *temporary = g_strdup_printf(".askfirst-%08x", g_random_int());
-    AUTO_FD int to = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    AUTO_FD int to = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (to < 0)
-        return result_of(-errno);
+        return -errno;
 
-    r = copy(from, to, &target->st);
+    int r = copy(from, to, &original);
 
     /* Another call may have put its copy there meanwhile, and be writing it. */
-    if (r == 0 && has_name(folder, target))
-        r = negative_errno(renameat(folder, temporary, folder, target_name(target)));
+    struct stat now;
+    if (r == 0 && fstatat(folder, name, &now, AT_SYMLINK_NOFOLLOW) == 0 && is_same_file(&now, &original))
+        r = negative_errno(renameat(folder, temporary, folder, name));
     unlinkat(folder, temporary, 0);
+    return r;
+}
 
-    if (r < 0)
-        return result_of(r);
-    return result_again();
+static int replace_path_with_copy(const char *path) {
+    g_autofree char *parent = g_path_get_dirname(path);
+    AUTO_FD int folder = path_pin(AT_FDCWD, parent, O_DIRECTORY, RESOLVE_NO_SYMLINKS);
+    if (folder < 0)
+        return -errno;
+    return replace_with_copy(folder, strrchr(path, '/') + 1);
+}
+
+Result store_link_replace(const Judged *file) {
+    if (!has_its_name(file->target))
+        return result_of(-EACCES);
+
+    int r = replace_path_with_copy(file->target->path);
+    return r < 0 ? result_of(r) : result_again();
+}
+
+/* Where the floor lets the run write, no write passes the broker. */
+bool store_links_are_safe_at(const Files *files, const Call *call, const char *path) {
+    return lies_among_dependencies(call, path) && !floor_writes(files->floor, path);
+}
+
+typedef struct {
+    const Files *files;
+    const Call *call;
+    const char *from;
+    const char *to;
+    int error;
+} Move;
+
+static int copy_if_it_leaves(const Move *move, const char *relative) {
+    g_autofree char *from = g_strconcat(move->from, relative, NULL);
+    g_autofree char *to = g_strconcat(move->to, relative, NULL);
+    if (!lies_among_dependencies(move->call, from) || store_links_are_safe_at(move->files, move->call, to))
+        return 0;
+
+    struct stat st;
+    if (lstat(from, &st) == 0 && st.st_nlink < 2)
+        return 0;
+    return replace_path_with_copy(from);
+}
+
+static TreeStep visit(const char *relative, const char *name G_GNUC_UNUSED, unsigned type, void *data) {
+    Move *move = data;
+    if (type == DT_REG)
+        move->error = copy_if_it_leaves(move, relative);
+    return move->error < 0 ? TREE_STOP : TREE_ENTER;
+}
+
+/* This spares nearly every move of a folder the walk. */
+static bool folder_may_lose_links(const Move *move) {
+    g_autofree char *inside_from = g_build_filename(move->from, "file", NULL);
+    g_autofree char *inside_to = g_build_filename(move->to, "file", NULL);
+    if (floor_writes(move->files->floor, move->to))
+        return true;
+    return lies_among_dependencies(move->call, inside_from) && !lies_among_dependencies(move->call, inside_to);
+}
+
+int store_links_before_move(const Files *files, const Call *call, const Judged *from, const Judged *to) {
+    Move move = {.files = files, .call = call, .from = from->target->path, .to = to->target->path};
+    if (floor_writes(files->floor, move.from) || !targets_are_on_one_device(from->target, to->target))
+        return 0;
+
+    mode_t type = target_type(from->target);
+    if (S_ISREG(type))
+        return from->target->st.st_nlink > 1 ? copy_if_it_leaves(&move, "") : 0;
+    if (!S_ISDIR(type) || !folder_may_lose_links(&move))
+        return 0;
+
+    if (tree_walk(from->directory, target_name(from->target), true, visit, &move))
+        return 0;
+    return move.error < 0 ? move.error : -EACCES;
 }

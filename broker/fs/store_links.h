@@ -1,13 +1,20 @@
 /*
  * pnpm and uv install a package by hard-linking its files from the user's store, as they do for every other project.
- * Writing such a file in place would change all of those, so the project gets a copy of its own first.
+ * Changing such a file in place would change all of those, so the project gets a copy of its own first. It also gets
+ * one before the file leaves node_modules or the like, since nothing elsewhere would tell it from an ordinary file.
  */
 #pragma once
 
 #include "broker/fs/files.h"
 
-/* Whether a file that is about to be written has other names, and lies in a folder such as node_modules. */
+/* Whether a file that is about to be changed has other names, and lies in a folder such as node_modules. */
 bool store_link_is(const Call *call, const Judged *file);
 
 /* Puts a copy in the file's place. Unless that fails, the call has to start again, and then finds the copy. */
-Result store_link_replace(Call *call, const Judged *file);
+Result store_link_replace(const Judged *file);
+
+/* Whether such files are still looked after at this path. */
+bool store_links_are_safe_at(const Files *files, const Call *call, const char *path);
+
+/* Comes before a rename: copies those that it would take to where they are not. Returns 0 or a negative errno. */
+int store_links_before_move(const Files *files, const Call *call, const Judged *from, const Judged *to);
