@@ -89,11 +89,11 @@ class Shell:
         assert self.process.stdout
         return self.process.stdout.readline() or sys.exit("a request failed")
 
-    def fetch(self, megabytes: int) -> float:
-        """A download counts from the end of the handshake, most of which is curl's parsing of certificates."""
+    def fetch(self, megabytes: int) -> tuple[float, float]:
+        """The whole time, and the part after the handshake, in which curl parses its certificates."""
         self.send(f"{CURL} -o /dev/null -w '%{{time_appconnect}} %{{time_total}}\\n' {self.url}/{megabytes}")
         connected, done = map(float, self.read_line().split())
-        return done - connected if megabytes else done
+        return done, done - connected
 
     def first_event(self) -> float:
         """From the server's write to the client's output."""
@@ -155,8 +155,9 @@ def measure_all(askfirst: str, rounds: int, megabytes: int) -> None:
 
         print(f"Medians of {rounds} rounds, in ms")
         print(f"{'':40}{'direct':>9}{'lent':>9}  ratio (quartiles)")
-        compare(f"a download of {megabytes} MB", rounds, lambda side: shells[side].fetch(megabytes))
-        compare("a request on a new connection", rounds, lambda side: shells[side].fetch(0))
+        compare(f"a download of {megabytes} MB", rounds, lambda side: shells[side].fetch(megabytes)[0])
+        compare("the same, after its handshake", rounds, lambda side: shells[side].fetch(megabytes)[1])
+        compare("a request on a new connection", rounds, lambda side: shells[side].fetch(0)[0])
         compare(f"the first event, {PAUSE * 1e3:.0f} ms before the last", rounds,
                 lambda side: shells[side].first_event())
         starts = [([*run, "--", "true"], project, bare), ([*lend, "--", "true"], project, environment)]

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { READ_SIZE = 128 << 10, RECORD_SIZE = 16 << 10, MAX_UNPARSED = MAX_INSPECTED_BODY + MAX_HEAD_SIZE };
+enum { READ_SIZE = 256 << 10, RECORD_SIZE = 16 << 10, MAX_UNPARSED = MAX_INSPECTED_BODY + MAX_HEAD_SIZE };
 
 #define LINGER (2 * G_TIME_SPAN_SECOND)
 
@@ -227,7 +227,7 @@ void stream_linger(Stream *stream) {
 }
 
 static bool can_take_input(const Stream *stream, const Stream *other) {
-    return other->unsent->len == 0 && stream->side.input->len < MAX_UNPARSED;
+    return other->unsent->len < READ_SIZE && stream->side.input->len < MAX_UNPARSED;
 }
 
 void streams_step(Stream *one, Stream *other) {
