@@ -381,6 +381,15 @@ def test_a_program_reads_its_authorities_before_its_dotenv(world, network):
     assert server.requests[0].headers["X-Api-Key"] == TOKEN
 
 
+def test_a_source_that_fails_says_so(world, server):
+    put(world.config / "tester.ini", "[source]\ncommand = OTHER_TOKEN false\n")
+    result = world.run("sh", "-ec", f"{CURL.replace('API', 'OTHER')} {STATUS} {URL}",
+                       flags=["--secret", f"OTHER_TOKEN@{HOST}"])
+    assert "OTHER_TOKEN cannot be had from false" in result.out and result.out.endswith("502")
+    assert "OTHER_TOKEN cannot be had" in result.err
+    assert not server.requests
+
+
 def test_many_requests_at_once(world, server):
     server.handler = lambda request: (200, {}, request.path + "\n")
     out = world.sh(f"{CURL} --parallel --parallel-immediate --no-progress-meter --parallel-max 8 '{URL}/[1-64]'",
