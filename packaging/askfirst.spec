@@ -24,6 +24,8 @@ BuildRequires:  pkgconfig(libseccomp) >= 2.5
 BuildRequires:  pkgconfig(sqlite3) >= 3.35
 BuildRequires:  systemd-rpm-macros
 Requires:       hicolor-icon-theme
+Suggests:       gnupg2
+Suggests:       openssh-clients
 
 %global __provides_exclude_from ^%{_libexecdir}/askfirst/
 
