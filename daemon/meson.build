@@ -26,6 +26,7 @@ daemon_sources = files(
   'grants/table.c',
   'requests/answers.c',
   'requests/domain.c',
+  'requests/notes.c',
   'requests/pending.c',
   'requests/prompts.c',
   'requests/queue.c',

@@ -25,6 +25,7 @@ GVariant *answer_to_variant(const Answer *answer) {
     GVariantBuilder options = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&options, "by", decider_name(answer->by));
     field_bytes(&options, "target", answer->target);
+    field_bytes(&options, "note", answer->note);
 
     const char *verdict = answer->is_masked ? VERDICT_MASKED : verdict_name(answer->verdict);
     return g_variant_new("(sssa{sv})", answer->request, verdict, scope_name(answer->scope), &options);
@@ -37,6 +38,7 @@ bool answer_from_variant(GVariant *arguments, Answer *answer, GError **error) {
     g_autoptr(GVariant) options = NULL;
     g_variant_get(arguments, "(&s&s&s@a{sv})", &read.request, &verdict, &scope, &options);
     read.target = field_get(options, "target");
+    read.note = field_get(options, "note");
 
     if (!decider_parse_surface(field_get(options, "by"), &read.by, error))
         return false;
@@ -46,6 +48,9 @@ bool answer_from_variant(GVariant *arguments, Answer *answer, GError **error) {
     read.is_masked = g_str_equal(verdict, VERDICT_MASKED);
     if (!verdict_parse(read.is_masked ? verdict_name(VERDICT_ALLOW) : verdict, &read.verdict, error))
         return false;
+
+    if (read.note && read.verdict != VERDICT_DENY)
+        return fail(error, "only a deny takes a note");
 
     *answer = read;
     return true;

@@ -11,7 +11,8 @@ typedef struct {
     Scope scope;
     const char *target; /* a narrower or wider one than the request's, or NULL */
     Decider by;
-    bool is_masked; /* It allows the request's masked view, and not the file itself. */
+    bool is_masked;   /* It allows the request's masked view, and not the file itself. */
+    const char *note; /* for the model, with a deny; or NULL */
 } Answer;
 
 /* The arguments of the method Answer, as a floating (sssa{sv}). */

@@ -5,8 +5,9 @@
   in $XDG_RUNTIME_DIR/askfirst and in $XDG_STATE_HOME/askfirst. It is not on the session bus.
 
   Records are dictionaries. Readers ignore keys that they do not know; a key without a value is left out.
-  Paths and targets (target, path, project, program, command, guard, label) are NUL-terminated "ay", since they need
-  not be UTF-8. Times (time, created, expires, started, used, since) are "x", microseconds since the epoch. Counts and
+  Paths and targets (target, path, project, program, command, guard, label) and free text (reason, note) are
+  NUL-terminated "ay", since they need not be UTF-8.
+  Times (time, created, expires, started, used, since) are "x", microseconds since the epoch. Counts and
   pids are "x". A caller says which surface the user acted on with "by": command (the default), terminal or dialog.
   All else is "s". Failures are org.freedesktop.DBus.Error.Failed, with a message for a person.
 -->
@@ -16,7 +17,9 @@
       id, run, agent, project, kind, target, path, program, summary, warning, created, expires, wider (ay, a target that
       may be offered as well), parents (aay, the programs above the one that asks, nearest first), diff (ay, the
       change to guarded files), others (aay, more targets that the answer covers), mask (ay, the target of the mask grant
-      that the verdict allow-masked would store)
+      that the verdict allow-masked would store), subject (agent or command), has_commands (x, 1 if the run tells the two
+      apart), command (what the agent ran), reason (what the run gave). The last two are the run's own text, and prove
+      nothing.
     -->
     <method name="ListPending">
       <arg name="requests" type="aa{sv}" direction="out"/>
@@ -27,6 +30,7 @@
       wider one than the request's. It must cover the request's path, and an allow must not be wider than its guard.
       Where a listen request's path is localhost:PORT, that target keeps the port to this computer.
       A request that has mask also takes the verdict allow-masked, with no target: the run then reads stand-ins.
+      A deny also takes the option note, which the run is told with the denial. It is cut after 300 characters.
     -->
     <method name="Answer">
       <arg name="request" type="s" direction="in"/>
@@ -87,7 +91,7 @@
 
     <!--
       A page of entries, oldest first: id, time, event, agent, project, run, kind, target, path, verdict, scope, expires,
-      by, request, grant, program, command, count, hash.
+      by, request, grant, program, command, count, subject, method, reason, note, hash.
 
       The query may have agent, project, run, event, kind, verdict and since; after, for only the entries after that
       id; and latest (x), to begin that many matches before the end. To go on, repeat it with the after that came back

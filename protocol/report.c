@@ -15,6 +15,8 @@ GVariant *report_to_variant(const Report *report) {
     field_text(&fields, "verdict", verdict_name(is_denial ? VERDICT_DENY : VERDICT_ALLOW));
     field_text(&fields, "grant", report->grant);
     field_bytes(&fields, "program", report->program);
+    party_add_to_fields(report->party, &fields);
+    field_bytes(&fields, "command", report->command);
     field_bytes(&fields, "method", report->method);
     field_bytes(&fields, "path", report->path);
     if (is_denial) {
@@ -41,6 +43,8 @@ bool report_from_variant(GVariant *fields, Report *report, GError **error) {
         .target = field_get(fields, "target"),
         .grant = field_get(fields, "grant"),
         .program = field_get(fields, "program"),
+        .party = party_from_fields(fields),
+        .command = field_get(fields, "command"),
         .method = field_get(fields, "method"),
         .path = field_get(fields, "path"),
         .count = field_get_number(fields, "count"),

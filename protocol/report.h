@@ -3,6 +3,7 @@
 
 #include "policy/rules/capability.h"
 #include "protocol/decider.h"
+#include "protocol/party.h"
 
 typedef enum {
     REPORT_DENIAL,
@@ -18,6 +19,8 @@ typedef struct {
     const char *target;
     const char *grant;   /* the ID of the one that decided, or NULL */
     const char *program; /* or NULL */
+    Party party;
+    const char *command; /* what the agent ran, without secrets; or NULL */
     const char *method;  /* of a request for which a secret was lent, or NULL */
     const char *path;    /* likewise; it has no query */
     Decider by;          /* of a denial */

@@ -20,6 +20,8 @@ Request *request_copy(const Request *request) {
     copy->parents = g_strdupv(request->parents);
     copy->diff = g_strdup(request->diff);
     copy->others = g_strdupv(request->others);
+    copy->command = g_strdup(request->command);
+    copy->reason = g_strdup(request->reason);
     return copy;
 }
 
@@ -39,6 +41,8 @@ void request_free(Request *request) {
     g_strfreev(request->parents);
     g_free(request->diff);
     g_strfreev(request->others);
+    g_free(request->command);
+    g_free(request->reason);
     g_free(request);
 }
 
@@ -46,6 +50,10 @@ const char *request_local_target(const Request *request) {
     if (request->kind != KIND_LISTEN || !net_listen_is_local(request->path))
         return NULL;
     return request->path;
+}
+
+bool request_hears_note(const Request *request) {
+    return request->party == PARTY_COMMAND || request->reason;
 }
 
 GVariant *request_to_variant(const Request *request) {
@@ -66,6 +74,9 @@ GVariant *request_to_variant(const Request *request) {
     field_list(&fields, "parents", request->parents);
     field_bytes(&fields, "diff", request->diff);
     field_list(&fields, "others", request->others);
+    party_add_to_fields(request->party, &fields);
+    field_bytes(&fields, "command", request->command);
+    field_bytes(&fields, "reason", request->reason);
     field_number(&fields, "created", request->created);
     field_number(&fields, "expires", request->expires);
     return g_variant_builder_end(&fields);
@@ -88,6 +99,9 @@ Request *request_from_variant(GVariant *fields, GError **error) {
     request->parents = field_get_list(fields, "parents");
     request->diff = g_strdup(field_get(fields, "diff"));
     request->others = field_get_list(fields, "others");
+    request->party = party_from_fields(fields);
+    request->command = g_strdup(field_get(fields, "command"));
+    request->reason = g_strdup(field_get(fields, "reason"));
     request->created = field_get_number(fields, "created");
     request->expires = field_get_number(fields, "expires");
 

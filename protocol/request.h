@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/rules/capability.h"
+#include "protocol/party.h"
 
 /* It owns its strings. */
 typedef struct {
@@ -17,6 +18,9 @@ typedef struct {
     GStrv parents; /* the programs above it, nearest first; or NULL */
     char *diff;    /* the new content of guarded files; the run's own text, or NULL */
     GStrv others;  /* more targets of the same kind that the answer covers, or NULL */
+    Party party;
+    char *command; /* what the agent ran, without secrets; the run's own text, or NULL */
+    char *reason;  /* what the run gave with `askfirst request`; likewise */
 
     /* Added by the daemon */
     char *id;
@@ -34,6 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
 
 /* For a port that can be kept to this computer, the target which does that and is offered first; else NULL. */
 const char *request_local_target(const Request *request);
+
+/* Whether a note with a deny would be told to the run, so that a prompt should offer to take one. */
+bool request_hears_note(const Request *request);
 
 /* A floating a{sv}. */
 GVariant *request_to_variant(const Request *request);

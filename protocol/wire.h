@@ -17,6 +17,11 @@
  *   Ask (tua{sv}) → (s)
  *     A token, the generation that the call was judged in, and a Request. Returns an AskResult.
  *   Withdraw (t)
+ *   Ping () → ()
+ *     Calls are taken in order, so an Ask that was sent before this, and has no reply yet, waits for the user.
+ *   FetchNote (ssay) → (ay)
+ *     The user's note with a deny, or nothing. It takes the grant's ID; or, for a deny that left no grant, an
+ *     empty ID and the request's kind and target.
  *   Answer (sssa{sv}) → ()
  *     As in the D-Bus interface.
  *   Record (aa{sv}) → ()

@@ -42,6 +42,7 @@ static void on_answered(gpointer data) {
     g_clear_error(&answering->error);
     g_free((char *)answering->answer.request);
     g_free((char *)answering->answer.target);
+    g_free((char *)answering->answer.note);
 }
 
 static gpointer send_answer(gpointer data) {
@@ -57,6 +58,7 @@ void prompts_answer(DaemonLink *link, const Answer *answer, AnsweredFunc func, v
     *answering = (Answering){.link = link, .answer = *answer, .func = func, .data = data};
     answering->answer.request = g_strdup(answer->request);
     answering->answer.target = g_strdup(answer->target);
+    answering->answer.note = g_strdup(answer->note);
 
     GError *error = NULL;
     g_autoptr(GThread) thread = g_thread_try_new(NULL, send_answer, answering, &error);

@@ -20,6 +20,14 @@ static void add_line(GString *body, const char *label, const char *value, int ma
     g_string_append_printf(body, "%s%s\n", label, shown);
 }
 
+static void add_quote(GString *body, const char *label, const char *text) {
+    if (!text)
+        return;
+
+    g_autofree char *shown = words_quoted(text, SUBJECT_LENGTH);
+    g_string_append_printf(body, "%s%s\n", label, shown);
+}
+
 char *text_body(const Request *request) {
     GString *body = g_string_new("");
 
@@ -34,6 +42,8 @@ char *text_body(const Request *request) {
     if (request->warning)
         g_string_append_printf(body, "%s\n", request->warning);
 
+    add_quote(body, "Command: ", request->party == PARTY_AGENT ? WORDS_NO_COMMAND : request->command);
+    add_quote(body, "It says: ", request->reason);
     add_line(body, "Program: ", request->program ? request->program : "unknown", DETAIL_LENGTH);
     add_line(body, "Project: ", request->project ? request->project : "none", DETAIL_LENGTH);
     g_string_append_printf(body, "Or type: askfirst allow %s%s", request->id, request->mask ? " --masked" : "");

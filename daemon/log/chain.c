@@ -4,16 +4,26 @@
     ":time, :event, :agent, :project, :run, :kind, :target, :path, :verdict, :scope, :expires, :by, :request, :grant," \
     " :program, :command, :count"
 
+#define CHAIN_LATER_VALUES ":subject, :method, :reason, :note"
+
+#define DIGEST(usual, later) "iif(coalesce(" later ") ISNULL, digest(" usual "), digest(" usual ", " later "))"
+
 /* The sequence remembers entries that were cut off the end, so that they leave a gap. */
 #define LAST_ID                                                                                                        \
     "max(ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'log'), 0), ifnull((SELECT max(id) FROM log), 0))"
 
 #define LAST_HASH "ifnull((SELECT hash FROM log ORDER BY id DESC LIMIT 1), '')"
 
+#define NEW_HASH DIGEST(LAST_HASH ", " LAST_ID " + 1, " CHAIN_VALUES, CHAIN_LATER_VALUES)
+
+/* What the hash of `entry` has to be, in a chain that begins after `start`. */
+#define PREVIOUS_HASH                                                                                                  \
+    "iif(id = (SELECT id + 1 FROM start), (SELECT hash FROM start), (SELECT hash FROM log WHERE id = entry.id - 1))"
+#define DUE_HASH DIGEST(PREVIOUS_HASH ", id, " CHAIN_COLUMNS, CHAIN_LATER_COLUMNS)
+
 bool chain_append(Store *store, const LogRow *row, GError **error) {
-    static const char sql[] = "INSERT INTO log (id, " CHAIN_COLUMNS ", hash)"
-                              " VALUES (" LAST_ID " + 1, " CHAIN_VALUES ","
-                              "         digest(" LAST_HASH ", " LAST_ID " + 1, " CHAIN_VALUES "))";
+    static const char sql[] = "INSERT INTO log (id, " CHAIN_COLUMNS ", " CHAIN_LATER_COLUMNS ", hash)"
+                              " VALUES (" LAST_ID " + 1, " CHAIN_VALUES ", " CHAIN_LATER_VALUES ", " NEW_HASH ")";
     const Parameter parameters[] = {
         SQL_NUMBER(":time", row->time),
         SQL_TEXT(":event", row->event),
@@ -32,6 +42,10 @@ bool chain_append(Store *store, const LogRow *row, GError **error) {
         SQL_BYTES(":program", row->program),
         SQL_BYTES(":command", row->command),
         SQL_NUMBER_OR_NULL(":count", row->count),
+        SQL_TEXT(":subject", row->subject),
+        SQL_BYTES(":method", row->method),
+        SQL_BYTES(":reason", row->reason),
+        SQL_BYTES(":note", row->note),
         {0},
     };
     return store_execute(store, sql, parameters, error);
@@ -65,8 +79,7 @@ static const char findings_sql[] =
     "  SELECT CAST(head AS INTEGER), substr(head, instr(head, ':') + 1) FROM anchor),"
     " broken (id) AS MATERIALIZED ("
     "  SELECT ifnull((SELECT id FROM log AS entry"
-    "    WHERE hash IS NOT digest(iif(id = (SELECT id + 1 FROM start), (SELECT hash FROM start),"
-    "                                 (SELECT hash FROM log WHERE id = entry.id - 1)), id, " CHAIN_COLUMNS ")"
+    "    WHERE hash IS NOT " DUE_HASH
     "    OR id > (SELECT id + 1 FROM start) AND NOT EXISTS (SELECT 1 FROM log WHERE id = entry.id - 1)"
     "    ORDER BY id LIMIT 1), " LAST_ID " + 1))"
     "SELECT start.id, " LAST_ID ", broken.id,"

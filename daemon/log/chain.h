@@ -9,6 +9,9 @@
     "time, event, agent, project, run, kind, target, path, verdict, scope, expires, by, request, grant, program,"      \
     " command, count"
 
+/* These follow, but only in an entry that has one of them. So the entries of version 2 keep their hashes. */
+#define CHAIN_LATER_COLUMNS "subject, method, reason, note"
+
 bool chain_append(Store *store, const LogRow *row, GError **error);
 
 /*

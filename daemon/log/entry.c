@@ -44,10 +44,14 @@ LogRow *log_row_new(const LogEntry *entry, const RunInfo *run) {
     row->request = copy(row, entry->request);
     row->grant = copy(row, entry->grant);
     row->command = copy(row, entry->command);
+    row->method = copy(row, entry->method);
+    row->subject = party_name(entry->party);
 
     row->target = copy_scrubbed(row, entry->target, run);
     row->path = copy_scrubbed(row, entry->path, run);
     row->program = copy_scrubbed(row, entry->program, run);
+    row->reason = copy_scrubbed(row, entry->reason, run);
+    row->note = copy_scrubbed(row, entry->note, run);
     /* A filter has to find the project again, whatever the run's variables were. */
     row->project = copy_scrubbed(row, run ? run->project : entry->project, NULL);
 

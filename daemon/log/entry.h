@@ -4,6 +4,7 @@
 
 #include "policy/rules/capability.h"
 #include "protocol/decider.h"
+#include "protocol/party.h"
 #include "protocol/run_info.h"
 
 typedef enum {
@@ -15,7 +16,7 @@ typedef enum {
     LOG_EVENT_GRANT,
     LOG_EVENT_REVOKE,
     LOG_EVENT_USE,
-    LOG_EVENT_SECRET, /* Its `command` is the request's method. */
+    LOG_EVENT_SECRET,
     LOG_EVENT_DENIAL,
     LOG_EVENT_PRUNE,
 } LogEvent;
@@ -38,6 +39,10 @@ typedef struct {
     const char *program;
     const char *command; /* It is stored as it is, so it must have been scrubbed. */
     gint64 count;
+    Party party;
+    const char *method;
+    const char *reason;
+    const char *note;
 } LogEntry;
 
 /* An entry in the spelling of the table `log`, less its ID and hash. */
@@ -60,6 +65,10 @@ typedef struct {
     const char *program;
     const char *command;
     gint64 count;
+    const char *subject;
+    const char *method;
+    const char *reason;
+    const char *note;
 } LogRow;
 
 /*

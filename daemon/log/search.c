@@ -69,9 +69,10 @@ static char *select_ids(const LogQuery *query, GArray *parameters) {
 static GVariant *find_entries(Store *store, const LogQuery *query, GError **error) {
     g_autoptr(GArray) parameters = g_array_new(TRUE, TRUE, sizeof(Parameter));
     g_autofree char *ids = select_ids(query, parameters);
-    g_autofree char *sql = g_strdup_printf("SELECT CAST(id AS TEXT) AS id, " CHAIN_COLUMNS ", hash FROM log"
-                                           " WHERE log.id IN (%s LIMIT %d) ORDER BY log.id",
-                                           ids, PAGE_LENGTH);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT CAST(id AS TEXT) AS id, " CHAIN_COLUMNS ", " CHAIN_LATER_COLUMNS ", hash FROM log"
+                        " WHERE log.id IN (%s LIMIT %d) ORDER BY log.id",
+                        ids, PAGE_LENGTH);
 
     g_auto(GVariantBuilder) entries = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
     if (!store_query(store, sql, (const Parameter *)parameters->data, row_add_to_list, &entries, error))

@@ -86,6 +86,26 @@ static bool on_withdraw(const Call *call, GError **error G_GNUC_UNUSED) {
     return true;
 }
 
+static bool on_ping(const Call *call, GError **error G_GNUC_UNUSED) {
+    reply_return(call->reply, NULL);
+    return true;
+}
+
+static bool on_fetch_note(const Call *call, GError **error) {
+    const char *grant;
+    const char *kind_text;
+    const char *target;
+    g_variant_get(call->arguments, "(&s&s^&ay)", &grant, &kind_text, &target);
+
+    Kind kind;
+    if (!kind_parse_asked(kind_text, &kind, error))
+        return false;
+
+    g_autofree char *note = notes_find(request_queue_notes(call->run->requests), grant[0] ? grant : NULL, kind, target);
+    reply_return(call->reply, g_variant_new("(^ay)", note ? note : ""));
+    return true;
+}
+
 static bool on_answer(const Call *call, GError **error) {
     Answer answer;
     if (!answer_from_variant(call->arguments, &answer, error))
@@ -123,7 +143,9 @@ static bool take_report(const Call *call, GVariant *fields, GHashTable *used, GE
         .grant = report.grant,
         .path = report.path,
         .program = report.program,
-        .command = report.method,
+        .party = report.party,
+        .command = report.command,
+        .method = report.method,
         .count = report.count,
     };
     if (is_denial && report.names_decider)
@@ -187,6 +209,8 @@ static const struct {
     {"FetchGrants", "()", on_fetch_grants},
     {"Ask", "(tua{sv})", on_ask},
     {"Withdraw", "(t)", on_withdraw},
+    {"Ping", "()", on_ping},
+    {"FetchNote", "(ssay)", on_fetch_note},
     {"Answer", "(sssa{sv})", on_answer},
     {"Record", "(aa{sv})", on_record},
     {"ClaimScratch", "(s)", on_claim_scratch},

@@ -28,7 +28,7 @@ Service *service_open(const char *state_dir, GError **error) {
     service->store = g_steal_pointer(&store);
     service->log = log_new(service->store, service->clients);
     service->grants = grants_new(service->store, service->log, service->clients, generation);
-    service->requests = requests_new(service->grants, service->log, service->clients);
+    service->requests = requests_new(service->store, service->grants, service->log, service->clients);
     service->runs = runs_new(service->log, service->grants, service->requests);
     service->directories = g_ptr_array_new();
     g_ptr_array_add(service->directories, g_strdup(state_dir));

@@ -55,6 +55,7 @@ void pending_free(Pending *pending) {
     g_clear_pointer(&pending->popup, popup_close);
     g_ptr_array_unref(pending->calls);
     request_free(pending->request);
+    g_free(pending->note);
     g_free(pending);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     GPtrArray *calls;
     guint timeout_timer;
     guint rejoin_timer; /* It runs while no call waits. */
+    char *note;         /* what the user gave with a deny, or NULL */
     Popup *popup;
     bool was_shown; /* It stays set after a dismissal, so that the prompt does not come back. */
 } Pending;

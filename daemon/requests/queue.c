@@ -16,6 +16,7 @@ struct RequestQueue {
     GPtrArray *waiting; /* of Pending, oldest first */
     GPtrArray *ended;   /* of Pending, which the next update frees */
     Throttle *throttle;
+    Notes *notes;
 };
 
 RequestQueue *request_queue_new(const QueueContext *context, const RunInfo *run, Peer *broker) {
@@ -26,6 +27,7 @@ RequestQueue *request_queue_new(const QueueContext *context, const RunInfo *run,
     queue->waiting = g_ptr_array_new();
     queue->ended = g_ptr_array_new_with_free_func((GDestroyNotify)pending_free);
     queue->throttle = throttle_new();
+    queue->notes = notes_new(context->store, run);
     return queue;
 }
 
@@ -36,11 +38,16 @@ void request_queue_free(RequestQueue *queue) {
     g_ptr_array_unref(queue->waiting);
     g_ptr_array_unref(queue->ended);
     throttle_free(queue->throttle);
+    notes_free(queue->notes);
     g_free(queue);
 }
 
 const RunInfo *request_queue_run(const RequestQueue *queue) {
     return queue->run;
+}
+
+Notes *request_queue_notes(const RequestQueue *queue) {
+    return queue->notes;
 }
 
 void request_queue_add_to_list(const RequestQueue *queue, GVariantBuilder *list) {
@@ -66,6 +73,9 @@ static LogEntry entry_for(LogEvent event, const Request *request) {
         .target = request->target,
         .path = request->path,
         .program = request->program,
+        .party = request->party,
+        .command = request->command,
+        .reason = request->reason,
     };
 }
 
@@ -74,6 +84,8 @@ static void log_answer(RequestQueue *queue, const Pending *pending, Verdict verd
     LogEntry entry = entry_for(LOG_EVENT_ANSWER, pending->request);
     entry.verdict = &verdict;
     entry.by = &by;
+    if (verdict == VERDICT_DENY)
+        entry.note = pending->note;
     if (grant) {
         entry.grant = grant->id;
         entry.scope = &grant->scope;

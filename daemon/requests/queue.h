@@ -8,6 +8,7 @@
 #pragma once
 
 #include "daemon/log/log.h"
+#include "daemon/requests/notes.h"
 #include "daemon/requests/pending.h"
 #include "protocol/grant.h"
 
@@ -15,6 +16,7 @@ typedef struct RequestQueue RequestQueue;
 
 /* What all queues share. */
 typedef struct {
+    Store *store;
     Log *log;
     const Clients *clients;
     void (*on_answer)(const Answer *answer, void *data); /* for one that the user gave in a notification */
@@ -28,6 +30,7 @@ RequestQueue *request_queue_new(const QueueContext *context, const RunInfo *run,
 void request_queue_free(RequestQueue *queue);
 
 const RunInfo *request_queue_run(const RequestQueue *queue);
+Notes *request_queue_notes(const RequestQueue *queue);
 
 /* Adds the waiting requests to a GVariantBuilder of aa{sv}. */
 void request_queue_add_to_list(const RequestQueue *queue, GVariantBuilder *list);

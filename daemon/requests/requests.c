@@ -1,6 +1,7 @@
 #include "daemon/requests/requests.h"
 
 #include "daemon/requests/answers.h"
+#include "protocol/remark.h"
 
 #include <syslog.h>
 
@@ -16,10 +17,10 @@ static void on_notification_answer(const Answer *answer, void *requests) {
         syslog(LOG_WARNING, "%s", error->message);
 }
 
-Requests *requests_new(Grants *grants, Log *log, const Clients *clients) {
+Requests *requests_new(Store *store, Grants *grants, Log *log, const Clients *clients) {
     Requests *requests = g_new0(Requests, 1);
     requests->grants = grants;
-    requests->context = (QueueContext){log, clients, on_notification_answer, requests};
+    requests->context = (QueueContext){store, log, clients, on_notification_answer, requests};
     requests->queues = g_ptr_array_new();
     return requests;
 }
@@ -63,10 +64,15 @@ void requests_settle(Requests *requests, const Grant *grant, Decider by) {
     settle_others(requests, NULL, grant, by);
 }
 
+static void keep_note(RequestQueue *queue, const Pending *pending, Verdict verdict, const char *grant) {
+    if (verdict == VERDICT_DENY)
+        notes_keep(request_queue_notes(queue), pending->request, grant, pending->note);
+}
+
 /* A target whose grant cannot be stored is simply asked about again. */
-static void add_other_grants(Requests *requests, RequestQueue *queue, const Request *request, const Grant *first,
+static void add_other_grants(Requests *requests, RequestQueue *queue, const Pending *pending, const Grant *first,
                              Decider by) {
-    for (char **target = request->others; target && *target; target++) {
+    for (char **target = pending->request->others; target && *target; target++) {
         Grant grant = *first;
         grant.id = NULL;
         grant.target = *target;
@@ -75,7 +81,9 @@ static void add_other_grants(Requests *requests, RequestQueue *queue, const Requ
 
         g_autoptr(GError) error = NULL;
         g_autoptr(GrantAddition) added = grants_add(requests->grants, &grant, request_queue_run(queue), by, &error);
-        if (!added)
+        if (added)
+            keep_note(queue, pending, grant.verdict, added->id);
+        else
             syslog(LOG_WARNING, "%s", error->message);
     }
 }
@@ -87,7 +95,11 @@ static bool apply_answer(Requests *requests, RequestQueue *queue, Pending *pendi
     if (!target)
         return false;
 
+    g_free(pending->note);
+    pending->note = remark_new(answer->note);
+
     if (!answer_needs_grant(answer, pending->request)) {
+        keep_note(queue, pending, answer->verdict, NULL);
         request_queue_end_without_grant(queue, pending, answer->verdict, answer->by);
         return true;
     }
@@ -99,13 +111,15 @@ static bool apply_answer(Requests *requests, RequestQueue *queue, Pending *pendi
     g_autoptr(GrantAddition) added = grants_add(requests->grants, &grant, request_queue_run(queue), answer->by, error);
     if (!added) {
         /* A full disk must not keep the user from saying no. */
+        keep_note(queue, pending, answer->verdict, NULL);
         if (answer->verdict == VERDICT_DENY)
             request_queue_end_unanswered(queue, pending, ASK_UNSAVED);
         return false;
     }
 
     grant.id = added->id;
-    add_other_grants(requests, queue, pending->request, &grant, answer->by);
+    keep_note(queue, pending, grant.verdict, grant.id);
+    add_other_grants(requests, queue, pending, &grant, answer->by);
     request_queue_end_by_grant(queue, pending, &grant, answer->by);
     request_queue_settle(queue, &grant, answer->by);
     settle_others(requests, queue, &grant, answer->by);

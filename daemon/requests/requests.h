@@ -6,7 +6,7 @@
 
 typedef struct Requests Requests;
 
-Requests *requests_new(Grants *grants, Log *log, const Clients *clients);
+Requests *requests_new(Store *store, Grants *grants, Log *log, const Clients *clients);
 
 /* A new run's queue. `run` and `broker` must last until it is closed. */
 RequestQueue *requests_open_queue(Requests *requests, const RunInfo *run, Peer *broker);

@@ -33,6 +33,11 @@ static const char *const migrations[] = {
     "CREATE INDEX scratch_by_identity ON scratch (identity);",
 
     "ALTER TABLE grants ADD boot TEXT; ALTER TABLE grants ADD deadline INTEGER;",
+
+    "ALTER TABLE log ADD subject TEXT; ALTER TABLE log ADD method BLOB;"
+    "ALTER TABLE log ADD reason BLOB; ALTER TABLE log ADD note BLOB;"
+    "CREATE TABLE notes (grant INTEGER PRIMARY KEY, note BLOB NOT NULL);"
+    "CREATE TRIGGER grant_removed AFTER DELETE ON grants BEGIN DELETE FROM notes WHERE grant = old.id; END;",
 };
 
 size_t schema_version(void) {

@@ -110,15 +110,30 @@ char *words_whole(const char *target) {
     return g_string_free(shown, FALSE);
 }
 
-char *words_brief(const char *target, int most) {
-    g_autofree char *shown = words_whole(target);
+static char *cut_in_middle(const char *shown, int most) {
     glong length = g_utf8_strlen(shown, -1);
     if (length <= most)
-        return g_steal_pointer(&shown);
+        return g_strdup(shown);
 
     g_autofree char *head = g_utf8_substring(shown, 0, most / 2);
     const char *tail = g_utf8_offset_to_pointer(shown, length - most / 2);
     return g_strconcat(head, "…", tail, NULL);
+}
+
+char *words_brief(const char *target, int most) {
+    g_autofree char *shown = words_whole(target);
+    return cut_in_middle(shown, most);
+}
+
+/* A row of blanks could carry the rest onto a line of its own, where it would pass for askfirst's. */
+char *words_quoted(const char *text, int most) {
+    g_autofree char *visible = words_visible(text);
+    g_autoptr(GString) shown = g_string_new("");
+    for (const char *at = visible; *at; at++) {
+        if (at[0] != ' ' || at[1] != ' ')
+            g_string_append_c(shown, *at);
+    }
+    return cut_in_middle(shown->str, most);
 }
 
 char *words_target(const char *target) {

@@ -17,6 +17,9 @@ char *words_brief(const char *target, int most);
 /* The same, cut to what a prompt has room for. */
 char *words_target(const char *target);
 
+/* A command, a reason or a note: visible, and cut in the middle to `most` characters and an ellipsis. */
+char *words_quoted(const char *text, int most);
+
 /* The lines of a text, each made visible, with spaces for tabs. */
 GStrv words_lines(const char *text);
 
@@ -58,6 +61,9 @@ const char *words_warning(const Policy *policy, Kind kind, const char *target, c
 char *words_obstacle(const Outcome *outcome);
 
 #define WORDS_PROXY "This is your proxy: allowing it allows every host that the proxy reaches."
+
+/* In a prompt, in place of the command, where a run that has commands asks as the agent. */
+#define WORDS_NO_COMMAND "none; the agent itself asks"
 
 /* Saying a line (say.c) */
 

@@ -102,6 +102,9 @@ static bool is_list(GVariant *value) {
 static void print_json(const Column *columns, GVariantDict *record) {
     g_autoptr(json_t) object = json_object();
     for (const Column *column = columns; column->key; column++) {
+        if (column->is_table_only)
+            continue;
+
         g_autoptr(GVariant) value = g_variant_dict_lookup_value(record, column->key, NULL);
         const char *text = text_of(value);
         if (text)
@@ -220,6 +223,9 @@ static void widen_columns(Listing *listing, char **cells) {
 
 static void print_row(const Listing *listing, char **cells) {
     guint last = listing->table_columns - 1;
+    while (last > 0 && !cells[last][0])
+        last--;
+
     for (guint i = 0; i < last; i++) {
         int padding = listing->widths[i] - screen_width(cells[i]);
         printf("%s%*s", cells[i], MAX(padding, 0) + COLUMN_GAP, "");

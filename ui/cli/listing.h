@@ -9,6 +9,7 @@ typedef struct {
     const char *absent;   /* the cell of a record without this key, if not "-"; in JSON it is null */
     const char *fallback; /* the key that fills the cell of a record without this one */
     bool is_time;
+    bool is_table_only;
 } Column;
 
 typedef struct Listing Listing;

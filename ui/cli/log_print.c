@@ -19,12 +19,16 @@ static const Column columns[] = {
     {.key = "program", .heading = "PROGRAM"},
     {.key = "kind", .heading = "KIND"},
     {.key = "target", .heading = "TARGET", .fallback = "command"},
+    {.key = "context", .heading = "COMMAND", .absent = "", .is_table_only = true},
     {.key = "path"},
     {.key = "name"},
     {.key = "host"},
     {.key = "method"},
     {.key = "project"},
+    {.key = "subject"},
     {.key = "command"},
+    {.key = "reason"},
+    {.key = "note"},
     {.key = "request"},
     {.key = "grant"},
     {.key = "scope"},
@@ -67,22 +71,30 @@ static GVariant *next_page_query(const Reader *reader) {
     return g_variant_new("(a{sv})", &query);
 }
 
-/* The use of a secret is stored in the fields that every entry has, and is printed with names of its own as well. */
+/* The use of a secret is stored with a target like any other, and is printed with that target's parts as well. */
+static void add_secret_fields(GVariantDict *fields, const char *target) {
+    g_auto(SecretTarget) secret = secret_target_split(target);
+    g_variant_dict_insert(fields, "host", "^ay", secret.endpoint);
+    if (secret.name)
+        g_variant_dict_insert(fields, "name", "^ay", secret.name);
+}
+
 static void add_entry(Listing *listing, GVariant *entry) {
     const char *target = field_get(entry, "target");
-    if (g_strcmp0(field_get(entry, "event"), "secret") != 0 || !target || g_str_equal(target, SIGN_GIT)) {
+    const char *command = field_get(entry, "command");
+    bool is_secret = g_strcmp0(field_get(entry, "event"), "secret") == 0;
+    if (!target || (!is_secret && !command)) {
         listing_add(listing, entry);
         return;
     }
 
-    g_auto(SecretTarget) secret = secret_target_split(target);
     g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(entry);
-    g_variant_dict_insert(&fields, "host", "^ay", secret.endpoint);
-    if (secret.name)
-        g_variant_dict_insert(&fields, "name", "^ay", secret.name);
-    if (field_get(entry, "command"))
-        g_variant_dict_insert(&fields, "method", "^ay", field_get(entry, "command"));
-    g_variant_dict_remove(&fields, "command");
+    if (is_secret && !g_str_equal(target, SIGN_GIT))
+        add_secret_fields(&fields, target);
+
+    /* An entry with no target has its command in that column already. */
+    if (command)
+        g_variant_dict_insert(&fields, "context", "^ay", command);
     listing_add(listing, g_variant_dict_end(&fields));
 }
 

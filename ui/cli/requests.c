@@ -16,6 +16,9 @@ static const Column columns[] = {
     {.key = "program", .heading = "PROGRAM"},
     {.key = "project", .heading = "PROJECT"},
     {.key = "warning", .heading = "WARNING"},
+    {.key = "subject", .heading = "SUBJECT"},
+    {.key = "command", .heading = "COMMAND"},
+    {.key = "reason", .heading = "REASON"},
     {.key = "run"},
     {.key = "path"},
     {.key = "summary"},
@@ -145,8 +148,10 @@ int command_allow(int argc, char **argv) {
 
 int command_deny(int argc, char **argv) {
     g_autofree char *scope_text = NULL;
+    g_autofree char *note = NULL;
     const GOptionEntry options[] = {
         OPTION_SCOPE(&scope_text),
+        OPTION_VALUE("note", &note, "TEXT", "Tell the model this with the denial; up to 300 characters"),
         {0},
     };
     const Usage usage = {
@@ -164,5 +169,5 @@ int command_deny(int argc, char **argv) {
     if (scope_text && !scope_parse(scope_text, &scope, &error))
         return report_usage(error);
 
-    return send_answer(operands[0], (Answer){.verdict = VERDICT_DENY, .scope = scope});
+    return send_answer(operands[0], (Answer){.verdict = VERDICT_DENY, .scope = scope, .note = note});
 }

@@ -101,7 +101,7 @@ static void refresh(void *data) {
 static void on_answer(const Choice *choice, void *data) {
     Watch *watch = data;
     g_autofree char *outcome = choice_describe(choice, watch->shown);
-    Answer answer = choice_to_answer(choice, watch->shown);
+    Answer answer = choice_to_answer(choice, watch->shown, watch->keyboard.keys.note);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GVariant) reply = client_call(watch->daemon, "Answer", answer_to_variant(&answer), &error);
@@ -141,6 +141,8 @@ static void on_closed(Watch *watch) {
 }
 
 static bool is_quit_key(const Watch *watch, char key) {
+    if (watch->keyboard.keys.state == KEYS_WRITING)
+        return false;
     return key == 'q' || (cc_t)key == watch->modes.c_cc[VEOF];
 }
 

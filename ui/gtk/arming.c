@@ -41,8 +41,11 @@ static bool key_needs_focus(guint key) {
 
 /* Only Tab and mnemonics lead into the window: with nothing focused, Up and Shift-Tab would land on the last button. */
 static bool key_is_deliberate(GtkWindow *window, guint key, GdkModifierType modifiers) {
+    GtkWidget *focus = gtk_window_get_focus(window);
+    if (focus && GTK_IS_EDITABLE(focus))
+        return true;
     if (key_needs_focus(key))
-        return gtk_window_get_focus(window) != NULL;
+        return focus != NULL;
     if (modifiers & GDK_ALT_MASK)
         return true;
     return key == GDK_KEY_Tab && !(modifiers & GDK_SHIFT_MASK);

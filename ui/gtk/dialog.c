@@ -1,5 +1,6 @@
 #include "ui/gtk/dialog.h"
 
+#include "protocol/remark.h"
 #include "protocol/wording/choices.h"
 #include "protocol/wording/words.h"
 #include "ui/gtk/arming.h"
@@ -16,6 +17,7 @@ typedef struct {
     GtkWindow *window;
     GtkWidget *failure; /* says why the daemon did not take an answer */
     GtkWidget *allow;
+    GtkWidget *note; /* or NULL */
     Request *request;
     GStrv choices;
 
@@ -142,6 +144,9 @@ static void send_answer(Dialog *dialog, Verdict verdict, bool is_masked) {
     if (verdict == VERDICT_DENY && dialog->request->kind == KIND_LISTEN)
         answer.target = NULL;
 
+    if (verdict == VERDICT_DENY && dialog->note)
+        answer.note = gtk_editable_get_text(GTK_EDITABLE(dialog->note));
+
     g_autoptr(GError) error = NULL;
     if (!daemon_answer(&answer, &error)) {
         g_autofree char *message = words_visible(error->message);
@@ -154,6 +159,14 @@ static void send_answer(Dialog *dialog, Verdict verdict, bool is_masked) {
 
 static void on_deny(Dialog *dialog) {
     send_answer(dialog, VERDICT_DENY, false);
+}
+
+static GtkWidget *note_new(Dialog *dialog) {
+    const char *purpose = "Note for the agent, if you deny";
+    dialog->note = g_object_new(GTK_TYPE_ENTRY, "placeholder-text", purpose, "max-length", REMARK_LENGTH, NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(dialog->note), GTK_ACCESSIBLE_PROPERTY_LABEL, purpose, -1);
+    g_signal_connect_swapped(dialog->note, "activate", G_CALLBACK(on_deny), dialog);
+    return dialog->note;
 }
 
 static void allow_if_steady(Dialog *dialog, bool is_masked) {
@@ -211,6 +224,8 @@ static GtkWidget *content_new(Dialog *dialog, GtkWidget *answers) {
         gtk_box_append(box, choices_new(dialog));
     if (dialog->request->kind != KIND_URL)
         gtk_box_append(box, scopes_new(dialog));
+    if (request_hears_note(dialog->request))
+        gtk_box_append(box, note_new(dialog));
     gtk_box_append(box, dialog->failure);
     gtk_box_append(box, answers);
     return widget_styled(GTK_WIDGET(box), "request");

@@ -4,7 +4,7 @@
 #include "ui/gtk/widgets.h"
 
 enum { MAX_TARGET_HEIGHT = 110 }; /* pixels; a taller target scrolls */
-enum { ROW_PROJECT, ROW_PROGRAM, ROW_PARENTS };
+enum { ROW_PROJECT, ROW_PROGRAM, ROW_PARENTS, ROW_PARTY };
 
 static GtkWidget *centred_label_new(const char *text, const char *classes) {
     GtkWidget *label = label_wrapped(text, classes);
@@ -80,6 +80,12 @@ static GtkWidget *diff_new(const Request *request) {
     return text_card_new(text);
 }
 
+static GtkWidget *quote_new(const char *label, const char *text) {
+    g_autofree char *shown = words_visible(text);
+    g_autofree char *whole = g_strconcat(label, shown, NULL);
+    return text_card_new(whole);
+}
+
 static void add_fact(GtkGrid *grid, int row, const char *name, const char *shown, const char *tooltip) {
     GtkWidget *name_label = g_object_new(GTK_TYPE_LABEL, "label", name, "xalign", 0.0, NULL);
     gtk_grid_attach(grid, widget_styled(name_label, "dim-label"), 0, row, 1, 1);
@@ -121,6 +127,8 @@ static GtkWidget *facts_new(const Request *request) {
 
     if (request->parents && request->parents[0])
         add_parents(grid, request->parents);
+    if (request->party == PARTY_AGENT)
+        add_fact(grid, ROW_PARTY, "Command", WORDS_NO_COMMAND, NULL);
     return widget_styled(GTK_WIDGET(grid), "card padded");
 }
 
@@ -134,5 +142,9 @@ void summary_append(GtkBox *box, const Request *request) {
     gtk_box_append(box, notice_new(request->warning));
     if (request->diff)
         gtk_box_append(box, diff_new(request));
+    if (request->command)
+        gtk_box_append(box, quote_new("Command: ", request->command));
+    if (request->reason)
+        gtk_box_append(box, quote_new("It says: ", request->reason));
     gtk_box_append(box, facts_new(request));
 }

@@ -6,11 +6,17 @@
 
 enum { BORDER_WIDTH = 2, NARROWEST = 10, USUAL_COLUMNS = 80, USUAL_ROWS = 24, MAX_DIFF_ROWS = 16 };
 
+/* In characters. `pending` has all of it. */
+enum { QUOTE_LENGTH = 200 };
+
 #define PLAIN "\033[0m"
 #define BOLD "\033[0;1m"
 #define WARNING "\033[0;1;31m"
 #define ADDED "\033[0;32m"
+#define QUOTED "\033[0;3m"
 #define BORDER "\033[0;33m┃" PLAIN " "
+
+#define QUOTE_INDENT "    "
 
 /* Stands between the entries of the last line, which is broken only there. */
 #define ENTRY_GAP "  "
@@ -60,6 +66,18 @@ static void add_detail(GPtrArray *lines, const char *label, const char *value, g
     add_wrapped(lines, PLAIN, text, " ", width);
 }
 
+/* The run has chosen this text, so each further line is indented, and none can pass for one of askfirst's. */
+static void add_quote(GPtrArray *lines, const char *label, const char *value, guint width) {
+    if (!value)
+        return;
+
+    g_autofree char *shown = words_quoted(value, QUOTE_LENGTH);
+    g_autofree char *text = g_strconcat(label, shown, NULL);
+    const char *end = find_line_end(text, " ", width);
+    g_ptr_array_add(lines, g_strdup_printf(BORDER QUOTED "%.*s" PLAIN, (int)(end - text), text));
+    add_wrapped(lines, QUOTED QUOTE_INDENT, end + strspn(end, " "), " ", width - strlen(QUOTE_INDENT));
+}
+
 /* The most important comes first. */
 static void add_request(GPtrArray *lines, const Request *request, guint width) {
     g_autofree char *summary = g_strconcat("askfirst: ", request->summary, NULL);
@@ -92,6 +110,12 @@ static void add_diff(GPtrArray *lines, const Request *request, guint width, int 
     add_wrapped(lines, WARNING, rest, " ", width);
 }
 
+/* These come last, so that on a small screen they give way to all that askfirst has verified. */
+static void add_quotes(GPtrArray *lines, const Request *request, guint width) {
+    add_quote(lines, "Command: ", request->party == PARTY_AGENT ? WORDS_NO_COMMAND : request->command, width);
+    add_quote(lines, "It says: ", request->reason, width);
+}
+
 static char *list_choices(const Request *request, guint waiting) {
     GString *text = g_string_new("");
 
@@ -104,9 +128,17 @@ static char *list_choices(const Request *request, guint waiting) {
         g_string_append_printf(text, "[%c] %s", choice->key, choice->label);
     }
 
+    if (request_hears_note(request))
+        g_string_append(text, ENTRY_GAP "[Ctrl-N] Deny with a note");
     if (waiting > 0)
         g_string_append_printf(text, ENTRY_GAP "(%u more)", waiting);
     return g_string_free(text, FALSE);
+}
+
+static char *describe_note(const char *note) {
+    g_autofree char *valid = g_utf8_make_valid(note, -1);
+    g_autofree char *shown = words_visible(valid);
+    return g_strconcat("Note: ", shown, "_" ENTRY_GAP "[Enter] Deny" ENTRY_GAP "[Esc] Back", NULL);
 }
 
 static char *describe_keys(const Request *request, const Keys *keys, guint waiting) {
@@ -117,6 +149,8 @@ static char *describe_keys(const Request *request, const Keys *keys, guint waiti
     case KEYS_CONFIRMING:
         return g_strconcat(keys->choice->question, "?" ENTRY_GAP "[Ctrl-Y] Confirm" ENTRY_GAP "[Any other key] Cancel",
                            NULL);
+    case KEYS_WRITING:
+        return describe_note(keys->note);
     case KEYS_CONFIRMED:
         return g_strconcat(keys->choice->question, "…", NULL);
     default:
@@ -138,6 +172,7 @@ GStrv card_lines(const Request *request, const Keys *keys, guint waiting, struct
     int room = MAX(screen.ws_row - 1 - (int)key_lines->len, 1);
     if (request->diff)
         add_diff(lines, request, width, room);
+    add_quotes(lines, request, width);
     if ((int)lines->len > room)
         g_ptr_array_set_size(lines, room);
 

@@ -62,12 +62,14 @@ const Choice *choice_for_key(char key, const Request *request) {
     return NULL;
 }
 
-Answer choice_to_answer(const Choice *choice, const Request *request) {
+Answer choice_to_answer(const Choice *choice, const Request *request, const char *note) {
     Answer answer = {
         .request = request->id, .verdict = choice->verdict, .scope = choice->scope, .by = DECIDER_TERMINAL};
     if (choice->offer == OFFER_LOCAL_PORT)
         answer.target = request_local_target(request);
     answer.is_masked = choice->offer == OFFER_MASKED;
+    if (choice->verdict == VERDICT_DENY && note[0])
+        answer.note = note;
     return answer;
 }
 

@@ -36,8 +36,8 @@ bool choice_is_lasting(const Choice *choice);
 /* What a key chooses for this request, or NULL. */
 const Choice *choice_for_key(char key, const Request *request);
 
-/* The answer borrows the request's strings. */
-Answer choice_to_answer(const Choice *choice, const Request *request);
+/* The answer borrows the request's strings, and the note, which may be empty. */
+Answer choice_to_answer(const Choice *choice, const Request *request, const char *note);
 
 /* "Allowed once: claude may read the folder ~/Documents". It is safe to show. */
 char *choice_describe(const Choice *choice, const Request *request);

@@ -1,6 +1,7 @@
 #include "ui/terminal/input.h"
 
 #include <string.h>
+#include <sys/ttydefaults.h>
 
 enum { ESCAPE = '\033', SHORTEST_PASTE = 8 };
 
@@ -12,13 +13,13 @@ static bool is_one_of(char byte, const char *set) {
 }
 
 /* The second and third are how terminals spell it for a program that has asked for modified keys. */
-static bool is_ctrl_y(const char *bytes, size_t size) {
-    static const char *const spellings[] = {"\031", "\033[27;5;121~", "\033[121;5u"};
+static bool is_ctrl(char letter, const char *bytes, size_t size) {
+    g_autofree char *text = g_strndup(bytes, size);
+    g_autofree char *modified = g_strdup_printf("\033[27;5;%d~", letter);
+    g_autofree char *kitty = g_strdup_printf("\033[%d;5u", letter);
+    const char plain[] = {CTRL(letter), '\0'};
 
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
-        if (size == strlen(spellings[i]) && memcmp(bytes, spellings[i], size) == 0)
-            return true;
-    return false;
+    return strlen(text) == size && g_strv_contains((const char *[]){plain, modified, kitty, NULL}, text);
 }
 
 /* Arrows and function keys begin with ESC [ too, but have neither a private marker nor one of these final bytes. */
@@ -76,8 +77,10 @@ static const char *find_last_key(const char *bytes, size_t size) {
 InputKind input_classify(const char *bytes, size_t size) {
     if (size == 1 && bytes[0] == ESCAPE)
         return INPUT_ESCAPE;
-    if (is_ctrl_y(bytes, size))
+    if (is_ctrl('y', bytes, size))
         return INPUT_CONFIRM;
+    if (is_ctrl('n', bytes, size))
+        return INPUT_NOTE;
 
     const char *last = find_last_key(bytes, size);
     if (!last)
@@ -88,4 +91,41 @@ InputKind input_classify(const char *bytes, size_t size) {
         return INPUT_PASTE;
 
     return INPUT_TEXT;
+}
+
+/* The length of the report, the special key or the bracket of a paste that `bytes` begin with. */
+static size_t escape_length(const char *bytes, size_t size) {
+    size_t report = report_length(bytes, size);
+    if (report > 0)
+        return report;
+    if (size < 3 || !is_one_of(bytes[1], "[O"))
+        return MIN(size, 2);
+
+    size_t final = 2;
+    while (final < size - 1 && bytes[final] < '@')
+        final++;
+    return final + 1;
+}
+
+static void apply_key(char key, char *line, size_t room) {
+    size_t length = strlen(line);
+    if (key == CERASE || key == '\b') {
+        char *last = g_utf8_find_prev_char(line, line + length);
+        *(last ? last : line) = '\0';
+    } else if (key == CKILL) {
+        line[0] = '\0';
+    } else if ((!g_ascii_iscntrl(key) || g_ascii_isspace(key)) && length + 1 < room) {
+        line[length] = g_ascii_isspace(key) ? (char)' ' : key;
+        line[length + 1] = '\0';
+    }
+}
+
+void input_edit_line(const char *bytes, size_t size, char *line, size_t room) {
+    size_t at = 0;
+    while (at < size) {
+        if (bytes[at] == ESCAPE)
+            at += escape_length(bytes + at, size - at);
+        else
+            apply_key(bytes[at++], line, room);
+    }
 }

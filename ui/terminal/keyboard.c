@@ -43,5 +43,5 @@ bool keyboard_feed(Keyboard *keyboard, const char *bytes, size_t size) {
     keys_feed(&keyboard->keys, bytes, size, g_get_monotonic_time());
     set_timer(keyboard);
 
-    return keyboard->keys.state != before;
+    return keyboard->keys.state != before || before == KEYS_WRITING;
 }

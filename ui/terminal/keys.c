@@ -6,6 +6,8 @@ static void enter(Keys *keys, KeysState state, const Choice *choice, gint64 dead
     keys->state = state;
     keys->choice = choice;
     keys->deadline = deadline;
+    if (state == KEYS_CHOOSING)
+        keys->note[0] = '\0';
 }
 
 void keys_show(Keys *keys, const Request *request, gint64 now) {
@@ -63,6 +65,22 @@ static bool feed_confirmation(Keys *keys, InputKind input, bool follows_pause, g
     return true;
 }
 
+static void feed_note(Keys *keys, const char *bytes, size_t size, InputKind input, gint64 now) {
+    if (input == INPUT_ESCAPE) {
+        enter(keys, KEYS_CHOOSING, NULL, 0);
+        return;
+    }
+
+    input_edit_line(bytes, size, keys->note, sizeof keys->note);
+    keys->is_mid_line = input != INPUT_LINE_END;
+    if (bytes[size - 1] == '\r' || bytes[size - 1] == '\n')
+        enter(keys, KEYS_CONFIRMED, keys->choice, now);
+}
+
+static bool can_open_note(const Keys *keys) {
+    return keys->state != KEYS_NO_PROMPT && keys->state != KEYS_CONFIRMED && request_hears_note(keys->request);
+}
+
 static void feed_typing(Keys *keys, InputKind input, gint64 now) {
     /*
      * A paste at a prompt is discarded, and nobody goes on with a pasted word letter by letter, so it begins no line.
@@ -84,6 +102,15 @@ void keys_feed(Keys *keys, const char *bytes, size_t size, gint64 now) {
     InputKind input = input_classify(bytes, size);
     if (input == INPUT_REPORTS)
         return;
+
+    if (keys->state == KEYS_WRITING) {
+        feed_note(keys, bytes, size, input, now);
+        return;
+    }
+    if (input == INPUT_NOTE && follows_pause && can_open_note(keys)) {
+        enter(keys, KEYS_WRITING, choice_for_key('n', keys->request), 0);
+        return;
+    }
 
     bool is_used = false;
     if (keys->state == KEYS_CHOOSING && size == 1 && follows_pause)

@@ -4,10 +4,11 @@
  *
  * A key chooses only if it comes alone and after a pause, and any further key takes the choice back. A choice becomes
  * the answer by silence alone if it ends with the run and the user was not in the middle of a line. Every other choice
- * needs Ctrl-Y, which no text contains, with a pause on both sides.
+ * needs Ctrl-Y, which no text contains, with a pause on both sides. Ctrl-N opens a note, and Enter then denies.
  */
 #pragma once
 
+#include "protocol/remark.h"
 #include "ui/terminal/choice.h"
 
 #define KEYS_PAUSE (500 * G_TIME_SPAN_MILLISECOND)
@@ -21,6 +22,7 @@ typedef enum {
     KEYS_COUNTING_DOWN, /* the choice stands at the deadline, or sooner with Ctrl-Y */
     KEYS_CONFIRMING,    /* the choice needs Ctrl-Y */
     KEYS_CONFIRMED,     /* the choice stands at the deadline */
+    KEYS_WRITING,       /* a note, with which Enter denies */
 } KeysState;
 
 /* All zeros is the state before any prompt and any input. */
@@ -31,7 +33,8 @@ typedef struct {
     gint64 deadline;      /* when to call keys_take_answer(), or 0 */
     gint64 shown_at;
     gint64 quiet_since;
-    bool is_mid_line; /* the user has typed something since the last Enter */
+    bool is_mid_line;             /* the user has typed something since the last Enter */
+    char note[REMARK_LENGTH + 1]; /* It stays after the answer that it goes with, until the next prompt. */
 } Keys;
 
 /* A prompt has just reached the screen. The request must live until keys_hide() or an answer. */

@@ -159,7 +159,7 @@ static void on_answer(const Choice *choice, void *data) {
     prompter->awaits_reply = true;
     prompter->outcome = choice_describe(choice, prompter->shown);
 
-    Answer answer = choice_to_answer(choice, prompter->shown);
+    Answer answer = choice_to_answer(choice, prompter->shown, prompter->keyboard.keys.note);
     prompts_answer(prompter->link, &answer, on_reply, prompter);
 }
 
