@@ -11,6 +11,7 @@ subdir('history')
 subdir('keys')
 subdir('lend')
 subdir('net')
+subdir('report')
 subdir('tty')
 subdir('vault')
 
@@ -80,11 +81,6 @@ broker_sources = files(
   'launch/secrets.c',
   'launch/services.c',
   'launch/streams.c',
-  'report/denials.c',
-  'report/notices.c',
-  'report/summary.c',
-  'report/uses.c',
-  'report/withheld.c',
   'trap/browser.c',
   'trap/continuing.c',
   'trap/dispatch.c',
@@ -98,7 +94,7 @@ broker_needs = [secrets, undo, wording]
 broker = declare_dependency(
   dependencies: broker_needs,
   link_with: static_library('broker', broker_sources, guards_sources, keys_sources, lend_sources, vault_sources,
-    net_sources, tty_sources, filter, dependencies: broker_needs))
+    net_sources, report_sources, tty_sources, filter, dependencies: broker_needs))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.
 executable('askfirst-launch', 'launcher/launcher.c',

@@ -3,6 +3,7 @@ wording_sources = files(
   'describe.c',
   'known.c',
   'say.c',
+  'verdict.c',
   'visible.c',
   'warning.c',
 )

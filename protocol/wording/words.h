@@ -65,6 +65,11 @@ char *words_obstacle(const Outcome *outcome);
 /* In a prompt, in place of the command, where a run that has commands asks as the agent. */
 #define WORDS_NO_COMMAND "none; the agent itself asks"
 
+/* Explaining a verdict (verdict.c) */
+
+/* Why the judge said so of `target`. `unit` is what a prompt would be for, or NULL. This is not yet safe to show. */
+char *words_verdict(const Outcome *outcome, const char *target, const char *unit);
+
 /* Saying a line (say.c) */
 
 /* Prints "askfirst: MESSAGE" as one visible line on standard error. */

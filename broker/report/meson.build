@@ -1,0 +1,7 @@
+report_sources = files(
+  'denials.c',
+  'notices.c',
+  'summary.c',
+  'uses.c',
+  'withheld.c',
+)
