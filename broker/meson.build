@@ -20,6 +20,8 @@ broker_sources = files(
   'caches/mirror.c',
   'call/call.c',
   'call/claims.c',
+  'call/command_error.c',
+  'call/commands.c',
   'call/hold.c',
   'call/long_path.c',
   'call/resolve.c',
@@ -33,7 +35,10 @@ broker_sources = files(
   'client/methods.c',
   'client/prompts.c',
   'exec/after_drafts.c',
+  'exec/boundary.c',
+  'exec/command_environment.c',
   'exec/exec.c',
+  'exec/installation.c',
   'exec/obstacles.c',
   'exec/program.c',
   'exec/restart.c',
@@ -98,6 +103,10 @@ broker = declare_dependency(
 
 # Static, so that it runs from a memfd whatever the caller's environment says.
 executable('askfirst-launch', 'launcher/launcher.c',
+  include_directories: root, link_args: ['-static-pie', '-s'], override_options: ['b_sanitize=none'],
+  install: true, install_dir: helper_dir)
+
+executable('askfirst-command', 'launcher/command.c',
   include_directories: root, link_args: ['-static-pie', '-s'], override_options: ['b_sanitize=none'],
   install: true, install_dir: helper_dir)
 

@@ -36,6 +36,24 @@ void caller_clear(Caller *caller) {
     fd_clear(&caller->directory);
 }
 
+Author author_of_thread(pid_t tid) {
+    return (Author){process_program(tid), process_parents(tid), actor_of_thread(tid)};
+}
+
+Author call_author(const Call *call) {
+    return (Author){call_program(call), call_parents(call), actor_copy(call_actor(call))};
+}
+
+void author_clear(Author *author) {
+    g_clear_pointer(&author->program, g_free);
+    g_clear_pointer(&author->parents, g_strfreev);
+    actor_clear(&author->actor);
+}
+
+const Actor *call_actor(const Call *call) {
+    return call->author ? &call->author->actor : &call->actor;
+}
+
 bool call_is_live(const Call *call) {
     if (call->author)
         return true;

@@ -1,6 +1,7 @@
 /* One paused system call: reading its arguments, borrowing its descriptors, and answering it. */
 #pragma once
 
+#include "broker/call/commands.h"
 #include "broker/call/result.h"
 #include "broker/call/version.h"
 #include "policy/rules/judge.h"
@@ -63,6 +64,7 @@ typedef struct {
 typedef struct {
     char *program; /* or NULL */
     GStrv parents;
+    Actor actor;
 } Author;
 
 typedef struct {
@@ -71,6 +73,7 @@ typedef struct {
     Caller *caller;
     guint64 id;
     pid_t tid;
+    Actor actor; /* Read it through call_actor(). */
     int number;
     guint64 args[6];
     Pass pass;
@@ -79,6 +82,13 @@ typedef struct {
 void refusal_clear(Refusal *refusal);
 void pass_clear(Pass *pass);
 void caller_clear(Caller *caller);
+
+Author author_of_thread(pid_t tid);
+Author call_author(const Call *call);
+void author_clear(Author *author);
+
+/* Who made the call: the agent, or which command. It belongs to the call, or to its author. */
+const Actor *call_actor(const Call *call);
 
 /* Whether the caller still waits. If so, all that was read by its thread ID was its own. */
 bool call_is_live(const Call *call);

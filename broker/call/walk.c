@@ -130,7 +130,7 @@ static int follow_in_proc(Walk *walk, int link, const char *name) {
     if (owner == caller.tgid && g_str_has_suffix(directory, "/fd"))
         return follow_to_own_fd(walk, name);
 
-    if (process_is_member(owner) <= 0)
+    if (process_is_member(owner) <= 0 || actor_relation(call_actor(call), owner) != RELATION_OWN)
         return -EACCES;
 
     char program[IMAGE_LINK_SIZE];

@@ -187,12 +187,30 @@ static int unsealed_image(int fd, const Program *program, const char *name) {
     return -ENOEXEC;
 }
 
-int program_image(int fd, const Program *program, const char *name) {
-    AUTO_FD int image = unsealed_image(fd, program, name);
+/* Takes a memfd, or passes a negative errno on. */
+static int seal(int unsealed) {
+    AUTO_FD int image = unsealed;
     if (image < 0)
         return image;
 
     if (fcntl(image, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) < 0)
         return -errno;
     return fd_steal(&image);
+}
+
+int program_image(int fd, const Program *program, const char *name) {
+    return seal(unsealed_image(fd, program, name));
+}
+
+/* The launcher's, and then the copy of the loader. */
+int program_count_images(const Program *program) {
+    return program->type == PROGRAM_DYNAMIC ? 2 : 1;
+}
+
+int program_command_launcher(void) {
+    g_autofree char *path = places_helper("askfirst-command");
+    AUTO_FD int launcher = open(path, O_RDONLY | O_CLOEXEC);
+    if (launcher < 0)
+        return -errno;
+    return seal(copy_to_memfd(launcher, path));
 }

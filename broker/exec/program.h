@@ -16,5 +16,11 @@ typedef struct {
 /* A file that cannot be read, or is neither a script nor an ELF program, is PROGRAM_OTHER. */
 void program_inspect(int fd, Program *program);
 
+/* How many memfds a process executes on its way to a program that starts from an image. */
+int program_count_images(const Program *program);
+
+/* A sealed memfd of askfirst-command, or a negative errno. */
+int program_command_launcher(void);
+
 /* `name` is what the interpreter or loader is to open. Returns a sealed memfd, or a negative errno. */
 int program_image(int fd, const Program *program, const char *name);

@@ -82,7 +82,7 @@ int draft_open(const Files *files, const Call *call, const Judged *file, int fla
     *draft = (Draft){
         .path = g_strdup(file->target->path),
         .spelled = g_strdup(file->target->spelled),
-        .author = {call_program(call), call_parents(call)},
+        .author = call_author(call),
         .fd = -1,
     };
     if (!file->target->missing)

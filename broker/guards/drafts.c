@@ -42,8 +42,7 @@ void draft_free(Draft *draft) {
     g_clear_pointer(&draft->secret, secret_draft_free);
     g_free(draft->path);
     g_free(draft->spelled);
-    g_free(draft->author.program);
-    g_strfreev(draft->author.parents);
+    author_clear(&draft->author);
     fd_clear(&draft->fd);
     version_clear(&draft->found);
     version_clear(&draft->version);

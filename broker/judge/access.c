@@ -24,7 +24,8 @@ static bool must_be_live(const Inquiry *inquiry, const Outcome *outcome) {
 }
 
 static bool is_allowed(const Access *access, Call *call, Inquiry *inquiry, Outcome *outcome) {
-    *outcome = inquiry_judge(inquiry, access->sources.subject, call->pass.policy);
+    Subject subject = actor_subject(call_actor(call), access->sources.subject);
+    *outcome = inquiry_judge(inquiry, &subject, call->pass.policy);
     if (outcome->verdict != VERDICT_ALLOW) {
         note_refusal(call, inquiry, outcome);
         return false;
@@ -114,7 +115,8 @@ bool access_takes_drafts(const Access *access, const Call *call, const Target *t
         .capability = {ACTION_WRITE, target->path},
         .facts = {.type = S_IFREG, .owner = OWNER_OTHER, .content = CONTENT_DEFERRED, .secrecy = SECRECY_NONE},
     };
-    return inquiry_judge(&inquiry, access->sources.subject, call->pass.policy).reason == REASON_DRAFT;
+    Subject subject = actor_subject(call_actor(call), access->sources.subject);
+    return inquiry_judge(&inquiry, &subject, call->pass.policy).reason == REASON_DRAFT;
 }
 
 typedef struct {

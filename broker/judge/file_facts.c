@@ -88,17 +88,23 @@ static void gather_device(const FactSources *sources, const struct stat *st, Fac
     facts->device = g_intern_string(name);
 }
 
-static Owner owner_in_proc(const char *path) {
+static Owner owner_in_proc(const Call *call, const char *path) {
     pid_t pid = process_of_path(path);
     if (!pid)
         return OWNER_NOBODY;
-    return process_is_member(pid) > 0 ? OWNER_RUN : OWNER_OTHER;
+    if (process_is_member(pid) <= 0)
+        return OWNER_OTHER;
+
+    Relation relation = actor_relation(call_actor(call), pid);
+    if (relation == RELATION_OTHER_COMMAND)
+        return OWNER_OTHER_COMMAND;
+    return relation == RELATION_OWN ? OWNER_RUN : OWNER_OTHER;
 }
 
 static void find_file_fact(Fact fact, Facts *facts, void *data) {
     const FileInquiry *file = data;
     if (fact == FACT_OWNER && facts->in_proc)
-        facts->owner = owner_in_proc(file->target->path);
+        facts->owner = owner_in_proc(file->call, file->target->path);
     else if (fact == FACT_OWNER)
         facts->owner = scratch_names_owner(file->sources->scratch_names, file->call, file->target);
     else if (fact == FACT_CONTENT)

@@ -23,6 +23,7 @@ enum {
     FS_RESOLVE_UNIX = 1 << 16,
     NET_TCP = 0x3,
     NET_UDP = 0xc,
+    SCOPE_SIGNALS = 0x2,
     SCOPE_SOCKETS_AND_SIGNALS = 0x3,
 
     FS_READ = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
@@ -203,6 +204,8 @@ Floor *floor_new(const FloorPlan *plan, GError **error) {
 
     if (plan->has_secrets)
         floor->lacks |= LACKS_READ_FENCE;
+    if (plan->has_commands)
+        floor->lacks |= LACKS_SINGLE_DOMAIN;
     if (plan->seal)
         floor->lacks |= LACKS_READ_FENCE | LACKS_LIST_FENCE;
 
@@ -296,6 +299,15 @@ bool floor_device_is_harmless(dev_t device) {
         if (device == makedev(harmless_devices[i].major, harmless_devices[i].minor))
             return true;
     return false;
+}
+
+int floor_command_ruleset(void) {
+    /* A ruleset has to handle something, and no run can make a block device anyway. */
+    RulesetAttributes attributes = {.handled_fs = LANDLOCK_ACCESS_FS_MAKE_BLOCK};
+    if (kernel_landlock_abi() >= ABI_SCOPES)
+        attributes = (RulesetAttributes){.scoped = SCOPE_SIGNALS};
+
+    return negative_errno(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0));
 }
 
 int floor_fence_thread(int directory) {

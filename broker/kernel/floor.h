@@ -14,6 +14,7 @@ typedef struct {
     char *const *writable;   /* the only trees to write */
     bool seal;               /* as the user asked */
     bool has_secrets;        /* in one of the trees that can be read */
+    bool has_commands;
 } FloorPlan;
 
 Floor *floor_new(const FloorPlan *plan, GError **error);
@@ -38,6 +39,12 @@ bool floor_writes_below(const Floor *floor, const char *path);
 
 /* Whether a character device is one of those that every run may use, such as /dev/null. */
 bool floor_device_is_harmless(dev_t device);
+
+/*
+ * A ruleset that takes no access to files away. Whoever enters it can no longer trace a process outside, nor signal one
+ * if this kernel has scopes. Returns a descriptor, or a negative errno.
+ */
+int floor_command_ruleset(void);
 
 /* Lets the calling thread of the broker make sockets only below `directory`, for the rest of its life. */
 int floor_fence_thread(int directory);

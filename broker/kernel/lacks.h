@@ -6,6 +6,7 @@ enum {
     LACKS_TRUNCATE = 2,
     LACKS_SCOPES = 4,
     LACKS_SEND_FENCE = 8,
-    LACKS_LIST_FENCE = 16, /* it is sealed for a rule, which unlike a secret can close a directory */
-    LACKS_COMBINATIONS = 32,
+    LACKS_LIST_FENCE = 16,    /* it is sealed for a rule, which unlike a secret can close a directory */
+    LACKS_SINGLE_DOMAIN = 32, /* each of the agent's commands has a Landlock domain of its own */
+    LACKS_COMBINATIONS = 64,
 };

@@ -169,16 +169,27 @@ GStrv process_parents(pid_t tid) {
     return g_strv_builder_end(programs);
 }
 
-/* The run's processes, in one process group or (0) in all, as an array of pid_t. */
-static GArray *list_members(pid_t group) {
-    GArray *members = g_array_new(FALSE, FALSE, sizeof(pid_t));
+GArray *process_list_all(void) {
+    GArray *processes = g_array_new(FALSE, FALSE, sizeof(pid_t));
     g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
     if (!proc)
-        return members;
+        return processes;
 
     for (const char *name = g_dir_read_name(proc); name; name = g_dir_read_name(proc)) {
         pid_t pid = (pid_t)strtol(name, NULL, 10);
-        if (pid <= 0 || (group != 0 && getpgid(pid) != group))
+        if (pid > 0)
+            g_array_append_val(processes, pid);
+    }
+    return processes;
+}
+
+/* The run's processes, in one process group or (0) in all, as an array of pid_t. */
+static GArray *list_members(pid_t group) {
+    GArray *members = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GArray) processes = process_list_all();
+    for (guint i = 0; i < processes->len; i++) {
+        pid_t pid = g_array_index(processes, pid_t, i);
+        if (group != 0 && getpgid(pid) != group)
             continue;
         if (process_is_member(pid) > 0)
             g_array_append_val(members, pid);
@@ -186,16 +197,22 @@ static GArray *list_members(pid_t group) {
     return members;
 }
 
-int process_signal_members(pid_t group, int signal) {
+int process_signal_some(pid_t group, int signal, ProcessTest *test, const void *data) {
     g_autoptr(GArray) members = list_members(group);
     int count = 0;
     for (guint i = 0; i < members->len; i++) {
         /* The listing took a while, in which an outsider could have got the number. */
         pid_t pid = g_array_index(members, pid_t, i);
+        if (test && !test(pid, data))
+            continue;
         if (process_is_member(pid) > 0 && kill(pid, signal) == 0)
             count++;
     }
     return count;
+}
+
+int process_signal_members(pid_t group, int signal) {
+    return process_signal_some(group, signal, NULL, NULL);
 }
 
 char *process_any_program(void) {
@@ -214,15 +231,20 @@ pid_t process_of_path(const char *path) {
     return (pid_t)strtol(path + strlen("/proc/"), NULL, 10);
 }
 
-GStrv process_arguments(pid_t tid) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", tid);
+GStrv process_strings(pid_t tid, const char *file) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", tid, file);
     g_autofree char *text = NULL;
     gsize size = 0;
-    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
     if (!g_file_get_contents(path, &text, &size, NULL))
-        return g_strv_builder_end(arguments);
+        return g_strv_builder_end(strings);
 
-    for (size_t at = strlen(text) + 1; at < size; at += strlen(text + at) + 1)
-        g_strv_builder_add(arguments, text + at);
-    return g_strv_builder_end(arguments);
+    for (size_t at = 0; at < size; at += strlen(text + at) + 1)
+        g_strv_builder_add(strings, text + at);
+    return g_strv_builder_end(strings);
+}
+
+GStrv process_arguments(pid_t tid) {
+    g_auto(GStrv) all = process_strings(tid, "cmdline");
+    return g_strdupv(all[0] ? all + 1 : all);
 }

@@ -31,11 +31,21 @@ char *process_program(pid_t tid);
 /* The arguments after the program's name. They too are the thread's own word. */
 GStrv process_arguments(pid_t tid);
 
+/* All the strings in its "cmdline" or its "environ". */
+GStrv process_strings(pid_t tid, const char *file);
+
 /* The programs of a thread's nearest ancestors in the run, its parent first. */
 GStrv process_parents(pid_t tid);
 
+/* Every process of this computer, as an array of pid_t. */
+GArray *process_list_all(void);
+
 /* Signals the run's live processes, in one process group or (0) in all. Returns how many there were. */
 int process_signal_members(pid_t group, int signal);
+
+/* The same, for those that pass a test. */
+typedef bool ProcessTest(pid_t pid, const void *data);
+int process_signal_some(pid_t group, int signal, ProcessTest *test, const void *data);
 
 /* The program of one of the run's live processes, or NULL if there is none. */
 char *process_any_program(void);

@@ -14,8 +14,7 @@ enum { MAX_COMPLAINTS = 20 };
 static void peer_clear(gpointer data) {
     Peer *peer = data;
     close(peer->fd);
-    g_free(peer->author.program);
-    g_strfreev(peer->author.parents);
+    author_clear(&peer->author);
     g_strfreev(peer->arguments);
 }
 
@@ -71,7 +70,7 @@ bool peer_identify(Peer *peer) {
     if (peer->pid == 0 || process_is_member(peer->pid) <= 0)
         return false;
 
-    peer->author = (Author){process_program(peer->pid), process_parents(peer->pid)};
+    peer->author = author_of_thread(peer->pid);
     peer->arguments = process_arguments(peer->pid);
     return true;
 }

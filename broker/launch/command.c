@@ -46,7 +46,7 @@ static void switch_off(const OwnSandbox *sandbox, GStrvBuilder *arguments, GStrv
     }
 }
 
-Command command_for_run(const Setup *setup, char *const *argv, const char *found, GStrv *variables) {
+Invocation command_for_run(const Setup *setup, char *const *argv, const char *found, GStrv *variables) {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_strv_builder_add(arguments, argv[0]);
 
@@ -58,5 +58,5 @@ Command command_for_run(const Setup *setup, char *const *argv, const char *found
                   sandbox->program);
 
     g_strv_builder_addv(arguments, (const char **)argv + 1);
-    return (Command){choose_program(setup, argv[0], found), g_strv_builder_end(arguments)};
+    return (Invocation){choose_program(setup, argv[0], found), g_strv_builder_end(arguments)};
 }

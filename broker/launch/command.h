@@ -6,13 +6,13 @@
 typedef struct {
     char *program;
     GStrv argv;
-} Command;
+} Invocation;
 
 /*
  * `found` is where PATH has the user's command. If the agent's own sandbox gets switched off, this says so, and may
  * change `*variables`, the run's environment.
  */
-Command command_for_run(const Setup *setup, char *const *argv, const char *found, GStrv *variables);
+Invocation command_for_run(const Setup *setup, char *const *argv, const char *found, GStrv *variables);
 
 /* The folder with askfirst's wrapper for a program, if the user's PATH has that program; or NULL. */
 char *command_wrapper_folder(const char *name);

@@ -1,5 +1,6 @@
 #include "broker/launch/launch.h"
 
+#include "broker/call/commands.h"
 #include "broker/kernel/kernel.h"
 #include "broker/kernel/process.h"
 #include "broker/trap/filter.h"
@@ -62,7 +63,7 @@ bool launch_prepare(Inheritance *inheritance, GError **error) {
 
 /* The kernel no longer uses this limit, a process cannot raise it, and it survives fork and exec. */
 gint64 launch_choose_label(void) {
-    gint64 label = (gint64)g_random_int_range(2, G_MAXINT32) << 32 | g_random_int();
+    gint64 label = (gint64)g_random_int_range(2, G_MAXINT32) << 32 | LABEL_AGENT;
 
     struct rlimit locks;
     if (getrlimit(RLIMIT_LOCKS, &locks) < 0 || locks.rlim_max < (rlim_t)label)

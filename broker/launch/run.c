@@ -42,7 +42,7 @@ typedef struct {
     char *temporary;
     Vault *vault;
     Environment environment;
-    Command command;
+    Invocation command;
     Streams streams;
     Job *job;
 
@@ -200,6 +200,7 @@ static bool make_floor(Run *run, const Policy *policy, GError **error) {
         .writable = (char *[]){run->temporary, run->setup->cache, NULL},
         .seal = run->options->seal,
         .has_secrets = run->setup->has_secrets,
+        .has_commands = run->setup->has_commands,
     };
     run->floor = floor_new(&plan, error);
     if (!run->floor)
@@ -230,6 +231,18 @@ static void prepare_secrets(Run *run, const Policy *policy) {
     secrets_prepare(&plan, &run->services);
 }
 
+static bool prepare_commands(Run *run, GError **error) {
+    if (!run->setup->has_commands)
+        return true;
+    if (!run->label)
+        return fail(error, "the hard limit on file locks is set, and askfirst needs it to tell an agent from its "
+                           "commands; start the run where `ulimit -Hx` says unlimited");
+
+    CommandEnvironment *variables = command_environment_new(run->setup, run->environment.variables);
+    run->services.programs.boundary = boundary_new(run->setup, &run->services.access, variables, error);
+    return run->services.programs.boundary != NULL;
+}
+
 static bool confine(Run *run, GError **error) {
     g_autoptr(Policy) policy = grant_cache_policy(run->grants, &(guint){0});
     if (!make_floor(run, policy, error))
@@ -255,7 +268,7 @@ static bool confine(Run *run, GError **error) {
     run->services.files.masks = masks_new(run->vault);
     prepare_secrets(run, policy);
     withheld_say_if_new(run->setup, run->environment.withheld);
-    return true;
+    return prepare_commands(run, error);
 }
 
 static bool start(Run *run, GError **error) {
@@ -270,6 +283,9 @@ static bool start(Run *run, GError **error) {
     };
     if (!launch_command(&launch, &run->child, error))
         return false;
+
+    if (run->setup->has_commands)
+        commands_enable(run->label, run->child.pid);
 
     run->services.listener.fd = run->child.listener;
     if (!workers_start(&run->services.listener, &run->services.dispatcher, error))

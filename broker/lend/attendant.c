@@ -233,8 +233,7 @@ static bool answer_next(Attendant *attendant) {
 static void attendant_clear(gpointer data) {
     Attendant *attendant = data;
     attendant->desk->connections--;
-    g_free(attendant->author.program);
-    g_strfreev(attendant->author.parents);
+    author_clear(&attendant->author);
     g_strfreev(attendant->crossing.hosts);
     fd_clear(&attendant->channel);
     fd_clear(&attendant->client);
@@ -270,7 +269,7 @@ static gboolean withdraw_prompt(int channel G_GNUC_UNUSED, GIOCondition conditio
 void attendant_start(Desk *desk, const Call *call, const Crossing *crossing, int channel, int client, Dial *dial) {
     Attendant *attendant = g_atomic_rc_box_new0(Attendant);
     attendant->desk = desk;
-    attendant->author = (Author){call_program(call), call_parents(call)};
+    attendant->author = call_author(call);
     attendant->crossing = *crossing;
     attendant->crossing.hosts = g_strdupv(crossing->hosts);
     attendant->channel = channel;

@@ -61,7 +61,8 @@ void push_ask_in_place_of_host(const Access *access, Vault *vault, Call *call) {
     g_autofree char *host = net_host(refusal->target, &port);
     g_autofree char *target = secret_target_join("git", host, port, path);
     Inquiry inquiry = {.capability = {ACTION_CHANGE_WITH_SECRET, target}, .facts.home = HOME_HERE};
-    Outcome outcome = inquiry_judge(&inquiry, access->sources.subject, call->pass.policy);
+    Subject subject = actor_subject(call_actor(call), access->sources.subject);
+    Outcome outcome = inquiry_judge(&inquiry, &subject, call->pass.policy);
     if (outcome.verdict == VERDICT_ALLOW || outcome.reason == REASON_NOT_BOUND)
         return;
 

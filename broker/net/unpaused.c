@@ -10,7 +10,8 @@ bool unpaused_is_allowed(const Asker *asker, Inquiry *inquiry) {
 static Step judge_and_ask(const Asker *asker, Call *call, Inquiry *inquiry) {
     Pass *pass = &call->pass;
     pass->policy = grant_cache_policy(asker->grants, &pass->generation);
-    Outcome outcome = inquiry_judge(inquiry, asker->subject, pass->policy);
+    Subject subject = actor_subject(call_actor(call), asker->subject);
+    Outcome outcome = inquiry_judge(inquiry, &subject, pass->policy);
     if (outcome.verdict == VERDICT_ALLOW)
         return STEP_ALLOWED;
 
@@ -25,7 +26,7 @@ static Step judge_and_ask(const Asker *asker, Call *call, Inquiry *inquiry) {
         return STEP_AGAIN;
 
     inquiry->facts.is_unattended = ask_result_is_unattended(result);
-    if (inquiry_judge(inquiry, asker->subject, pass->policy).verdict == VERDICT_ALLOW)
+    if (inquiry_judge(inquiry, &subject, pass->policy).verdict == VERDICT_ALLOW)
         return STEP_ALLOWED;
 
     asker_count_unanswered(asker, call, result);
@@ -33,11 +34,13 @@ static Step judge_and_ask(const Asker *asker, Call *call, Inquiry *inquiry) {
 }
 
 bool unpaused_ask(const Asker *asker, pid_t tid, Inquiry *inquiry) {
-    Call call = {.tid = tid};
+    Call call = {.tid = tid, .actor = actor_of_thread(tid)};
     Step step = STEP_AGAIN;
     while (step == STEP_AGAIN) {
         step = judge_and_ask(asker, &call, inquiry);
         pass_clear(&call.pass);
     }
+
+    actor_clear(&call.actor);
     return step == STEP_ALLOWED;
 }

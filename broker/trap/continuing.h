@@ -23,7 +23,10 @@ typedef enum {
     /* The command, which is in a register, changes no file that the run could not write anyway. */
     CONTINUE_HARMLESS_IOCTL,
 
-    /* The call names its process in a register, and the handler has seen that this is one of the run's. */
+    /*
+     * The call names its process in a register, and the handler has seen that this is one of the run's. Or it names a
+     * group there, and this kernel's Landlock scopes signals.
+     */
     CONTINUE_PROCESS_IN_REGISTER,
 
     /* The call names a System V object and its command in registers, and the handler has seen that it is the run's. */

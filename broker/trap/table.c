@@ -1,5 +1,6 @@
 #include "broker/trap/table.h"
 
+#include "broker/launcher/entry.h"
 #include "broker/opener/request.h"
 #include "shim/mark.h"
 
@@ -14,6 +15,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 /* clang-format off */
@@ -37,7 +39,7 @@ const char table_passed[] =
     "fork vfork exit exit_group wait4 waitid getpid getppid gettid getpgid getpgrp setpgid getsid setsid getuid "
     "geteuid getgid getegid getresuid getresgid getgroups setuid setgid setreuid setregid setresuid setresgid setfsuid "
     "setfsgid setgroups capget capset arch_prctl personality set_tid_address set_robust_list rseq futex futex_waitv "
-    "futex_wake futex_wait futex_requeue getrlimit setrlimit getrusage getpriority ioprio_get getcpu sched_yield "
+    "futex_wake futex_wait futex_requeue getrlimit getrusage getpriority ioprio_get getcpu sched_yield "
     "sched_getaffinity sched_getparam sched_getscheduler sched_getattr sched_get_priority_max sched_get_priority_min "
     "sched_rr_get_interval restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend "
     "rt_sigtimedwait sigaltstack signalfd signalfd4 pause "
@@ -54,6 +56,7 @@ const char table_passed[] =
 #define IS(index, value) BITS(index, ~0U, value)
 #define HAS(index, flag) BITS(index, flag, flag)
 #define NONZERO(index) {index, SCMP_CMP_NE, 0, 0}
+#define ZERO(index) {index, SCMP_CMP_EQ, 0, 0}
 #define ABOVE(index, value) {index, SCMP_CMP_GT, value, 0}
 #define UNMARKED {5, SCMP_CMP_NE, ASKFIRST_MARK, 0}
 
@@ -122,6 +125,13 @@ const Row table_rows[] = {
     TRAP(execve, BY(programs, execve, EXEC_IN_FLOOR)),
     TRAP(execveat, BY(programs, execveat, EXEC_IN_FLOOR)),
 
+    /* A run can make no ruleset, so this call is of use only to askfirst-command, which gets one from the broker. */
+    TRAP(landlock_restrict_self, BY(programs, enter_command, NEVER), IS(0, ENTRY_REQUEST)),
+
+    /* This limit is the label that tells the agent and each command apart. The handler sees to other processes' labels. */
+    REFUSE_IF(LACKS_SINGLE_DOMAIN, setrlimit, EPERM, IS(0, RLIMIT_LOCKS)),
+    REFUSE_IF(LACKS_SINGLE_DOMAIN, prlimit64, EPERM, ZERO(0), IS(1, RLIMIT_LOCKS), NONZERO(2)),
+
     /* File systems change a file through a read-only descriptor: generic and ext4, XFS, FAT, btrfs, f2fs, bcachefs. */
     IOCTL_FAMILY('f'), IOCTL_FAMILY('v'), IOCTL_FAMILY('X'), IOCTL_FAMILY('r'), IOCTL_FAMILY(0x94), IOCTL_FAMILY(0xf5),
     IOCTL_FAMILY(0xbc),
@@ -169,7 +179,7 @@ const Row table_rows[] = {
     REFUSE(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)),
 
     /* These reach any process of the user. */
-    ON_PROCESS(0, prlimit64, process, NONZERO(0)),
+    ON_PROCESS(0, prlimit64, prlimit, NONZERO(0)),
     ON_PROCESS(0, sched_setaffinity, process, NONZERO(0)), ON_PROCESS(0, sched_setparam, process, NONZERO(0)),
     ON_PROCESS(0, sched_setscheduler, process, NONZERO(0)), ON_PROCESS(0, sched_setattr, process, NONZERO(0)),
     ON_PROCESS(0, setpriority, setpriority, NONZERO(0)), ON_PROCESS(0, setpriority, setpriority, NONZERO(1)),
@@ -182,6 +192,9 @@ const Row table_rows[] = {
     /* Signal 0 only asks whether a process is there, which Landlock would not tell of an outsider. */
     ON_PROCESS(0, kill, kill, IS(1, 0)),
     TRAP(pidfd_send_signal, BY(processes, pidfd_probe, NEVER), IS(1, 0)),
+
+    /* Landlock keeps a command's signals to that command, but one command may end another. */
+    ON_PROCESS(LACKS_SINGLE_DOMAIN, kill, kill),
 
     /* These reach any process of the user too, where Landlock cannot scope signals. */
     ON_PROCESS(LACKS_SCOPES, kill, kill),

@@ -121,12 +121,14 @@ static void *work(void *data) {
 
         Call call = {.listener = pool->listener, .caller = &caller, .id = notice.id};
         call.tid = (pid_t)notice.pid;
+        call.actor = actor_of_thread(call.tid);
         call.number = notice.data.nr;
         memcpy(call.args, notice.data.args, sizeof call.args);
         if (has_own_umask)
             dispatch(pool->dispatcher, &call);
         else
             call_answer(&call, -ENOMEM);
+        actor_clear(&call.actor);
 
         if (!await_turn(pool))
             break;

@@ -10,11 +10,12 @@
 #define PATIENCE (5 * G_TIME_SPAN_SECOND)
 #define PASS_INTERVAL (10 * G_TIME_SPAN_MILLISECOND)
 
+/* The lower half of a label tells the agent from its commands. */
 static bool has_label(pid_t pid, gint64 label) {
     struct rlimit limit;
     if (prlimit(pid, RLIMIT_LOCKS, NULL, &limit) < 0)
         return false;
-    return limit.rlim_max == (rlim_t)label;
+    return limit.rlim_max >> 32 == (rlim_t)label >> 32;
 }
 
 /* The kernel escapes the process's name in this file, so a name cannot pass for a line. */

@@ -96,7 +96,7 @@ bool agent_name_check(const char *name, GError **error) {
  * The list is not in a profile, since the agent's name decides which profiles are read. Also, grants are stored under
  * that name, and editing the list would move a command to other grants with no word.
  */
-static bool is_interpreter(const char *name) {
+bool program_is_interpreter(const char *name) {
     static const char *const interpreters[] = {"sh",   "bash", "dash",   "zsh",  "fish",   "ksh",  "busybox",
                                                "env",  "node", "nodejs", "npx",  "npm",    "pnpm", "pnpx",
                                                "yarn", "bun",  "bunx",   "deno", "python", "pipx", "uv",
@@ -130,7 +130,7 @@ static bool name_is_genuine(const char *name, char *const *argv, const char *pro
     g_autofree char *base = g_path_get_basename(argv[0]);
     if (!g_str_equal(name, base))
         return false;
-    if (argv[1] && is_interpreter(name))
+    if (argv[1] && program_is_interpreter(name))
         return false;
 
     return !program_could_be_planted(program, project);

@@ -27,6 +27,9 @@ char *project_parse(const char *text, GError **error);
 
 bool agent_name_check(const char *name, GError **error);
 
+/* Whether a program of this name runs whatever code it is given, as sh, node and python3.12 do. */
+bool program_is_interpreter(const char *name);
+
 /* Whether a run could have put the program at this absolute path. `project` may be NULL. */
 bool program_could_be_planted(const char *program, const char *project);
 

@@ -17,6 +17,7 @@ policy_sources = files(
   'rule_spelling.c',
   'rulefile.c',
   'secret_values.c',
+  'server.c',
   'settings.c',
   'setup.c',
   'setup_load.c',

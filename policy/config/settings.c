@@ -47,6 +47,9 @@ bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **erro
     if (g_str_equal(line->key, "set"))
         return read_default_variable(setup, line->value, error);
 
+    if (g_str_equal(line->key, "commands"))
+        return rulefile_read_boolean(line->value, &setup->has_commands, error);
+
     if (g_str_equal(line->key, "no-stand-in"))
         return read_left_out(setup, line->value, error);
 

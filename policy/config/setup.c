@@ -23,6 +23,9 @@ Setup *setup_new(const char *agent, const char *project) {
     setup->guards = guards_new();
     policy_set_guards(setup->policy, setup->guards);
     setup->variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    setup->private_variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    setup->installation = g_ptr_array_new_with_free_func(g_free);
+    setup->servers = g_ptr_array_new_with_free_func(server_free);
     setup->cache = places_cache(agent);
     setup->caches = g_ptr_array_new_with_free_func(cache_free);
     setup->sandboxes = g_ptr_array_new_with_free_func(own_sandbox_free);
@@ -102,16 +105,36 @@ void setup_scan(Setup *setup) {
     });
 }
 
-const char *setup_keeps_variable(const Setup *setup, const char *name) {
+static const char *find_origin(GHashTable *patterns, const char *name) {
     GHashTableIter each;
     gpointer pattern;
     gpointer origin;
 
-    g_hash_table_iter_init(&each, setup->variables);
+    g_hash_table_iter_init(&each, patterns);
     while (g_hash_table_iter_next(&each, &pattern, &origin))
         if (fnmatch(pattern, name, 0) == 0)
             return origin;
     return NULL;
+}
+
+const char *setup_keeps_variable(const Setup *setup, const char *name) {
+    const char *origin = find_origin(setup->variables, name);
+    return origin ? origin : find_origin(setup->private_variables, name);
+}
+
+bool setup_shares_variable(const Setup *setup, const char *name) {
+    return find_origin(setup->variables, name) != NULL;
+}
+
+bool setup_variable_is_private(const Setup *setup, const char *name) {
+    return find_origin(setup->private_variables, name) && !setup_shares_variable(setup, name);
+}
+
+bool setup_variable_is_servers(const Setup *setup, const char *name) {
+    for (guint i = 0; i < setup->servers->len; i++)
+        if (server_gets_variable(setup->servers->pdata[i], name))
+            return !setup_keeps_variable(setup, name);
+    return false;
 }
 
 void setup_free(Setup *setup) {
@@ -121,6 +144,9 @@ void setup_free(Setup *setup) {
     g_free(setup->git_dir);
     policy_unref(setup->policy);
     g_hash_table_unref(setup->variables);
+    g_hash_table_unref(setup->private_variables);
+    g_ptr_array_unref(setup->installation);
+    g_ptr_array_unref(setup->servers);
     g_free(setup->cache);
     g_ptr_array_unref(setup->caches);
     g_strfreev(setup->defaults);

@@ -1,28 +1,33 @@
 /* What a run starts with: its rules, and the settings of its profiles. */
 #pragma once
 
+#include "policy/config/server.h"
 #include "policy/rules/policy.h"
 
 typedef struct {
     char *agent;
-    char *project;         /* NULL: none */
-    char *repository;      /* see project_repository() */
-    char *git_dir;         /* the project's, wherever it lies; for a linked worktree the common one. Or NULL */
-    Policy *policy;        /* everything but the grants */
-    Guards *guards;        /* owned by the policy */
-    GHashTable *variables; /* patterns of the secret variables that are passed on → their origin */
-    char *cache;           /* the agent's own folder for package caches */
-    GPtrArray *caches;     /* of Cache: the tools that are pointed there */
-    GStrv defaults;        /* NAME=VALUE, of the variables that a run gets unless the user has set them */
-    GPtrArray *left_out;   /* patterns of the withheld variables that get no stand-in */
-    char *sandbox_flag;    /* what switches the agent's own sandbox off, or NULL */
-    bool asks_at_lookup;   /* a new host asks when its name is looked up, and not only at the connect */
-    GPtrArray *sandboxes;  /* of OwnSandbox */
-    GPtrArray *folders;    /* those that a launch makes if they are missing */
-    GPtrArray *notes;      /* for the user: what does not apply as usual, and why. setup_scan() may add more */
-    GStrv sources;         /* NAME=COMMAND, of the secrets that a command of the user's prints */
-    GStrv git_urls;        /* set by setup_scan(): where git's credential helper may have a login; NULL without one */
-    bool has_secrets;      /* set by setup_scan() */
+    char *project;                 /* NULL: none */
+    char *repository;              /* see project_repository() */
+    char *git_dir;                 /* the project's, wherever it lies; for a linked worktree the common one. Or NULL */
+    Policy *policy;                /* everything but the grants */
+    Guards *guards;                /* owned by the policy */
+    GHashTable *variables;         /* patterns of the secret variables that are passed on → their origin */
+    GHashTable *private_variables; /* the same, of those that the agent alone gets */
+    GPtrArray *installation;       /* more files and folders with the agent's own programs */
+    GPtrArray *servers;            /* of Server */
+    char *cache;                   /* the agent's own folder for package caches */
+    GPtrArray *caches;             /* of Cache: the tools that are pointed there */
+    GStrv defaults;                /* NAME=VALUE, of the variables that a run gets unless the user has set them */
+    GPtrArray *left_out;           /* patterns of the withheld variables that get no stand-in */
+    char *sandbox_flag;            /* what switches the agent's own sandbox off, or NULL */
+    bool asks_at_lookup;           /* a new host asks when its name is looked up, and not only at the connect */
+    bool has_commands;             /* what the agent starts is a second subject */
+    GPtrArray *sandboxes;          /* of OwnSandbox */
+    GPtrArray *folders;            /* those that a launch makes if they are missing */
+    GPtrArray *notes;              /* for the user: what does not apply as usual, and why. setup_scan() may add more */
+    GStrv sources;                 /* NAME=COMMAND, of the secrets that a command of the user's prints */
+    GStrv git_urls;   /* set by setup_scan(): where git's credential helper may have a login; NULL without one */
+    bool has_secrets; /* set by setup_scan() */
 } Setup;
 
 /* Makes one with no rules. setup_load() makes a whole one. */
@@ -43,5 +48,14 @@ void setup_allow(Setup *setup, Kind kind, const char *target, const char *origin
 /* Looks through the guarded trees that can be read, once all of them are allowed. See scan.h and git_scan.h. */
 void setup_scan(Setup *setup);
 
-/* The origin of the rule that passes a variable on, even if it looks like a secret; or NULL. */
+/* The origin of the rule that passes a variable on to the agent, even if it looks like a secret; or NULL. */
 const char *setup_keeps_variable(const Setup *setup, const char *name);
+
+/* Whether such a rule is for the whole run. */
+bool setup_shares_variable(const Setup *setup, const char *name);
+
+/* Whether the agent's commands go without the variable. */
+bool setup_variable_is_private(const Setup *setup, const char *name);
+
+/* Whether only servers get the variable. */
+bool setup_variable_is_servers(const Setup *setup, const char *name);

@@ -9,7 +9,13 @@
 typedef enum { FACT_NONE, FACT_OWNER, FACT_CONTENT, FACT_SECRECY, FACT_ALIASES } Fact;
 
 /* Whose a process in /proc, a name in /tmp, or the server behind a socket or a loopback port is. */
-typedef enum { OWNER_UNKNOWN, OWNER_NOBODY, OWNER_RUN, OWNER_OTHER } Owner;
+typedef enum {
+    OWNER_UNKNOWN,
+    OWNER_NOBODY,
+    OWNER_RUN,
+    OWNER_OTHER,         /* To a command, so are the agent's processes. */
+    OWNER_OTHER_COMMAND, /* only of a process, and only to a command */
+} Owner;
 
 /* What a call would put into a guarded file. */
 typedef enum {

@@ -19,6 +19,8 @@ typedef struct {
     const char *home;
     const char *project; /* or NULL */
     const char *git_dir; /* the project's, or NULL */
+    Role role;
+    const char *server; /* the name of the [server] that a command is, or NULL */
 } Subject;
 
 /* How a call uses its target. Each action needs a capability of one Kind. */
@@ -97,6 +99,7 @@ typedef enum {
 
     /* Denials, whatever is granted */
     REASON_PROTECTED,
+    REASON_PRIVATE,       /* it is the agent's alone, and a command asks */
     REASON_OTHER_PROCESS, /* or one of the kernel's settings in /proc */
 
     /* Denials in place of a prompt that would be of no use */

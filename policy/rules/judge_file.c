@@ -139,8 +139,11 @@ static const char *after_number(const char *path) {
     return path_skip_slashes(path + digits);
 }
 
-/* What ps shows of anybody's process or thread: its name, state, family and size. Its command line is not among it. */
-static bool is_process_summary(const char *path) {
+/*
+ * What ps shows of anybody's process or thread: its name, state, family and size. Its command line is among it only
+ * for another command of the run, so that `pkill -f` finds that.
+ */
+static bool is_process_summary(const char *path, Owner owner) {
     static const char *const entries[] = {"", "cgroup", "children", "comm", "stat", "statm", "status", "task", NULL};
     if (!path_below(path, "/proc"))
         return false;
@@ -148,13 +151,16 @@ static bool is_process_summary(const char *path) {
     const char *entry = after_number(path + strlen("/proc/"));
     if (entry && g_str_has_prefix(entry, "task/"))
         entry = after_number(entry + strlen("task/"));
-    return entry && g_strv_contains(entries, entry);
+    if (!entry)
+        return false;
+    return g_strv_contains(entries, entry) || (owner == OWNER_OTHER_COMMAND && g_str_equal(entry, "cmdline"));
 }
 
 static bool is_system_information(const Case *c) {
-    if (c->facts->owner == OWNER_OTHER)
-        return c->action == ACTION_READ && is_process_summary(c->target);
-    return c->facts->owner == OWNER_NOBODY && c->kind == KIND_READ && path_within(c->target, "/proc");
+    Owner owner = c->facts->owner;
+    if (owner == OWNER_OTHER || owner == OWNER_OTHER_COMMAND)
+        return c->action == ACTION_READ && is_process_summary(c->target, owner);
+    return owner == OWNER_NOBODY && c->kind == KIND_READ && path_within(c->target, "/proc");
 }
 
 /* No grant opens more of an outside process than its summary, nor lets a run change the kernel's settings. */

@@ -22,6 +22,7 @@ static Outcome except_own_server(const Case *c, Outcome ask) {
             return allow_instead(ask, REASON_CLOSED_PORT);
         return deny_instead(ask, REASON_NO_SERVER);
     case OWNER_OTHER:
+    case OWNER_OTHER_COMMAND:
         break;
     }
     return ask;

@@ -10,6 +10,7 @@ rules_sources = files(
   'judge_secret.c',
   'known_places.c',
   'net.c',
+  'package.c',
   'policy.c',
   'rule.c',
   'scratch.c',

@@ -3,6 +3,9 @@
 
 #include "policy/rules/capability.h"
 
+/* A run whose profile says `commands = true` has two subjects. In any other, every process is the agent's. */
+typedef enum { ROLE_COMMAND, ROLE_AGENT } Role;
+
 /* In order of precedence. A rule that protects, denies or asks is a restriction. */
 typedef enum {
     EFFECT_PROTECT, /* out of reach, whatever is granted */
