@@ -101,10 +101,11 @@ static bool are_graphql_queries(json_t *body) {
 }
 
 static bool is_lfs_download(json_t *body) {
+    static const char *const members[] = {"operation", "transfers", "ref", "objects", "hash_algo", NULL};
     const char *name;
     json_t *value;
     json_object_foreach(body, name, value) {
-        if (g_ascii_strcasecmp(name, "operation") == 0 && !g_str_equal(name, "operation"))
+        if (!g_strv_contains(members, name))
             return false;
     }
     return g_strcmp0(json_string_value(json_object_get(body, "operation")), "download") == 0;
@@ -129,18 +130,23 @@ static bool body_only_reads(const char *path, const GString *body) {
 
 /* Reading or changing */
 
+/* PHP reads a dot, a space or a bracket in a name as "_", and Google's APIs have a name of their own. */
+static bool overrides_method(const char *name) {
+    return g_regex_match_simple("^ *[_. []method\\b|httpmethod", name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* `path` is normalised, since the host may do that too. */
 static bool parameter_only_reads(const char *path, const char *name, const char *value) {
-    if (g_ascii_strcasecmp(name, "_method") == 0)
+    if (overrides_method(name))
         return false;
 
     /* A push starts with this, and so is asked about once. */
     if (g_str_has_suffix(path, REFS) && g_str_equal(name, "service"))
         return g_str_equal(value, "git-upload-pack");
+    if (strcasestr(path, "graphql") && g_str_equal(name, "query"))
+        return graphql_only_queries(value);
     if (!is_graphql(path))
         return true;
-
-    if (g_str_equal(name, "query"))
-        return graphql_only_queries(value);
     return g_str_equal(name, "variables") || g_str_equal(name, "operationName");
 }
 
@@ -161,14 +167,17 @@ static bool has_body(const Head *request) {
     return head_count(request, "Transfer-Encoding") > 0 || (length && !g_str_equal(length, "0"));
 }
 
-static bool only_reads(const Head *request, const char *path, const GString *body) {
+static bool only_reads(const Head *request, const char *path, const char *normal_path, const GString *body) {
     if (has_any_field(request, method_overrides))
         return false;
 
     /* A host may take parameters from such a body, or take the body for a second request. */
     if (g_str_equal(request->method, "GET") || g_str_equal(request->method, "HEAD"))
-        return !has_body(request) && query_only_reads(path, query_of(request));
+        return !has_body(request) && query_only_reads(normal_path, query_of(request));
 
+    /* Some hosts ignore all that follows a semicolon, and the rest of this goes by how the path ends. */
+    if (strchr(path, ';') || strcasestr(path, "%3b"))
+        return false;
     if (purpose_depends_on_body(request))
         return body && body_only_reads(path, body);
     if (!g_str_equal(request->method, "POST") || query_of(request)[0])
@@ -187,7 +196,7 @@ bool purpose_of(const Head *request, const GString *body, Purpose *purpose, GErr
     if (!whole)
         return false;
 
-    purpose->changes = !only_reads(request, path, body);
+    purpose->changes = !only_reads(request, path, whole, body);
     gssize length = repository_length(path);
     purpose->is_repository = length > 0;
     if (!purpose->is_repository) {

@@ -40,6 +40,13 @@ static void test_purposes(void) {
         {"OPTIONS /a", "", "", "change /a"},
         {"GET /a", "", "x", "change /a"},
         {"GET /a?x=1&%5Fmethod=PUT", "", "", "change /a"},
+        {"GET /a?.method=PUT", "", "", "change /a"},
+        {"GET /a?$httpMethod=PUT", "", "", "change /a"},
+        {"GET /a?payment_method=card", "", "", "read /a"},
+        {"GET //graphq%6c?query=mutation%7Ba%7D", "", "", "change /graphql"},
+        {"GET /shop/GraphQL?query=mutation%7Ba%7D", "", "", "change /shop/GraphQL"},
+        {"POST /jobs/cancel;/git-upload-pack", FETCH, "0000", "change /jobs/cancel (git)"},
+        {"POST /o/info/lfs/objects/batch", LFS, "{\"operation\":\"download\",\"title\":1}", "change /o (git)"},
         {"GET /a", "X_HTTP_METHOD_OVERRIDE: PUT\r\n", "", "change /a"},
         {"GET /a", "X-Original-URL: /b\r\n", "", "refused"},
 
