@@ -91,14 +91,26 @@ static bool is_boolean(const char *value) {
     return g_strv_contains(booleans, lower);
 }
 
-/* Whether a variable is about a secret and holds none. Its name has to say so, and its value has to fit that. */
-static bool is_plain_setting(const char *name, const char *value) {
+static bool is_duration(const char *value) {
+    return g_regex_match_simple("^[0-9]{1,10} ?(ms|[smhdwy]|(second|minute|hour|day)s?)?$", value, G_REGEX_RAW, 0);
+}
+
+static bool is_local_url(const char *value) {
+    return g_regex_match_simple("^https?://(localhost|127\\.0\\.0\\.1)(:[0-9]{1,5})?(/[a-z-]{0,14}){0,6}$", value,
+                                G_REGEX_RAW, 0);
+}
+
+bool secrets_is_plain_setting(const char *name, const char *value) {
     static const char *const switches[] = {"SKIP",    "USE",      "NO",      "ENABLE",   "ENABLED",
                                            "DISABLE", "DISABLED", "REQUIRE", "REQUIRED", NULL};
     static const char *const places[] = {"DIR", "DIRECTORY", "FILE", "PATH", "HOME", "SOCK", "SOCKET", NULL};
     static const char *const choices[] = {"TYPE", "MODE", "METHOD", "PROVIDER", "BACKEND", "STORE", "SCHEME", NULL};
-    static const char *const amounts[] = {"TTL",    "MS",     "SECONDS", "MINUTES", "TIMEOUT", "LIMIT",
-                                          "BUDGET", "LENGTH", "SIZE",    "COUNT",   "PORT",    NULL};
+    static const char *const amounts[] = {"MS",     "SECONDS", "MINUTES", "TIMEOUT", "LIMIT",  "BUDGET",
+                                          "LENGTH", "SIZE",    "COUNT",   "PORT",    "ROUNDS", NULL};
+    static const char *const lifetimes[] = {"TTL", "EXPIRES", "EXPIRY", "EXPIRATION", "LIFETIME", "AGE", NULL};
+
+    if (g_ascii_strcasecmp(value, "true") == 0 || g_ascii_strcasecmp(value, "false") == 0)
+        return true;
 
     g_autofree char *upper = g_ascii_strup(name, -1);
     g_auto(GStrv) words = g_strsplit(upper, "_", -1);
@@ -106,9 +118,13 @@ static bool is_plain_setting(const char *name, const char *value) {
     for (char **word = words; *word; word++) {
         if (g_strv_contains(switches, *word) && is_boolean(value))
             return true;
+        if (g_strv_contains(lifetimes, *word) && is_duration(value))
+            return true;
         last = *word;
     }
 
+    if (g_str_equal(last, "URL") || g_str_equal(last, "URI"))
+        return is_local_url(value);
     if (g_strv_contains(places, last))
         return value[0] == '/' || g_str_has_prefix(value, "~/") || g_str_has_prefix(value, "./");
     if (g_strv_contains(choices, last))
@@ -119,7 +135,7 @@ static bool is_plain_setting(const char *name, const char *value) {
 }
 
 bool secrets_by_name(const char *name, const char *value) {
-    return name_is_secret(name) && !is_plain_setting(name, value);
+    return name_is_secret(name) && !secrets_is_plain_setting(name, value);
 }
 
 bool secrets_in_variable(const char *name, const char *value) {

@@ -9,6 +9,9 @@ bool secrets_in_variable(const char *name, const char *value);
 /* The same by its name alone. A switch, a path or a limit that is only about a secret holds none. */
 bool secrets_by_name(const char *name, const char *value);
 
+/* Whether a variable is about a secret and holds none. Its name has to say so, and its value has to fit that. */
+bool secrets_is_plain_setting(const char *name, const char *value);
+
 /* Whether one of git's settings does, in its key or in its value. */
 bool secrets_in_git_setting(const char *key, const char *value);
 

@@ -30,14 +30,16 @@ static bool is_defined(Range name, GHashTable *defined) {
 }
 
 /* Blanks out the reference at `at`, and returns what follows. The default in ${NAME:-default} stays. */
-static char *blank_reference(char *at, GHashTable *defined) {
+static char *blank_reference(char *at, char quote, GHashTable *defined) {
     bool has_braces = at[1] == '{';
     char *name = at + (has_braces ? 2 : 1);
     char *end = name + strspn(name, NAME_CHARACTERS);
     if (end == name)
         return at + 1;
 
-    if (!has_braces && !is_defined((Range){name, end}, defined))
+    /* Most readers take what is in single quotes as it is. */
+    bool is_surely_reference = has_braces && quote != '\'';
+    if (!is_surely_reference && !is_defined((Range){name, end}, defined))
         return end;
 
     if (has_braces) {
@@ -62,7 +64,7 @@ static char *shape_of(const Assignment *assignment, GHashTable *defined) {
 
     for (char *at = shape; *at;) {
         if (*at == '$') {
-            at = blank_reference(at, defined);
+            at = blank_reference(at, assignment->quote, defined);
         } else if (*at == '\\' && at[1] && assignment->quote == '"') {
             if (at[1] == 'n' || at[1] == 'r')
                 memset(at, BREAK, 2);
@@ -217,6 +219,9 @@ void dotenv_value_find_spans(Spans *spans, const Assignment *assignment, GHashTa
     Value value = {spans, name, assignment->value, shape};
     bool has_secret_name = !harmless_name(name, shape);
     bool is_known = !has_secret_name && (is_example || harmless_is_public(name));
+
+    if (!has_secret_name && harmless_value(shape))
+        return;
 
     Url url;
     if (parse_url(&value, &url)) {

@@ -16,6 +16,13 @@
     "?"
 #define SEGMENT "[._@-]{0,2}(?:" NUMBERED_PART "[ ._-]{0,2}){0,5}"
 #define PATH "(?:file:(?:" SEGMENT ")|~|\\.{0,2})(?:/" SEGMENT "){1,12}"
+#define TIME_ZONE                                                                                                      \
+    "(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific)(?:/[A-Za-z_-]{1,24}){1,2}"
+#define MODULE "[a-z_]{1,14}(?:\\.[a-z_]{1,14}){1,5}"
+#define STAGE_NAME "(?:" PART "[-_]){1,3}(?:dev|development|test|testing|staging|prod|production|local)"
+#define MAIL_ADDRESS "[a-z]{1,14}(?:[.-][a-z]{1,14})?@(?:localhost|(?:[a-z-]{1,20}\\.){1,3}[a-z]{2,8})"
+#define LISTED_HOST " ?(?:https?://|\\.)?" HOST "/?"
+#define SETTING TIME_ZONE "|" MODULE "|" STAGE_NAME "|" MAIL_ADDRESS
 #define PROSE "#+(?:[ \\t#*=~,.!?()'/-]++|(?>" LETTERS "(?![A-Za-z0-9=])|[0-9]{1,2}(?![A-Za-z0-9]))){0,64}+:?"
 
 enum { LONGEST_PLAIN = 256, SHORTEST_TOKEN = 16 };
@@ -37,15 +44,19 @@ static bool has_doubtful_word(const char *name) {
                                            "SEED", "PRIVATE", "MNEMONIC", "HASH",     "OTP",  "CVV",
                                            "CODE", "PHRASE",  "SIGNING",  "PASSCODE", NULL};
     g_autofree char *upper = g_ascii_strup(name, -1);
-    g_auto(GStrv) words = g_strsplit_set(upper, "_-.", -1);
+    g_auto(GStrv) words = g_strsplit_set(upper, "_-." G_CSET_DIGITS, -1);
     for (char **word = words; *word; word++) {
         if (g_strv_contains(doubtful, *word))
             return true;
+        if (g_str_has_suffix(*word, "PW") || g_str_has_suffix(*word, "PWD"))
+            return true;
     }
-    return g_str_has_suffix(upper, "PASS") || g_str_has_suffix(upper, "KEY");
+    return g_regex_match_simple("(PASS|KEY)_?[0-9]*$", upper, G_REGEX_RAW, 0);
 }
 
 bool harmless_name(const char *name, const char *value) {
+    if (secrets_is_plain_setting(name, value))
+        return true;
     return !secrets_by_name(name, value) && !has_doubtful_word(name);
 }
 
@@ -59,9 +70,25 @@ bool harmless_is_public(const char *name) {
     return false;
 }
 
+static bool is_list_of_hosts(const char *value) {
+    static GRegex *host;
+    if (!strchr(value, ',') || strlen(value) > LONGEST_PLAIN)
+        return false;
+
+    g_auto(GStrv) items = g_strsplit(value, ",", -1);
+    for (char **item = items; *item; item++) {
+        if (!matches(&host, LISTED_HOST, range_of(*item)))
+            return false;
+    }
+    return true;
+}
+
 bool harmless_value(const char *value) {
     static GRegex *plain;
-    return matches(&plain, NUMBER "|" WORD "|" HOST "|" PATH "|[*]", range_of(value));
+    static GRegex *setting;
+    if (matches(&plain, NUMBER "|" WORD "|" HOST "|" PATH "|[*]", range_of(value)))
+        return true;
+    return matches(&setting, SETTING, range_of(value)) || is_list_of_hosts(value);
 }
 
 bool harmless_segment(Range segment) {

@@ -9,7 +9,7 @@ bool harmless_name(const char *name, const char *value);
 /* Whether bundlers put a variable of this name into the pages that they build. */
 bool harmless_is_public(const char *name);
 
-/* A small number, a boolean, a short word, a host or a path. */
+/* A small number, a boolean, a short word, a path, a time zone, a mail address, or one or more hosts. */
 bool harmless_value(const char *value);
 
 /* One name in a path. */

@@ -196,6 +196,12 @@ static bool is_stray(const Entry *entry) {
     return harmless_has_token(entry->value) || memchr(entry->value.start, ' ', range_length(entry->value));
 }
 
+static void hide_proxy_password(const Settings *settings, const Entry *entry) {
+    Range password = url_bare_password(entry->value);
+    if (entry->key && key_matches(entry->key, "*proxy") && !is_reference(password))
+        spans_add_secret(settings->spans, password, "proxy");
+}
+
 static void hide_in_entry(const Settings *settings, const Entry *entry) {
     if (placeholder_is(entry->comment) || could_hold_secret(entry->comment))
         spans_add_comment(settings->spans, entry->comment);
@@ -206,6 +212,7 @@ static void hide_in_entry(const Settings *settings, const Entry *entry) {
     }
     if (!entry->key || !is_credential(entry->key, entry->value)) {
         hide_logins(settings, entry->value);
+        hide_proxy_password(settings, entry);
         hide_inner_credentials(settings, entry->value);
         return;
     }

@@ -34,10 +34,11 @@ static const char *find_login_end(Range url) {
     return memrchr(url.start, '@', range_length(url));
 }
 
-static bool is_web(Range before) {
-    g_autofree char *scheme = g_ascii_strdown(before.end - MIN(range_length(before), strlen("https")),
-                                              (gssize)MIN(range_length(before), strlen("https")));
-    return g_str_has_suffix(scheme, "http") || g_str_has_suffix(scheme, "https");
+/* `before` ends with the scheme. Redis's clients read a login of one part as the password. */
+static bool takes_lone_secret(Range before) {
+    size_t length = MIN(range_length(before), strlen("rediss"));
+    g_autofree char *scheme = g_strndup(before.end - length, length);
+    return g_regex_match_simple("(http|redis)s?$", scheme, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 bool url_find(Range text, Url *url) {
@@ -61,9 +62,17 @@ bool url_find(Range text, Url *url) {
     url->rest = (Range){url->host.end, whole.end};
 
     /* Registries and forges take a token in place of the user, with no password or with a fixed one. */
-    bool is_alone = range_length(url->password) == 0 && is_web((Range){text.start, mark});
+    bool is_alone = range_length(url->password) == 0 && takes_lone_secret((Range){text.start, mark});
     url->user_is_token = range_length(url->user) > 0 && (is_alone || harmless_has_token(url->user));
     return true;
+}
+
+Range url_bare_password(Range text) {
+    const char *at_sign = memrchr(text.start, '@', range_length(text));
+    const char *colon = at_sign ? memchr(text.start, ':', at_sign - text.start) : NULL;
+    if (!colon || memmem(text.start, range_length(text), AFTER_SCHEME, strlen(AFTER_SCHEME)))
+        return (Range){text.end, text.end};
+    return (Range){colon + 1, at_sign};
 }
 
 char *url_host(const char *text) {

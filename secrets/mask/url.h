@@ -14,6 +14,9 @@ typedef struct {
 /* Finds the first URL in `text`. It ends at a space, a quote or the text's end. */
 bool url_find(Range text, Url *url);
 
+/* The password in USER:PASSWORD@HOST with no scheme, as a proxy may be given. It is empty if there is none. */
+Range url_bare_password(Range text);
+
 /* HOST[:PORT] of a URL that may lack its scheme, as in "//example.com/npm/"; or NULL. */
 char *url_host(const char *text);
 

@@ -41,7 +41,20 @@ static void test_harmless_values_stay(void) {
                                     {"VITE_ID=a81f3c97d2e4b605", NULL}, {"API_KEY=\nB=${API_KEY}", NULL}));
 }
 
+static void test_usual_settings_stay(void) {
+    assert_views(FORM_DOTENV,
+                 CASES({"TZ=America/Los_Angeles\nMODULE=config.settings.development", NULL},
+                       {"DB_NAME=myapp_development\nMAIL_FROM=noreply@example.com", NULL},
+                       {"HOSTS=localhost,127.0.0.1\nORIGINS=http://localhost:3000,https://app.example.com", NULL},
+                       {"SESSION_COOKIE_SECURE=false\nAUTH_URL=http://localhost:3000/api/auth", NULL},
+                       {"BCRYPT_SALT_ROUNDS=10\nJWT_EXPIRES_IN=7d", NULL}));
+}
+
 static void test_other_values_go(void) {
+    assert_views(FORM_DOTENV,
+                 CASES({"U=redis://hush@db:6379", "U=redis://XXXX@db:6379"}, {"PASSWORD='a${b}c'", "PASSWORD='XXXXXX'"},
+                       {"DBPW=abc\nDB_PWD2=abc", "DBPW=XXX\nDB_PWD2=XXX"},
+                       {"SALT=10\nJWT_EXPIRES_IN=abc", "SALT=XX\nJWT_EXPIRES_IN=XXX"}));
     assert_views(FORM_DOTENV,
                  CASES({"PASSWORD=dev", "PASSWORD=XXX"}, {"ID=a81f3c97d2e4b605", "ID=XXXXXXXXXXXXXXXX"},
                        {"PIN=1234", "PIN=XXXX"}, {"VITE_SECRET=abc", "VITE_SECRET=XXX"},
@@ -57,6 +70,7 @@ static void test_settings_lose_only_credentials(void) {
     assert_views(FORM_NPMRC,
                  CASES({"//a.example/:_authToken=${NPM_TOKEN}\nauth-type=web", NULL},
                        {"_authToken = \"abc\"\r\n", "_authToken = \"XXX\"\r\n"}, {"_auth=bWU6YWJj", "_auth=bWU6WFhY"}));
+    assert_views(FORM_PIP, CASES({"[global]\nproxy = me:abc@proxy:80", "[global]\nproxy = me:XXX@proxy:80"}));
     assert_views(FORM_NETRC, CASES({"machine a login me password \"a b\"", "machine a login me password \"XXX\""}));
     assert_views(FORM_PYPIRC, CASES({"[a]\nPassword: ab\n  cd", "[a]\nPassword: XX\n  XX"}));
     assert_views(FORM_CARGO, CASES({"a = { token = \"abc\" }", "a = { token = \"XXX\" }"}));
@@ -141,6 +155,7 @@ static void test_random_files_hide_all_and_come_back(void) {
 
 void add_tests(void) {
     fixture_add("/mask/harmless-values-stay", test_harmless_values_stay);
+    fixture_add("/mask/usual-settings-stay", test_usual_settings_stay);
     fixture_add("/mask/other-values-go", test_other_values_go);
     fixture_add("/mask/settings-lose-only-credentials", test_settings_lose_only_credentials);
     fixture_add("/mask/each-credential-has-its-name-and-host", test_each_credential_has_its_name_and_host);
