@@ -5,7 +5,7 @@
 #define LETTERS_AND_DIGITS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS
 #define JWT_PREFIX "eyJ"
 
-enum { BLOCK_SIZE = 32, MAX_PADDING = 2 };
+enum { BLOCK_SIZE = 32, MAX_PADDING = 2, SHORTEST_RECOGNISED = 8 };
 
 /* Of two that start alike, the longer comes first. */
 static const char *const prefixes[] = {
@@ -68,9 +68,8 @@ static void derive_block(GBytes *key, const char *label, guint attempt, size_t n
     g_hmac_get_digest(hmac, block, &(gsize){BLOCK_SIZE});
 }
 
-static char *derive(GBytes *key, const char *label, guint attempt, const char *value) {
+static char *derive(GBytes *key, const char *label, guint attempt, const char *value, const char *alphabet) {
     size_t start = prefix_length(value);
-    const char *alphabet = alphabet_of(value, start);
     char *stand_in = g_strdup(value);
     guint8 block[BLOCK_SIZE];
 
@@ -84,9 +83,25 @@ static char *derive(GBytes *key, const char *label, guint attempt, const char *v
 }
 
 char *stand_in_make(GBytes *key, const char *label, const char *value) {
+    const char *alphabet = alphabet_of(value, prefix_length(value));
     for (guint attempt = 0;; attempt++) {
-        g_autofree char *stand_in = derive(key, label, attempt, value);
+        g_autofree char *stand_in = derive(key, label, attempt, value, alphabet);
         if (!value[0] || !g_str_equal(stand_in, value))
             return g_steal_pointer(&stand_in);
     }
+}
+
+bool stand_in_is_of(GBytes *key, const char *label, const char *text) {
+    if (strlen(text) < prefix_length(text) + SHORTEST_RECOGNISED)
+        return false;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(alphabets); i++) {
+        if (!fits(text, prefix_length(text), alphabets[i]))
+            continue;
+
+        g_autofree char *stand_in = derive(key, label, 0, text, alphabets[i]);
+        if (g_str_equal(stand_in, text))
+            return true;
+    }
+    return false;
 }

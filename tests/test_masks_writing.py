@@ -72,6 +72,15 @@ def test_stand_in_from_elsewhere_is_refused(world, dotenv, script):
     assert dotenv.read_text() == REAL
 
 
+def test_stand_in_for_a_value_that_has_since_changed_is_refused(world, dotenv):
+    world.sh("cat .env > copy", flags=MASK)
+    rotated = REAL.replace("hush-1-a81f3c97d2e4", "0123456789abcdef0123456789")
+    dotenv.write_text(rotated)
+
+    assert f"{dotenv} stays as it was" in change(world, dotenv, "cp copy .env").err
+    assert dotenv.read_text() == rotated
+
+
 def test_link_to_a_copy_of_the_view_is_refused(world, dotenv):
     assert "cross-device" in change(world, dotenv, f"{EDIT}; rm .env; ln copy .env || cp copy .env").err
     assert dotenv.read_text() == EDITED

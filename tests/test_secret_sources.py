@@ -61,6 +61,20 @@ def test_denied_push_says_why(world, served):
     assert world.host("git branch", cwd=served) == ""
 
 
+def test_grant_for_every_host_does_not_cover_one_that_only_the_project_names(world, served):
+    put(world.bin / "askpass", f"#!/bin/sh\ncase $1 in User*) echo tess;; *) echo {TOKEN};; esac\n", 0o755)
+    world.env["GIT_ASKPASS"] = str(world.bin / "askpass")
+    world.grant("secret-read", "git@*")
+    world.grant("net", HOST)
+
+    run = world.start("git", "ls-remote", "origin")
+    world.allow(world.request("secret-read", f"git@{HOST}/owner/app"))
+    run.finish()
+
+    use_store(world)
+    world.run("git", "ls-remote", "origin", flags=NO_ASK)
+
+
 def test_project_has_no_say_in_the_helper(world, served):
     use_store(world)
     marker = world.home / "ran"

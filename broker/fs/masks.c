@@ -189,6 +189,16 @@ static GHashTable *all_stand_ins(Masks *masks) {
     return all;
 }
 
+/* An earlier run may have saved a view, and the user may have changed a value since. */
+static GStrv earlier_stand_ins(Masks *masks, const GPtrArray *views, const char *path, GBytes *written) {
+    if (views->len == 0)
+        return NULL;
+
+    SecretForm form = ((const View *)views->pdata[0])->form;
+    g_autofree char *companion = form == FORM_DOTENV ? NULL : secret_form_read_companion(form, path);
+    return masking_find_stand_ins(masks->vault, form, path, written, companion);
+}
+
 static bool is_stand_in(const char *text, void *all) {
     return strlen(text) >= SHORTEST_STAND_IN && g_hash_table_contains(all, text);
 }
@@ -203,6 +213,10 @@ GBytes *masks_unmask(Masks *masks, const char *path, GBytes *written) {
 
     g_autoptr(GPtrArray) views = former_views(masks, path);
     g_autoptr(GHashTable) all = all_stand_ins(masks);
+    g_auto(GStrv) earlier = earlier_stand_ins(masks, views, path, written);
+    for (char **stand_in = earlier; stand_in && *stand_in; stand_in++)
+        g_hash_table_add(all, *stand_in);
+
     GBytes *real = unmask(views, written, is_stand_in, all);
     if (!real)
         words_say("%s stays as it was: a stand-in from elsewhere would have taken a real value's place; make that "

@@ -32,21 +32,25 @@ static GUri *url_of_push(const Call *call) {
     return g_uri_parse(remote_and_url[1], G_URI_FLAGS_ENCODED, NULL);
 }
 
-static bool has_login_for(Vault *vault, const char *endpoint) {
+/* HOME_ELSEWHERE if git has no login there. */
+static SecretHome home_of_login(Vault *vault, const char *endpoint) {
     g_autoptr(GPtrArray) secrets = vault_list(vault);
     for (guint i = 0; i < secrets->len; i++) {
         const Secret *secret = secrets->pdata[i];
-        if (g_str_equal(secret->name, "git") && secret_home(secret, endpoint) == HOME_HERE)
-            return true;
+        SecretHome home = secret_home(secret, endpoint);
+        if (g_str_equal(secret->name, "git") && (home == HOME_HERE || home == HOME_CLAIMED))
+            return home;
     }
-    return false;
+    return HOME_ELSEWHERE;
 }
 
 void push_ask_in_place_of_host(const Access *access, Vault *vault, Call *call) {
     Refusal *refusal = &call->pass.refusal;
     if (!refusal->host || refusal->outcome.verdict != VERDICT_ASK || refusal->outcome.rule)
         return;
-    if (!has_login_for(vault, refusal->target))
+
+    SecretHome home = home_of_login(vault, refusal->target);
+    if (home == HOME_ELSEWHERE)
         return;
 
     g_autoptr(GUri) url = url_of_push(call);
@@ -60,7 +64,7 @@ void push_ask_in_place_of_host(const Access *access, Vault *vault, Call *call) {
     guint16 port;
     g_autofree char *host = net_host(refusal->target, &port);
     g_autofree char *target = secret_target_join("git", host, port, path);
-    Inquiry inquiry = {.capability = {ACTION_CHANGE_WITH_SECRET, target}, .facts.home = HOME_HERE};
+    Inquiry inquiry = {.capability = {ACTION_CHANGE_WITH_SECRET, target}, .facts.home = home};
     Subject subject = actor_subject(call_actor(call), access->sources.subject);
     Outcome outcome = inquiry_judge(&inquiry, &subject, call->pass.policy);
     if (outcome.verdict == VERDICT_ALLOW || outcome.reason == REASON_NOT_BOUND)

@@ -61,11 +61,21 @@ static char *endpoint_of(GUri *uri) {
     return net_parse(written, NULL);
 }
 
-/* `servers` is the set of those that have a secret already. */
-static void add_server(const Sources *sources, const char *url, GHashTable *servers) {
+typedef enum { NAMED_BY_PROJECT, NAMED_BY_USER } NamedBy;
+
+typedef struct {
+    GHashTable *secrets; /* by endpoint */
+    GHashTable *of_user; /* the endpoints that the user's own files name */
+} Servers;
+
+static void add_server(const Sources *sources, const char *url, NamedBy named_by, const Servers *servers) {
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED, NULL);
     g_autofree char *endpoint = uri ? endpoint_of(uri) : NULL;
-    if (!endpoint || g_hash_table_contains(servers, endpoint) || g_hash_table_size(servers) == MAX_SERVERS)
+    if (!endpoint)
+        return;
+    if (named_by == NAMED_BY_USER)
+        g_hash_table_add(servers->of_user, g_strdup(endpoint));
+    if (g_hash_table_contains(servers->secrets, endpoint) || g_hash_table_size(servers->secrets) == MAX_SERVERS)
         return;
 
     char *question = question_for(uri);
@@ -75,11 +85,11 @@ static void add_server(const Sources *sources, const char *url, GHashTable *serv
     const char *hosts[] = {endpoint, NULL};
     const Secret *secret = vault_add_deferred(sources->vault, "git", FILL, UNSEEN_SECRET, hosts, fetch, question);
     give_helper(sources, endpoint, secret);
-    g_hash_table_add(servers, g_steal_pointer(&endpoint));
+    g_hash_table_insert(servers->secrets, g_steal_pointer(&endpoint), (gpointer)secret);
 }
 
 /* git's helper "store" keeps one URL a line. */
-static void add_stored_servers(const Sources *sources, const char *path, GHashTable *servers) {
+static void add_stored_servers(const Sources *sources, const char *path, const Servers *servers) {
     g_autoptr(GBytes) bytes = tree_read_file(AT_FDCWD, path, 0, MAX_STORE_SIZE);
     g_autofree char *text = bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
     if (!text)
@@ -87,10 +97,10 @@ static void add_stored_servers(const Sources *sources, const char *path, GHashTa
 
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++)
-        add_server(sources, g_strstrip(*line), servers);
+        add_server(sources, g_strstrip(*line), NAMED_BY_USER, servers);
 }
 
-static void add_bound_servers(const Sources *sources, GHashTable *servers) {
+static void add_bound_servers(const Sources *sources, const Servers *servers) {
     g_autoptr(GPtrArray) rules = policy_rules(sources->policy);
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
@@ -98,12 +108,19 @@ static void add_bound_servers(const Sources *sources, GHashTable *servers) {
             continue;
 
         g_autofree char *url = g_strconcat("https://", rule->target + strlen("git@"), NULL);
-        add_server(sources, url, servers);
+        add_server(sources, url, NAMED_BY_USER, servers);
     }
 }
 
+/* A helper may give its login whatever host it is asked about. */
+static void mark_if_claimed(gpointer endpoint, gpointer secret, gpointer of_user) {
+    if (!g_hash_table_contains(of_user, endpoint))
+        vault_mark_claimed(secret);
+}
+
 void git_source_add(const Sources *sources) {
-    if (!sources->setup->git_urls)
+    const GitLogins *logins = &sources->setup->git_logins;
+    if (!logins->of_user)
         return;
 
     g_autofree char *store = g_build_filename(places_home(), ".git-credentials", NULL);
@@ -111,11 +128,18 @@ void git_source_add(const Sources *sources) {
     if (source_is_handed_over(sources, store) || source_is_handed_over(sources, other_store))
         return;
 
-    g_autoptr(GHashTable) servers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (char **url = sources->setup->git_urls; *url; url++)
-        add_server(sources, *url, servers);
+    g_autoptr(GHashTable) secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) of_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Servers servers = {secrets, of_user};
 
-    add_stored_servers(sources, store, servers);
-    add_stored_servers(sources, other_store, servers);
-    add_bound_servers(sources, servers);
+    /* The project's come first, since a remote's URL says which of the user's logins is meant. */
+    for (char **url = logins->of_project; *url; url++)
+        add_server(sources, *url, NAMED_BY_PROJECT, &servers);
+    for (char **url = logins->of_user; *url; url++)
+        add_server(sources, *url, NAMED_BY_USER, &servers);
+
+    add_stored_servers(sources, store, &servers);
+    add_stored_servers(sources, other_store, &servers);
+    add_bound_servers(sources, &servers);
+    g_hash_table_foreach(secrets, mark_if_claimed, of_user);
 }

@@ -28,15 +28,29 @@ static char *stand_in_for(const Span *span, void *data) {
 }
 
 View *masking_file(Vault *vault, SecretForm form, const char *path, GBytes *content, const char *companion) {
-    Masking masking = {vault, {.form = form, .source = path}};
+    Masking masking = {.vault = vault, .namer = {.form = form, .source = path}};
     View *view = view_new(form, content, companion, stand_in_for, &masking);
     namer_clear(&masking.namer);
     return view;
 }
 
 char *masking_variable(Vault *vault, const char *name, const char *value) {
-    Masking masking = {vault, {.form = FORM_DOTENV, .source = "the environment"}};
+    Masking masking = {.vault = vault, .namer = {.form = FORM_DOTENV, .source = "the environment"}};
     char *masked = view_of_variable(name, value, stand_in_for, &masking);
     namer_clear(&masking.namer);
     return masked;
+}
+
+GStrv masking_find_stand_ins(Vault *vault, SecretForm form, const char *path, GBytes *content, const char *companion) {
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    g_auto(Namer) namer = {.form = form, .source = path};
+    g_autoptr(GPtrArray) spans = view_find_spans(form, content, companion);
+
+    for (guint i = 0; i < spans->len; i++) {
+        const Span *span = spans->pdata[i];
+        g_autoptr(SecretName) name = span->type == SPAN_SECRET ? namer_next(&namer, span) : NULL;
+        if (name && vault_is_stand_in(vault, name->name, name->source, name->host, span->value))
+            g_strv_builder_add(found, span->value);
+    }
+    return g_strv_builder_end(found);
 }

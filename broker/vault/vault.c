@@ -65,6 +65,11 @@ char *vault_stand_in(Vault *vault, const char *name, const char *source, const c
     return stand_in_make(key_of(vault), label, value);
 }
 
+bool vault_is_stand_in(Vault *vault, const char *name, const char *source, const char *host, const char *text) {
+    g_autofree char *label = label_of(vault, name, source, (const char *[]){host, NULL});
+    return stand_in_is_of(key_of(vault), label, text);
+}
+
 /* Takes `identity` and `stand_in`. The caller holds the lock. */
 static Entry *find_or_add(Vault *vault, char *identity, Secret secret) {
     Entry *entry = g_hash_table_lookup(vault->by_identity, identity);
@@ -75,7 +80,12 @@ static Entry *find_or_add(Vault *vault, char *identity, Secret secret) {
     }
 
     entry = g_new0(Entry, 1);
-    entry->secret = (Secret){g_strdup(secret.name), g_strdup(secret.source), secret.stand_in, g_strdupv(secret.hosts)};
+    entry->secret = (Secret){
+        .name = g_strdup(secret.name),
+        .source = g_strdup(secret.source),
+        .stand_in = secret.stand_in,
+        .hosts = g_strdupv(secret.hosts),
+    };
     g_ptr_array_add(vault->entries, entry);
     g_hash_table_insert(vault->by_identity, identity, entry);
     return entry;
@@ -107,6 +117,10 @@ const Secret *vault_add_deferred(Vault *vault, const char *name, const char *sou
                                  const char *const *hosts, SecretFetch fetch, void *data) {
     return add(vault, (Secret){.name = (char *)name, .source = (char *)source, .hosts = (GStrv)hosts}, example, fetch,
                data);
+}
+
+void vault_mark_claimed(const Secret *secret) {
+    ((Entry *)secret)->secret.is_claimed = true;
 }
 
 GPtrArray *vault_list(Vault *vault) {
@@ -159,7 +173,7 @@ SecretHome secret_home(const Secret *secret, const char *endpoint) {
 
     for (char **host = secret->hosts; *host; host++)
         if (net_covers(*host, endpoint))
-            return HOME_HERE;
+            return secret->is_claimed ? HOME_CLAIMED : HOME_HERE;
     return HOME_ELSEWHERE;
 }
 

@@ -10,7 +10,8 @@ typedef struct {
     char *name;   /* a variable's, or one such as "git" or "npm". Several secrets may share it. */
     char *source; /* for a person: "the environment", a file's path, or a command */
     char *stand_in;
-    GStrv hosts; /* the network targets that its source names, and outside which it never goes; or NULL */
+    GStrv hosts;     /* the network targets that its source names, and outside which it never goes; or NULL */
+    bool is_claimed; /* Only the project names those hosts. */
 } Secret;
 
 /* What is sent in a stand-in's place. Clearing it wipes it. */
@@ -39,8 +40,14 @@ typedef bool (*SecretFetch)(const Secret *secret, void *data, Credential *creden
 const Secret *vault_add_deferred(Vault *vault, const char *name, const char *source, const char *example,
                                  const char *const *hosts, SecretFetch fetch, void *data);
 
+/* Sets `is_claimed`, before the run starts. */
+void vault_mark_claimed(const Secret *secret);
+
 /* The stand-in that vault_add() would give, for a value that can never be lent. */
 char *vault_stand_in(Vault *vault, const char *name, const char *source, const char *value);
+
+/* Whether any run of this agent and project may have got `text` for that secret. `host` is its first, or NULL. */
+bool vault_is_stand_in(Vault *vault, const char *name, const char *source, const char *host, const char *text);
 
 /* All secrets so far, oldest first, in a new array that does not own them. */
 GPtrArray *vault_list(Vault *vault);

@@ -92,7 +92,7 @@ void setup_scan(Setup *setup) {
     g_autoptr(GitIncludes) global = git_includes_new();
     git_includes_read_global(global);
     git_user_files_allow(setup->policy, global);
-    setup->git_urls = git_login_urls(global, setup->git_dir);
+    setup->git_logins = git_logins_find(global, setup->git_dir);
 
     git_scan(&(GitScanOptions){
         .policy = setup->policy,
@@ -151,7 +151,7 @@ void setup_free(Setup *setup) {
     g_ptr_array_unref(setup->caches);
     g_strfreev(setup->defaults);
     g_strfreev(setup->sources);
-    g_strfreev(setup->git_urls);
+    git_logins_clear(&setup->git_logins);
     g_free(setup->sandbox_flag);
     g_ptr_array_unref(setup->sandboxes);
     g_ptr_array_unref(setup->folders);

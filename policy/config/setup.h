@@ -3,6 +3,7 @@
 
 #include "policy/config/server.h"
 #include "policy/rules/policy.h"
+#include "policy/scan/git_logins.h"
 
 typedef struct {
     char *agent;
@@ -26,8 +27,8 @@ typedef struct {
     GPtrArray *folders;            /* those that a launch makes if they are missing */
     GPtrArray *notes;              /* for the user: what does not apply as usual, and why. setup_scan() may add more */
     GStrv sources;                 /* NAME=COMMAND, of the secrets that a command of the user's prints */
-    GStrv git_urls;   /* set by setup_scan(): where git's credential helper may have a login; NULL without one */
-    bool has_secrets; /* set by setup_scan() */
+    GitLogins git_logins;          /* set by setup_scan() */
+    bool has_secrets;              /* set by setup_scan() */
 } Setup;
 
 /* Makes one with no rules. setup_load() makes a whole one. */

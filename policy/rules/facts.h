@@ -42,7 +42,12 @@ typedef enum {
 } DeviceClass;
 
 /* Whether a secret's source names its hosts, as .npmrc does; and if so, whether the host at hand is one of them. */
-typedef enum { HOME_UNNAMED, HOME_HERE, HOME_ELSEWHERE } SecretHome;
+typedef enum {
+    HOME_UNNAMED,
+    HOME_HERE,
+    HOME_CLAIMED, /* It is, but only by the word of the project, which a run can write. */
+    HOME_ELSEWHERE,
+} SecretHome;
 
 /* What a file is to ssh, once the run has used ssh. */
 typedef enum {

@@ -24,7 +24,16 @@ static bool binds_case(const Rule *rule, const void *data) {
         return false;
 
     g_autofree char *host = host_of(rule, NULL);
-    return c->facts->home == HOME_HERE || !g_str_equal(host, SECRET_OWN_HOSTS);
+    if (!g_str_equal(host, SECRET_OWN_HOSTS) || c->facts->home == HOME_HERE)
+        return true;
+
+    /* The prompt names the host, so that the user chooses. */
+    return c->facts->home == HOME_CLAIMED && rule->effect == EFFECT_ASK;
+}
+
+static bool allows_case(const Rule *rule, const void *data) {
+    const Case *c = data;
+    return rule->effect == EFFECT_ALLOW && kind_includes(rule->kind, c->kind) && binds_case(rule, c);
 }
 
 Outcome judge_secret(const Case *c) {
@@ -36,10 +45,14 @@ Outcome judge_secret(const Case *c) {
     if (!binding || c->facts->home == HOME_ELSEWHERE)
         return outcome_new(VERDICT_DENY, REASON_NOT_BOUND, c->kind);
 
+    if (outcome.verdict != VERDICT_ALLOW || binds_case(outcome.rule, c))
+        return outcome;
+
     /* An allow that binds nothing must not answer for another rule that only asks. */
-    if (outcome.verdict == VERDICT_ALLOW && !binds_case(outcome.rule, c))
-        return (Outcome){.verdict = VERDICT_ASK, .reason = REASON_RULE, .rule = binding, .kind = c->kind};
-    return outcome;
+    outcome.rule = policy_find_credential_rule(c->policy, allows_case, c);
+    if (outcome.rule)
+        return outcome;
+    return (Outcome){.verdict = VERDICT_ASK, .reason = REASON_RULE, .rule = binding, .kind = c->kind};
 }
 
 /* "localhost" with no port would open every service on this computer. */

@@ -3,8 +3,12 @@
 
 #include "policy/scan/git_includes.h"
 
-/*
- * The HTTPS URLs that the project's remotes and the user's settings name, the project's first. It is NULL if the user's
- * own settings, which are `global`, name no helper. `git_dir` may be NULL.
- */
-GStrv git_login_urls(const GitIncludes *global, const char *git_dir);
+/* HTTPS URLs. Both lists are NULL if the user's own settings name no helper. */
+typedef struct {
+    GStrv of_project; /* A run may have written these. */
+    GStrv of_user;
+} GitLogins;
+
+/* `global` has the user's own settings. `git_dir` may be NULL. */
+GitLogins git_logins_find(const GitIncludes *global, const char *git_dir);
+void git_logins_clear(GitLogins *logins);
