@@ -2,6 +2,7 @@
 
 #include "base/disk.h"
 #include "policy/config/identity.h"
+#include "policy/scan/scan.h"
 #include "protocol/protocol.h"
 
 #include <string.h>
@@ -93,4 +94,5 @@ void grant_add_to_policy(const Grant *grant, Policy *policy) {
         .is_file = kind_is_file(grant->kind) && !path_is_directory(grant->target),
     };
     policy_add(policy, &rule);
+    scan_guard_masked_file(policy, &rule);
 }

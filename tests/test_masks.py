@@ -163,6 +163,16 @@ def test_flag_makes_a_secret_of_any_file_that_it_names(world):
     assert re.fullmatch(r"PORT=1\nPASSWORD=\w{9}\n", world.sh("cat settings.ini", flags=["--mask", "settings.ini"]))
 
 
+def test_grant_makes_a_secret_of_any_file_that_it_names(world):
+    settings = put(world.project / "settings.ini", "PORT=1\nPASSWORD=hush-hush\n")
+    assert world.sh("cat settings.ini") == settings.read_text()
+
+    world.grant("mask", settings)
+    assert re.fullmatch(r"PORT=1\nPASSWORD=\w{9}\n", world.sh("cat settings.ini"))
+    world.grant("read", settings)
+    assert world.sh("cat settings.ini") == settings.read_text()
+
+
 def test_rule_for_a_folder_leaves_keys_and_large_files_to_ask(world, dotenv):
     put(dotenv, "A=1\n" * 100_000)
     world.run("cat", dotenv, world.key, flags=["--mask", world.home, "--no-ask"], status=1)

@@ -153,17 +153,21 @@ static bool run_scan(Scan *scan) {
     return end == WALK_COMPLETE && scan->is_clean;
 }
 
-/* A file that a mask rule names is a secret whatever it is called. Otherwise the run would simply read it. */
+void scan_guard_masked_file(Policy *policy, const Rule *rule) {
+    if (rule->kind != KIND_MASK || rule->effect != EFFECT_ALLOW || rule->unguarded)
+        return;
+
+    Decision reading = policy_decide(policy, &(Query){.kind = KIND_READ, .target = rule->target});
+    if (reading.verdict == VERDICT_ALLOW && g_file_test(rule->target, G_FILE_TEST_IS_REGULAR))
+        scan_add_ask(policy, KIND_READ, rule->target, rule->origin);
+}
+
 static void guard_masked_files(Policy *policy, const char *tree) {
     g_autoptr(GPtrArray) rules = policy_rules(policy);
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        if (rule->kind != KIND_MASK || rule->effect != EFFECT_ALLOW || !path_below(rule->target, tree))
-            continue;
-
-        Decision reading = policy_decide(policy, &(Query){.kind = KIND_READ, .target = rule->target});
-        if (reading.verdict == VERDICT_ALLOW && !rule->unguarded && g_file_test(rule->target, G_FILE_TEST_IS_REGULAR))
-            scan_add_ask(policy, KIND_READ, rule->target, rule->origin);
+        if (rule->kind == KIND_MASK && path_below(rule->target, tree))
+            scan_guard_masked_file(policy, rule);
     }
 }
 

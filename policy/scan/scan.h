@@ -22,5 +22,8 @@ GStrv scan_find_secrets(const Policy *policy, const char *tree);
 /* Adds an ask rule that warns, for what an absolute path leads to and for each symlink on the way. */
 void scan_add_ask(Policy *policy, Kind kind, const char *path, const char *origin);
 
+/* A file that a mask rule names is a secret whatever it is called. Otherwise the run would simply read it. */
+void scan_guard_masked_file(Policy *policy, const Rule *rule);
+
 /* Makes every change in a tree ask, whatever its content. */
 void scan_close_tree(Policy *policy, const char *tree, const char *origin);
