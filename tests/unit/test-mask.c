@@ -90,8 +90,9 @@ static void test_each_credential_has_its_name_and_host(void) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         make_file(cases[i][0], cases[i][1]);
-        static Vault *vault;
-        vault = vault_new("tester", NULL);
+        /* A vault lasts as long as its process. */
+        static Vault *volatile vaults[G_N_ELEMENTS(cases)];
+        Vault *vault = vaults[i] = vault_new("tester", NULL);
         foresight_add_file(vault, shipped_policy(), at(cases[i][0]));
         g_autoptr(GPtrArray) secrets = vault_list(vault);
         g_assert_cmpuint(secrets->len, ==, 1);
