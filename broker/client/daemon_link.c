@@ -342,6 +342,11 @@ PendingCall *daemon_link_begin(DaemonLink *link, const char *method, GVariant *a
     return call;
 }
 
+bool daemon_link_has_ended(const PendingCall *call) {
+    HOLD_LOCK(&link_lock);
+    return has_ended(call);
+}
+
 /* A stalled daemon is waited for once, and not by every call in turn. The caller holds the lock. */
 static gint64 end_of_patience(const DaemonLink *link) {
     return g_get_monotonic_time() + (link->is_stalled ? 0 : DAEMON_PATIENCE);

@@ -33,6 +33,7 @@ void daemon_link_add_greeting(DaemonLink *link, const char *method, GVariant *ar
 void daemon_link_send(DaemonLink *link, const char *method, GVariant *arguments);
 
 PendingCall *daemon_link_begin(DaemonLink *link, const char *method, GVariant *arguments);
+bool daemon_link_has_ended(const PendingCall *call);
 
 /*
  * Returns the reply, or NULL. With `interruption`, it waits until that is nonzero and daemon_link_wake() is called;

@@ -24,21 +24,42 @@ void daemon_set_floor(DaemonLink *link, const char *const *trees) {
     daemon_link_add_greeting(link, "SetFloor", arguments);
 }
 
-AskResult daemon_ask(DaemonLink *link, const Request *request, guint generation, const atomic_int *interruption) {
+OpenRequest daemon_begin_ask(DaemonLink *link, const Request *request, guint generation) {
     static _Atomic guint64 last_token;
     guint64 token = ++last_token;
 
     GVariant *arguments = g_variant_new("(tu@a{sv})", token, generation, request_to_variant(request));
-    PendingCall *call = daemon_link_begin(link, "Ask", arguments);
-    g_autoptr(GVariant) reply = daemon_link_finish(link, call, interruption, NULL);
+    return (OpenRequest){token, daemon_link_begin(link, "Ask", arguments)};
+}
+
+/* The daemon takes calls in order. An earlier release's error for Ping proves as much as a reply. */
+bool daemon_ask_waits(DaemonLink *link, OpenRequest request) {
+    GVariant *reply = daemon_link_call(link, "Ping", NULL, NULL);
+    g_clear_pointer(&reply, g_variant_unref);
+    return !daemon_link_has_ended(request.call);
+}
+
+AskResult daemon_finish_ask(DaemonLink *link, OpenRequest request, const atomic_int *interruption) {
+    g_autoptr(GVariant) reply = daemon_link_finish(link, request.call, interruption, NULL);
     if (!reply) {
-        daemon_link_send(link, "Withdraw", g_variant_new("(t)", token));
+        daemon_link_send(link, "Withdraw", g_variant_new("(t)", request.token));
         return ASK_UNREACHABLE;
     }
 
     const char *result;
     g_variant_get(reply, "(&s)", &result);
     return ask_result_parse(result);
+}
+
+char *daemon_fetch_note(DaemonLink *link, const char *grant, Kind kind, const char *target) {
+    GVariant *arguments = g_variant_new("(ss^ay)", grant ? grant : "", kind_name(kind), target);
+    g_autoptr(GVariant) reply = daemon_link_call(link, "FetchNote", arguments, NULL);
+    if (!reply)
+        return NULL;
+
+    const char *note;
+    g_variant_get(reply, "(^&ay)", &note);
+    return note[0] ? g_strdup(note) : NULL;
 }
 
 bool daemon_give_answer(DaemonLink *link, const Answer *answer, GError **error) {

@@ -21,8 +21,23 @@ GStrv daemon_finish_register(DaemonLink *link, Registration registration, GError
 /* Names the trees that the kernel lets the run read with nobody asked. */
 void daemon_set_floor(DaemonLink *link, const char *const *trees);
 
-/* Waits for the user, or until daemon_link_wake() finds `interruption` set. `generation` is that of the grants. */
-AskResult daemon_ask(DaemonLink *link, const Request *request, guint generation, const atomic_int *interruption);
+/* A request that the daemon has been sent. It has to be finished. */
+typedef struct {
+    guint64 token;
+    PendingCall *call;
+} OpenRequest;
+
+/* `generation` is that of the grants. */
+OpenRequest daemon_begin_ask(DaemonLink *link, const Request *request, guint generation);
+
+/* Whether the daemon has put it before the user, as against settling it at once. */
+bool daemon_ask_waits(DaemonLink *link, OpenRequest request);
+
+/* Waits for the user, or until daemon_link_wake() finds `interruption` set. */
+AskResult daemon_finish_ask(DaemonLink *link, OpenRequest request, const atomic_int *interruption);
+
+/* The user's note with a grant's deny, or with NULL for `grant` with a deny that left none. NULL if there is none. */
+char *daemon_fetch_note(DaemonLink *link, const char *grant, Kind kind, const char *target);
 
 bool daemon_give_answer(DaemonLink *link, const Answer *answer, GError **error);
 

@@ -5,7 +5,10 @@
 #include "broker/client/methods.h"
 #include "broker/guards/diff.h"
 #include "broker/judge/inquiry.h"
+#include "broker/report/quotes.h"
+#include "broker/report/telling.h"
 #include "policy/config/unit.h"
+#include "protocol/remark.h"
 #include "protocol/wording/words.h"
 
 static bool is_proxy(const char *target) {
@@ -57,6 +60,8 @@ static Request *request_for(const Asker *asker, const Call *call, const char *un
     request->warning = g_strdup(warning_for(pass, unit));
     request->program = call_program(call);
     request->parents = call_parents(call);
+    request->party = quote_party(call_actor(call));
+    request->command = quote_command(call_actor(call));
 
     /* A guard's own target is a pattern, so the request names the path that it matched. */
     if (outcome->rule)
@@ -106,15 +111,31 @@ static AskResult take_approval(const Asker *asker, const Call *const *calls, gui
     return ASK_CHANGED;
 }
 
-/* Waits for the user. Several calls go together only if each has a proposal. */
-static AskResult ask_daemon(const Asker *asker, const Call *const *calls, guint count, const char *unit,
+static void announce_wait(const Asker *asker, const Call *call, const Request *request, OpenRequest sent) {
+    if (!call_actor(call)->command || !daemon_ask_waits(asker->link, sent))
+        return;
+
+    g_autofree char *line = explain_wait(request->kind, request->target);
+    if (telling_is_news(call, line))
+        telling_say(call, line);
+}
+
+static AskResult await_user(const Asker *asker, const Call *call, const Request *request,
                             const atomic_int *interruption) {
-    const Pass *first = &calls[0]->pass;
+    OpenRequest sent = daemon_begin_ask(asker->link, request, call->pass.generation);
+    announce_wait(asker, call, request, sent);
+    return daemon_finish_ask(asker->link, sent, interruption);
+}
+
+/* Waits for the user. Several calls go together only if each has a proposal. `reason` may be NULL. */
+static AskResult ask_daemon(const Asker *asker, const Call *const *calls, guint count, const char *unit,
+                            const char *reason, const atomic_int *interruption) {
     g_autoptr(Request) request = request_for(asker, calls[0], unit);
-    if (asks_about_proposal(first))
+    request->reason = g_strdup(reason);
+    if (asks_about_proposal(&calls[0]->pass))
         describe_proposals(asker, calls, count, request);
 
-    AskResult result = daemon_ask(asker->link, request, first->generation, interruption);
+    AskResult result = await_user(asker, calls[0], request, interruption);
     if (result != ASK_UNREACHABLE)
         grant_cache_daemon_is_back(asker->grants);
     return request->diff ? take_approval(asker, calls, count, result) : result;
@@ -126,10 +147,10 @@ AskResult asker_ask_together(const Asker *asker, const GPtrArray *calls, const a
 
     const Call *first = calls->pdata[0];
     g_autofree char *unit = refusal_unit(&first->pass.refusal, asker->subject, first->pass.policy);
-    return ask_daemon(asker, (const Call *const *)calls->pdata, calls->len, unit, interruption);
+    return ask_daemon(asker, (const Call *const *)calls->pdata, calls->len, unit, NULL, interruption);
 }
 
-static int ask_for_unit(const Asker *asker, Call *call, const char *unit, AskResult *result) {
+static int ask_for_unit(const Asker *asker, Call *call, const char *unit, const char *reason, AskResult *result) {
     if (!call_is_live(call) || hold_was_interrupted(call))
         return -EACCES;
     if (asker->no_ask) {
@@ -145,13 +166,21 @@ static int ask_for_unit(const Asker *asker, Call *call, const char *unit, AskRes
         return 0;
     }
 
-    *result = ask_daemon(asker, (const Call *[]){call}, 1, unit, &hold.interruption);
+    *result = ask_daemon(asker, (const Call *[]){call}, 1, unit, reason, &hold.interruption);
     return hold_end_prompt(&hold);
 }
 
 int asker_ask(const Asker *asker, Call *call, AskResult *result) {
     g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
-    return ask_for_unit(asker, call, unit, result);
+    return ask_for_unit(asker, call, unit, NULL, result);
+}
+
+/* The reason is cut only after it is scrubbed, since half of a token would not be recognised. */
+int asker_ask_with_reason(const Asker *asker, Call *call, const char *reason, AskResult *result) {
+    g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
+    g_autofree char *scrubbed = quote_text(reason);
+    g_autofree char *remark = remark_new(scrubbed);
+    return ask_for_unit(asker, call, unit, remark, result);
 }
 
 AskResult asker_ask_unpaused(const Asker *asker, const Call *call) {
@@ -161,7 +190,7 @@ AskResult asker_ask_unpaused(const Asker *asker, const Call *call) {
 
     g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
     g_autoptr(Request) request = request_for(asker, call, unit);
-    return daemon_ask(asker->link, request, call->pass.generation, &never_interrupted);
+    return await_user(asker, call, request, &never_interrupted);
 }
 
 /* With no prompt, the user would not otherwise learn of the denial until the run ends. */
@@ -176,18 +205,116 @@ static void explain_missing_prompt(const Asker *asker, Kind kind, const char *un
     words_say("%s may not %s, and %s; to allow it: %s", asker->agent, action, reason, command);
 }
 
-void asker_count_unanswered(const Asker *asker, const Call *call, AskResult result) {
-    Kind kind = call->pass.refusal.outcome.kind;
-    g_autofree char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
-    Decider by = ask_result_decider(result);
-    if (!denials_add(asker->denials, call, kind, unit, by, NULL))
+static Decider decider_of(Reason reason) {
+    switch (reason) {
+    case REASON_PROTECTED:
+        return DECIDER_PROTECTED;
+    case REASON_QUIET_RULE:
+        return DECIDER_QUIET;
+    case REASON_TOO_BROAD:
+        return DECIDER_TOO_BROAD;
+    default:
+        return DECIDER_RULE;
+    }
+}
+
+/* What a refusal has come to. It borrows from the call. */
+typedef struct {
+    Denied denied;
+    const Rule *rule; /* that denied it, or NULL */
+    char *unit;       /* that was asked for, or NULL */
+} Ending;
+
+static void ending_clear(Ending *ending) {
+    g_free(ending->unit);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ending, ending_clear)
+
+static Ending ending_of_request(const Asker *asker, const Call *call, AskResult result) {
+    char *unit = refusal_unit(&call->pass.refusal, asker->subject, call->pass.policy);
+    Denied denied = {
+        .kind = call->pass.refusal.outcome.kind,
+        .target = unit,
+        .by = ask_result_decider(result),
+        .was_refused = result == ASK_REFUSED,
+    };
+    return (Ending){.denied = denied, .unit = unit};
+}
+
+static Ending ending_of_denial(const Refusal *refusal) {
+    const Outcome *outcome = &refusal->outcome;
+
+    /* What is too broad may have a rule that asks for it, but that rule did not deny it. */
+    const Rule *rule = outcome->reason == REASON_TOO_BROAD ? NULL : outcome->rule;
+    Denied denied = {
+        .kind = outcome->kind,
+        .target = refusal->target,
+        .by = decider_of(outcome->reason),
+        .grant = rule ? rule->grant : NULL,
+        .origin = rule ? rule->origin : NULL,
+    };
+    return (Ending){.denied = denied, .rule = rule};
+}
+
+static Ending ending_of(const Asker *asker, const Call *call, AskResult result) {
+    if (call->pass.refusal.outcome.verdict == VERDICT_ASK)
+        return ending_of_request(asker, call, result);
+    return ending_of_denial(&call->pass.refusal);
+}
+
+static void record(const Asker *asker, const Call *call, const Ending *ending) {
+    const Denied *denied = &ending->denied;
+    if (!denials_add(asker->denials, call, denied, ending->rule))
         return;
 
     const char *mask = mask_for(asker, &call->pass.refusal);
     if (mask)
-        explain_missing_prompt(asker, KIND_MASK, mask, by);
+        explain_missing_prompt(asker, KIND_MASK, mask, denied->by);
     else
-        explain_missing_prompt(asker, kind, unit, by);
+        explain_missing_prompt(asker, denied->kind, denied->target, denied->by);
+}
+
+static char *explain(const Asker *asker, const Denied *denied) {
+    g_autofree char *note = explain_note(asker->link, denied);
+    return explain_denial(denied, note, asker->agent, asker->subject->project);
+}
+
+/* All that one rule denies is one line, or a search through a denied folder would get one for each file. */
+static void tell(const Asker *asker, const Call *call, const Ending *ending) {
+    const Denied *denied = &ending->denied;
+    if (denied->by == DECIDER_QUIET || !call_actor(call)->command)
+        return;
+
+    const char *extent = ending->rule ? ending->rule->target : denied->target;
+    g_autofree char *topic = g_strdup_printf("%d %d %s", denied->kind, denied->by, extent);
+    if (!telling_is_news(call, topic))
+        return;
+
+    g_autofree char *line = explain(asker, denied);
+    telling_say(call, line);
+}
+
+void asker_count_unanswered(const Asker *asker, const Call *call, AskResult result) {
+    g_auto(Ending) ending = ending_of_request(asker, call, result);
+    record(asker, call, &ending);
+    tell(asker, call, &ending);
+}
+
+void asker_count_denial(const Asker *asker, const Call *call) {
+    g_auto(Ending) ending = ending_of_denial(&call->pass.refusal);
+    record(asker, call, &ending);
+    tell(asker, call, &ending);
+}
+
+char *asker_count_and_explain(const Asker *asker, const Call *call, AskResult result) {
+    g_auto(Ending) ending = ending_of(asker, call, result);
+    record(asker, call, &ending);
+    return explain(asker, &ending.denied);
+}
+
+char *asker_find_note(const Asker *asker, const Call *call, AskResult result) {
+    g_auto(Ending) ending = ending_of(asker, call, result);
+    return explain_note(asker->link, &ending.denied);
 }
 
 /*
@@ -207,19 +334,6 @@ static Result settle_by_asking(const Asker *asker, Call *call) {
     return result_of(-EACCES);
 }
 
-static Decider decider_of(Reason reason) {
-    switch (reason) {
-    case REASON_PROTECTED:
-        return DECIDER_PROTECTED;
-    case REASON_QUIET_RULE:
-        return DECIDER_QUIET;
-    case REASON_TOO_BROAD:
-        return DECIDER_TOO_BROAD;
-    default:
-        return DECIDER_RULE;
-    }
-}
-
 static int errno_of(Reason reason) {
     switch (reason) {
     case REASON_NO_SERVER:
@@ -229,15 +343,6 @@ static int errno_of(Reason reason) {
     default:
         return EACCES;
     }
-}
-
-void asker_count_denial(const Asker *asker, const Call *call) {
-    const Refusal *refusal = &call->pass.refusal;
-    const Outcome *outcome = &refusal->outcome;
-
-    /* What is too broad may have a rule that asks for it, but that rule did not deny it. */
-    const Rule *rule = outcome->reason == REASON_TOO_BROAD ? NULL : outcome->rule;
-    denials_add(asker->denials, call, outcome->kind, refusal->target, decider_of(outcome->reason), rule);
 }
 
 Result asker_settle(const Asker *asker, Call *call) {

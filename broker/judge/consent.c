@@ -1,6 +1,7 @@
 #include "broker/judge/consent.h"
 
 #include "broker/client/methods.h"
+#include "broker/report/quotes.h"
 #include "policy/rules/secret_target.h"
 #include "protocol/wording/words.h"
 
@@ -62,8 +63,11 @@ static bool refuse(const Consent *consent, Call *call, AskResult result, GError 
 
     g_autofree char *action = words_action(outcome->kind, unit);
     g_autofree char *command = words_grant_command(asker->agent, asker->subject->project, outcome->kind, unit);
-    return fail(error, "%s may not %s: %s. The user can allow it, in another terminal, with: %s", asker->agent, action,
-                describe_refuser(outcome, result), command);
+    g_autofree char *note = asker_find_note(asker, call, result);
+    g_autofree char *shown_note = words_visible(note ? note : "");
+    g_autofree char *noted = note ? g_strdup_printf(", with the note \"%s\"", shown_note) : g_strdup("");
+    return fail(error, "%s may not %s: %s%s. The user can allow it, in another terminal, with: %s", asker->agent,
+                action, describe_refuser(outcome, result), noted, command);
 }
 
 bool consent_obtain(const Consent *consent, Wish *wish, GError **error) {
@@ -100,12 +104,15 @@ void consent_log_use(const Consent *consent, const Wish *wish, const char *metho
     const Capability *capability = &wish->inquiry.capability;
     g_autofree char *target = g_strndup(capability->target, strcspn(capability->target, "/"));
     g_autofree char *without_query = path ? g_strndup(path, strcspn(path, "?#")) : NULL;
+    g_autofree char *command = quote_command(&wish->author->actor);
 
     Report report = {
         .type = REPORT_SECRET,
         .kind = kind_of_action(capability->action),
         .target = target,
         .program = wish->author->program,
+        .party = quote_party(&wish->author->actor),
+        .command = command,
         .method = method,
         .path = without_query,
     };

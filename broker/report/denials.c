@@ -2,9 +2,11 @@
 
 #include "broker/client/methods.h"
 #include "broker/kernel/locks.h"
+#include "broker/report/quotes.h"
 
 enum {
     MAX_DISTINCT = 1024,
+    MAX_BY_OTHER_COMMANDS = 1024,
 
     /* The daemon serves no other run while it writes a batch, so there is a pause between two. */
     BATCH = 64,
@@ -25,6 +27,7 @@ struct Denials {
     DaemonLink *link;
     GHashTable *by_key;
     GPtrArray *all;
+    guint distinct;     /* how many of `all` are no other command's repeat of an earlier one */
     guint next_new;     /* the first of `all` that the log has not heard of */
     guint next_repeat;  /* the first whose repeats this round has not sent */
     guint repeat_delay; /* It grows, so that a loop cannot fill the log. */
@@ -62,6 +65,8 @@ static void take_batch(Denials *denials, guint *next, Batch *batch) {
             .target = denial->target,
             .grant = denial->grant,
             .program = denial->program,
+            .party = denial->party,
+            .command = denial->command,
             .by = denial->by,
             .count = denial->unsent,
         };
@@ -113,9 +118,8 @@ static void schedule_repeats(Denials *denials) {
     denials->repeat_delay = MIN(2 * denials->repeat_delay, LONGEST_REPEAT_DELAY_MS);
 }
 
-static char *key_of(Kind kind, const char *target, Decider by, const Rule *rule) {
-    const char *grant = rule && rule->grant ? rule->grant : "";
-    return g_strdup_printf("%d %d %s %s", kind, by, grant, target);
+static char *key_of(Kind kind, const char *target, Decider by, const char *grant) {
+    return g_strdup_printf("%d %d %s %s", kind, by, grant ? grant : "", target);
 }
 
 static char *cause_of(Decider by, const Rule *rule) {
@@ -126,18 +130,32 @@ static char *cause_of(Decider by, const Rule *rule) {
     return NULL;
 }
 
-static Denial *denial_new(const Call *call, Kind kind, const char *target, Decider by, const Rule *rule) {
+/* One denied call. */
+typedef struct {
+    const Call *call;
+    Denied denied;
+    const Rule *rule;
+    Party party;
+    const char *command;
+} Event;
+
+static Denial *denial_new(const Event *event) {
+    const Denied *denied = &event->denied;
     Denial *denial = g_new0(Denial, 1);
-    denial->kind = kind;
-    denial->target = g_strdup(target);
-    denial->by = by;
-    denial->program = call_program(call);
-    denial->grant = rule ? g_strdup(rule->grant) : NULL;
-    denial->cause = cause_of(by, rule);
+    denial->kind = denied->kind;
+    denial->target = g_strdup(denied->target);
+    denial->by = denied->by;
+    denial->program = call_program(event->call);
+    denial->party = event->party;
+    denial->command = g_strdup(event->command);
+    denial->grant = g_strdup(denied->grant);
+    denial->origin = g_strdup(denied->origin);
+    denial->was_refused = denied->was_refused;
+    denial->cause = cause_of(denied->by, event->rule);
 
     /* A quiet rule may name far more than the call needed, and a grant has only to name that. */
-    bool goes_by_rule = rule && by != DECIDER_QUIET;
-    denial->unit = g_strdup(goes_by_rule ? rule->target : target);
+    bool goes_by_rule = event->rule && denied->by != DECIDER_QUIET;
+    denial->unit = g_strdup(goes_by_rule ? event->rule->target : denied->target);
     return denial;
 }
 
@@ -156,41 +174,76 @@ static Denial *add_new(Denials *denials, const char *key, Denial *denial) {
     return denial;
 }
 
-static Denial *count_under_others(Denials *denials, const Call *call, Kind kind, Decider by) {
-    g_autofree char *key = g_strdup_printf("%d %d", kind, by);
+static Denial *count_under_others(Denials *denials, const Event *event) {
+    Denied others = {.kind = event->denied.kind, .target = OTHERS, .by = event->denied.by};
+    g_autofree char *key = g_strdup_printf("%d %d", others.kind, others.by);
     Denial *denial = count_repeat(denials, key);
     if (denial)
         return denial;
 
-    denial = denial_new(call, kind, OTHERS, by, NULL);
+    denial = denial_new(&(Event){.call = event->call, .denied = others});
     g_free(denial->cause);
     denial->cause = g_strdup("too many to list");
     return add_new(denials, key, denial);
 }
 
-static void count_call(Denials *denials, Denial *denial) {
-    denial->count++;
-    denial->unsent++;
+static char *key_with_command(const char *key, const Event *event) {
+    const char *command = event->command ? event->command : "";
+    return g_strdup_printf("by %d %zu %s %s", event->party, strlen(command), command, key);
+}
 
+/* For what the run has been denied before, under `key`. Past a limit, further commands are counted without a name. */
+static Denial *count_again(Denials *denials, const char *key, Event event) {
+    const Denial *first = g_hash_table_lookup(denials->by_key, key);
+    if (first->party == event.party && g_strcmp0(first->command, event.command) == 0)
+        return count_repeat(denials, key);
+
+    if (denials->all->len - denials->distinct >= MAX_BY_OTHER_COMMANDS)
+        event.command = NULL;
+
+    g_autofree char *own_key = key_with_command(key, &event);
+    Denial *denial = count_repeat(denials, own_key);
+    return denial ? denial : add_new(denials, own_key, denial_new(&event));
+}
+
+static void keep_fresh(Denials *denials, Denial *denial) {
     gint64 now = g_get_monotonic_time();
     gint64 *fresh_until = denial->by == DECIDER_NOBODY ? &denials->nobody_until : &denial->fresh_until;
     if (*fresh_until <= now)
         *fresh_until = now + RESULT_STAYS_FRESH;
 }
 
-bool denials_add(Denials *denials, const Call *call, Kind kind, const char *target, Decider by, const Rule *rule) {
-    g_autofree char *key = key_of(kind, target, by, rule);
+bool denials_add(Denials *denials, const Call *call, const Denied *denied, const Rule *rule) {
+    /* Nearly every command meets the quiet rules, and the log would get an entry for each. */
+    g_autofree char *command = denied->by == DECIDER_QUIET ? NULL : quote_command(call_actor(call));
+    Event event = {call, *denied, rule, quote_party(call_actor(call)), command};
+    g_autofree char *key = key_of(denied->kind, denied->target, denied->by, denied->grant);
+
     HOLD_LOCK(&tables_lock);
-    Denial *denial = count_repeat(denials, key);
-    bool is_new = !denial && denials->all->len < MAX_DISTINCT;
+    Denial *first = g_hash_table_lookup(denials->by_key, key);
+    bool is_new = !first && denials->distinct < MAX_DISTINCT;
+    denials->distinct += is_new;
 
-    if (is_new)
-        denial = add_new(denials, key, denial_new(call, kind, target, by, rule));
-    else if (!denial)
-        denial = count_under_others(denials, call, kind, by);
+    Denial *denial;
+    if (first)
+        denial = count_again(denials, key, event);
+    else if (is_new)
+        denial = add_new(denials, key, denial_new(&event));
+    else
+        denial = count_under_others(denials, &event);
 
-    count_call(denials, denial);
+    denial->count++;
+    denial->unsent++;
+    keep_fresh(denials, first ? first : denial);
     return is_new;
+}
+
+GArray *denials_list(Denials *denials) {
+    GArray *copies = g_array_new(FALSE, FALSE, sizeof(Denial));
+    HOLD_LOCK(&tables_lock);
+    for (guint i = 0; i < denials->all->len; i++)
+        g_array_append_vals(copies, denials->all->pdata[i], 1);
+    return copies;
 }
 
 bool denials_recent_result(Denials *denials, Kind kind, const char *target, AskResult *result) {

@@ -1,7 +1,11 @@
 report_sources = files(
   'denials.c',
+  'explanation.c',
   'notices.c',
+  'quotes.c',
   'summary.c',
+  'telling.c',
+  'unwrap.c',
   'uses.c',
   'withheld.c',
 )

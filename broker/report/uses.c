@@ -2,6 +2,7 @@
 
 #include "broker/client/methods.h"
 #include "broker/kernel/locks.h"
+#include "broker/report/quotes.h"
 
 /* A run can last for weeks, and its grants must not look stale meanwhile. */
 #define REPORT_INTERVAL G_TIME_SPAN_MINUTE
@@ -46,6 +47,9 @@ void uses_note(Uses *uses, const Call *call, const Outcome *outcome, const char 
         return;
 
     g_autofree char *program = call_program(call);
+    g_autofree char *command = quote_command(call_actor(call));
     report.program = program;
+    report.party = quote_party(call_actor(call));
+    report.command = command;
     daemon_report(uses->link, &report, 1);
 }

@@ -47,6 +47,29 @@ static int answer_to(const Request *request, const char *typed_before, gint64 ga
 
 #define ANSWER(typed_before, gap, ...) answer_to(&file_request, typed_before, gap, (const char *[]){__VA_ARGS__, NULL})
 
+static void test_note(void) {
+    static const Request of_command = {.kind = KIND_READ, .project = "/project", .party = PARTY_COMMAND};
+    User user = {0};
+    keys_show(&user.keys, &of_command, user.now);
+
+    /* However slowly it is typed, no key of a note is an answer. */
+    const char *reads[] = {"\016", "y", CTRL_Y, "\025", "né", "\177", "\033[A", "\033[200~o\nway\033[201~", NULL};
+    for (const char **read = reads; *read; read++) {
+        pause_for(&user, LONG_PAUSE);
+        press(&user, *read);
+    }
+    pause_for(&user, LONG_PAUSE);
+    g_assert_null(user.answer);
+
+    press(&user, "\r");
+    pause_for(&user, 0);
+    g_assert_cmpint(user.answer->verdict, ==, VERDICT_DENY);
+    g_assert_cmpstr(g_strstrip(user.keys.note), ==, "no way");
+
+    /* Where nobody would hear a note, none is taken. */
+    g_assert_cmpint(ANSWER("", KEYS_PAUSE, "\016", "\r"), ==, 0);
+}
+
 static void test_deliberate_answers(void) {
     g_assert_cmpint(ANSWER("", KEYS_PAUSE, "y"), ==, 'y');
     g_assert_cmpint(ANSWER("ls\r", KEYS_PAUSE, "O"), ==, 'o');
@@ -230,6 +253,7 @@ static void test_lasting_answer_needs_confirmation(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/keys/deliberate-answers", test_deliberate_answers);
+    g_test_add_func("/keys/note", test_note);
     g_test_add_func("/keys/key-needs-silence", test_key_needs_silence_on_both_sides);
     g_test_add_func("/keys/confirmation-needs-silence", test_confirmation_needs_silence_on_both_sides);
     g_test_add_func("/keys/only-ctrl-y-confirms", test_only_ctrl_y_confirms);

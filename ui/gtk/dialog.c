@@ -162,11 +162,17 @@ static void on_deny(Dialog *dialog) {
 }
 
 static GtkWidget *note_new(Dialog *dialog) {
-    const char *purpose = "Note for the agent, if you deny";
-    dialog->note = g_object_new(GTK_TYPE_ENTRY, "placeholder-text", purpose, "max-length", REMARK_LENGTH, NULL);
-    gtk_accessible_update_property(GTK_ACCESSIBLE(dialog->note), GTK_ACCESSIBLE_PROPERTY_LABEL, purpose, -1);
+    dialog->note = g_object_new(GTK_TYPE_ENTRY, "placeholder-text", "The model reads it, if you deny", "max-length",
+                                REMARK_LENGTH, "hexpand", TRUE, NULL);
     g_signal_connect_swapped(dialog->note, "activate", G_CALLBACK(on_deny), dialog);
-    return dialog->note;
+
+    GtkWidget *label = gtk_label_new_with_mnemonic("_Note");
+    gtk_label_set_mnemonic_widget(GTK_LABEL(label), dialog->note);
+
+    GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
+    gtk_box_append(GTK_BOX(row), label);
+    gtk_box_append(GTK_BOX(row), dialog->note);
+    return row;
 }
 
 static void allow_if_steady(Dialog *dialog, bool is_masked) {
