@@ -33,7 +33,7 @@ offer_values() {
     case $command:$1 in
         *:PATH) offer :files ;;
         *:DIR) offer :folders ;;
-        *:TARGET) [[ ${operands[1]} != @(read|write|exec|socket|device|mask) ]] || offer :files ;;
+        *:TARGET) [[ ${operands[-1]} != @(read|write|exec|socket|device|mask) ]] || offer :files ;;
         *:SCOPE) offer once run project always ;;
         *:WHERE) offer auto terminal desktop ;;
         *:VERDICT) offer allow deny ;;

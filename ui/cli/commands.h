@@ -15,6 +15,11 @@ int command_why(int argc, char **argv);
 int command_secrets(int argc, char **argv);
 int command_trust(int argc, char **argv);
 
+/* These work only inside a run. */
+int command_status(int argc, char **argv);
+int command_request(int argc, char **argv);
+int command_why_inside(int argc, char **argv);
+
 int command_log(int argc, char **argv);
 int command_changes(int argc, char **argv);
 int command_undo(int argc, char **argv);

@@ -2,35 +2,41 @@
 #include "config.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
+#include "ui/cli/own_broker.h"
 #include "ui/cli/usage.h"
 
 #include <stdio.h>
 
+typedef int CommandFunc(int argc, char **argv);
+
 typedef struct {
     const char *name;
-    int (*run)(int argc, char **argv);
+    CommandFunc *outside; /* Each is NULL where the command does not work. */
+    CommandFunc *inside;
     const char *summary;
 } Command;
 
 static const Command commands[] = {
-    {"run", NULL /* see front.c */, "Run a command confined to its project"},
-    {"pending", command_pending, "List the requests that wait for an answer"},
-    {"allow", command_allow, "Allow a waiting request"},
-    {"deny", command_deny, "Deny a waiting request"},
-    {"watch", command_watch, "Answer requests in this terminal as they come"},
-    {"grant", command_grant, "Allow or deny something before it is asked for"},
-    {"grants", command_grants, "List the grants"},
-    {"revoke", command_revoke, "Take a grant back"},
-    {"why", command_why, "Show a verdict, and the rule or grant that gives it"},
-    {"secrets", command_secrets, "List the secrets that can be lent to a run"},
-    {"trust", command_trust, "Accept what a project's .askfirst allows"},
-    {"log", command_log, "List what was asked and decided"},
-    {"changes", command_changes, "List what a run changed"},
-    {"undo", command_undo, "Take back what a run changed"},
-    {"ps", command_ps, "List the live runs"},
-    {"stop", command_stop, "End a live run"},
-    {"settings", command_settings, "Open the permissions window"},
-    {"doctor", command_doctor, "Check what this kernel and desktop provide"},
+    {"run", NULL /* see front.c */, NULL, "Run a command confined to its project"},
+    {"pending", command_pending, NULL, "List the requests that wait for an answer"},
+    {"allow", command_allow, NULL, "Allow a waiting request"},
+    {"deny", command_deny, NULL, "Deny a waiting request"},
+    {"watch", command_watch, NULL, "Answer requests in this terminal as they come"},
+    {"grant", command_grant, NULL, "Allow or deny something before it is asked for"},
+    {"grants", command_grants, NULL, "List the grants"},
+    {"revoke", command_revoke, NULL, "Take a grant back"},
+    {"why", command_why, command_why_inside, "Show a verdict, and the rule or grant that gives it"},
+    {"secrets", command_secrets, NULL, "List the secrets that can be lent to a run"},
+    {"trust", command_trust, NULL, "Accept what a project's .askfirst allows"},
+    {"log", command_log, NULL, "List what was asked and decided"},
+    {"changes", command_changes, NULL, "List what a run changed"},
+    {"undo", command_undo, NULL, "Take back what a run changed"},
+    {"ps", command_ps, NULL, "List the live runs"},
+    {"stop", command_stop, NULL, "End a live run"},
+    {"settings", command_settings, NULL, "Open the permissions window"},
+    {"doctor", command_doctor, NULL, "Check what this kernel and desktop provide"},
+    {"status", NULL, command_status, "Inside a run: show what it may do, and what it was denied"},
+    {"request", NULL, command_request, "Inside a run: ask the user for something ahead of time"},
 };
 
 static void print_help(void) {
@@ -55,7 +61,7 @@ static void print_help(void) {
 
 static const Command *find_command(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i].run && g_str_equal(commands[i].name, name))
+        if ((commands[i].outside || commands[i].inside) && g_str_equal(commands[i].name, name))
             return &commands[i];
     return NULL;
 }
@@ -63,6 +69,26 @@ static const Command *find_command(const char *name) {
 static bool asks_for_help(const char *word) {
     static const char *const spellings[] = {"--help", "-h", "help", NULL};
     return g_strv_contains(spellings, word);
+}
+
+/* This is only a courtesy: what keeps a run from answering for the user is that it cannot reach the daemon. */
+static int run_in_its_place(const Command *command, int argc, char **argv) {
+    bool is_inside = own_broker_exists();
+    CommandFunc *fitting = is_inside ? command->inside : command->outside;
+    if (fitting)
+        return fitting(argc, argv);
+
+    CommandFunc *other = is_inside ? command->outside : command->inside;
+    if (argc == 2 && argv[1][0] == '-' && asks_for_help(argv[1]))
+        return other(argc, argv);
+
+    if (is_inside)
+        words_say("%s is for the user, and belongs in another terminal, outside this run; here there are askfirst "
+                  "status, why and request",
+                  command->name);
+    else
+        words_say("%s works only inside a run; here there are askfirst why, grant and log", command->name);
+    return EXIT_FAILURE;
 }
 
 static int run_command(int argc, char **argv) {
@@ -83,7 +109,7 @@ static int run_command(int argc, char **argv) {
     }
 
     usage_prepare(name);
-    return command->run(argc, argv);
+    return run_in_its_place(command, argc, argv);
 }
 
 int main(int argc, char **argv) {

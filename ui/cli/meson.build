@@ -5,6 +5,7 @@ subdir('undo')
 executable('askfirst', 'front.c', 'run.c', 'usage.c', dependencies: terminal, install: true)
 
 manage_sources = files(
+  'ask_inside.c',
   'doctor.c',
   'grants.c',
   'listing.c',
@@ -12,11 +13,13 @@ manage_sources = files(
   'log_print.c',
   'main.c',
   'manager.c',
+  'own_broker.c',
   'question.c',
   'requests.c',
   'runs.c',
   'secrets.c',
   'settings.c',
+  'status.c',
   'trust.c',
   'usage.c',
   'watch.c',

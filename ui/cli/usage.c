@@ -25,8 +25,11 @@ static bool check_operand_count(const Usage *usage, char **operands, GError **er
     bool last_repeats = named > 0 && strstr(names[named - 1], "…");
     if (given > named && !last_repeats)
         return fail(error, "unexpected argument '%s'", operands[named]);
-    if (given < named && names[given][0] != '[')
-        return fail(error, "%s is missing", names[given]);
+
+    guint required = 0;
+    for (guint i = 0; i < named; i++)
+        if (names[i][0] != '[' && ++required > given)
+            return fail(error, "%s is missing", names[i]);
     return true;
 }
 

@@ -1,0 +1,6 @@
+inside_sources = files(
+  'inside.c',
+  'named.c',
+  'question.c',
+  'status.c',
+)
