@@ -8,6 +8,7 @@ filter = custom_target(output: 'filter.c', command: [filter_generator, host_mach
 
 subdir('guards')
 subdir('history')
+subdir('inside')
 subdir('keys')
 subdir('lend')
 subdir('net')
@@ -90,6 +91,7 @@ broker_sources = files(
   'trap/continuing.c',
   'trap/dispatch.c',
   'trap/ipc.c',
+  'trap/prctl.c',
   'trap/processes.c',
   'trap/unavailable.c',
   'trap/workers.c',
@@ -99,7 +101,7 @@ broker_needs = [secrets, undo, wording]
 broker = declare_dependency(
   dependencies: broker_needs,
   link_with: static_library('broker', broker_sources, guards_sources, keys_sources, lend_sources, vault_sources,
-    net_sources, report_sources, tty_sources, filter, dependencies: broker_needs))
+    inside_sources, net_sources, report_sources, tty_sources, filter, dependencies: broker_needs))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.
 executable('askfirst-launch', 'launcher/launcher.c',

@@ -197,6 +197,18 @@ static void add_browser(GStrv *variables) {
     set(variables, "BROWSER", opener);
 }
 
+/* A denial tells the model to run askfirst, which the user may have started by its path. */
+static void add_own_program(GStrv *variables) {
+    g_autofree char *found = g_find_program_in_path("askfirst");
+    if (found)
+        return;
+
+    g_autofree char *program = places_program();
+    g_autofree char *folder = g_path_get_dirname(program);
+    g_autofree char *path = g_strconcat(g_environ_getenv(*variables, "PATH"), ":", folder, NULL);
+    set(variables, "PATH", path);
+}
+
 Environment environment_for_run(const Setup *setup, Vault *vault, const char *run_id, const char *temporary) {
     Environment environment = without_secrets(setup, vault);
     GStrv *variables = &environment.variables;
@@ -204,6 +216,8 @@ Environment environment_for_run(const Setup *setup, Vault *vault, const char *ru
     add_shim(variables);
     add_caches(variables, setup);
     add_browser(variables);
+    if (setup->has_commands)
+        add_own_program(variables);
 
     set(variables, "TMPDIR", temporary);
     set(variables, "TMUX_TMPDIR", temporary);

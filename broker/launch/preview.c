@@ -1,11 +1,11 @@
 #include "broker/launch/preview.h"
 
 #include "broker/call/resolve.h"
+#include "broker/inside/named.h"
 #include "broker/judge/content_facts.h"
 #include "broker/judge/file_facts.h"
 #include "broker/kernel/process.h"
 #include "broker/launch/rules.h"
-#include "broker/net/aliases.h"
 #include "policy/config/cache_setup.h"
 
 void preview_clear(Preview *preview) {
@@ -79,37 +79,18 @@ static bool preview_file(const Subject *subject, const Policy *policy, Kind kind
     return true;
 }
 
-static void preview_host(const Subject *subject, const Policy *policy, const char *target, Preview *preview) {
-    Inquiry inquiry = {.capability = {ACTION_CONNECT, target}, .facts = {.owner = OWNER_OTHER}};
-    g_autofree char *host = net_host(target, &inquiry.facts.port);
-
-    Address address;
-    Aliases aliases = {0};
-    if (address_parse(g_str_equal(host, NET_LOOPBACK) ? "127.0.0.1" : host, &address)) {
-        aliases_add_static(&aliases, &address);
-        inquiry.facts.address = &address;
-        inquiry.facts.aliases = &aliases;
-    }
-    conclude(&inquiry, subject, policy, preview);
-}
-
 bool preview_judge(const Setup *setup, const Policy *policy, Kind kind, const char *target, Preview *preview,
                    GError **error) {
     Subject subject = rules_subject(setup);
     if (target[0] == '/')
         return preview_file(&subject, policy, kind, target, preview, error);
 
-    if (kind == KIND_NET) {
-        preview_host(&subject, policy, target, preview);
-        return true;
-    }
+    NamedInquiry named;
+    named_inquiry_init(&named, kind, target);
 
-    Inquiry inquiry = {.capability = {action_of_kind(kind), target}, .facts = {.owner = OWNER_OTHER}};
     /* The names that askfirst gives, such as git and npm, are in lower case, and their sources name their hosts. */
     if (kind_is_secret(kind) && g_ascii_islower(target[0]))
-        inquiry.facts.home = HOME_HERE;
-    if (kind == KIND_DEVICE)
-        file_facts_of_device_target(target, &inquiry.facts);
-    conclude(&inquiry, &subject, policy, preview);
+        named.inquiry.facts.home = HOME_HERE;
+    conclude(&named.inquiry, &subject, policy, preview);
     return true;
 }

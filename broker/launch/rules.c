@@ -67,6 +67,9 @@ static void make_folders(const Setup *setup) {
 void rules_allow_helpers(Setup *setup) {
     g_autofree char *helpers = places_helper(NULL);
     setup_allow(setup, KIND_EXEC, helpers, "askfirst's helpers", ALLOW_UNGUARDED);
+
+    g_autofree char *program = places_program();
+    setup_allow(setup, KIND_EXEC, program, "askfirst itself", ALLOW_UNGUARDED);
 }
 
 Setup *rules_for_run(const RunOptions *options, const char *program, GError **error) {

@@ -16,6 +16,7 @@ static void prepare_keys(const SecretsPlan *plan, Services *services) {
 
 void secrets_prepare(const SecretsPlan *plan, Services *services) {
     services->vault = plan->vault;
+    services->prctls.inside.vault = plan->vault;
     outside_environment_init(plan->subject, services->asker.grants);
     sources_add(&(Sources){plan->setup, plan->policy, plan->vault, plan->variables});
     prepare_keys(plan, services);

@@ -74,7 +74,8 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
     services->programs = (Programs){.access = &services->access, .caches = plan->caches};
     services->ipc = ipc_new();
     services->unavailable = (Unavailable){plan->agent, plan->sandbox_flag};
-    services->browser = (Browser){&services->access, &services->asker};
+    services->prctls.browser = (Browser){&services->access, &services->asker};
+    services->prctls.inside = (Inside){.access = &services->access, .asker = &services->asker};
 
     Families families = {
         .files = &services->files,
@@ -82,7 +83,7 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
         .programs = &services->programs,
         .ipc = services->ipc,
         .unavailable = &services->unavailable,
-        .browser = &services->browser,
+        .prctls = &services->prctls,
     };
     services->dispatcher = (Dispatcher){
         .families = families,

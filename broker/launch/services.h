@@ -31,7 +31,7 @@ typedef struct {
     Programs programs;
     Ipc *ipc;
     Unavailable unavailable;
-    Browser browser;
+    Prctls prctls;
     Dispatcher dispatcher;
 } Services;
 

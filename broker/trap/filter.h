@@ -3,9 +3,9 @@
 
 #include "broker/exec/exec.h"
 #include "broker/net/network.h"
-#include "broker/trap/browser.h"
 #include "broker/trap/continuing.h"
 #include "broker/trap/ipc.h"
+#include "broker/trap/prctl.h"
 #include "broker/trap/processes.h"
 #include "broker/trap/unavailable.h"
 
@@ -26,7 +26,7 @@ typedef struct {
     Processes *processes;
     Ipc *ipc;
     const Unavailable *unavailable;
-    const Browser *browser;
+    const Prctls *prctls;
 } Families;
 
 typedef struct {

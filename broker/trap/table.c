@@ -1,5 +1,6 @@
 #include "broker/trap/table.h"
 
+#include "broker/inside/channel.h"
 #include "broker/launcher/entry.h"
 #include "broker/opener/request.h"
 #include "shim/mark.h"
@@ -218,7 +219,8 @@ const Row table_rows[] = {
     REFUSE(seccomp, EBUSY, IS(0, SECCOMP_SET_MODE_FILTER), HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)),
     /* Success, with no effect: the broker could not read an undumpable caller's arguments. */
     REFUSE(prctl, 0, IS(0, PR_SET_DUMPABLE), IS(1, 0)),
-    TRAP(prctl, BY(browser, open_url, NEVER), IS(0, OPENER_PRCTL)),
+    TRAP(prctl, BY(prctls, prctl, NEVER), IS(0, OPENER_PRCTL)),
+    TRAP(prctl, BY(prctls, prctl, NEVER), IS(0, INSIDE_PRCTL)),
     {.action = ROW_END},
 };
 /* clang-format on */
