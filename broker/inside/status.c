@@ -32,7 +32,9 @@ static bool allow_holds(const Exchange *exchange, const Rule *rule) {
     named.inquiry.facts.content = CONTENT_OTHER;
     named.inquiry.facts.secrecy = SECRECY_SECRET;
     named.inquiry.facts.home = HOME_HERE;
-    return inquiry_judge(&named.inquiry, &subject, exchange->call->pass.policy).verdict != VERDICT_DENY;
+
+    Outcome outcome = inquiry_judge(&named.inquiry, &subject, exchange->call->pass.policy);
+    return outcome.verdict != VERDICT_DENY && outcome.reason != REASON_NO_RULE;
 }
 
 /* The profiles name hundreds of places that this computer does not have. */

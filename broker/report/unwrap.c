@@ -4,21 +4,22 @@
 
 /* A path, bare or in quotes, in which the shell would run nothing. */
 #define PATH "(?:'[^']*+'|[\\w/.@+=,:~-]++)"
-#define QUIETLY "(?: 2>/dev/null| >/dev/null 2>&1)?+"
 
-/* Each pattern spells out all that it drops, so that no part of what the model wrote can pass for wrapping. */
+/* Shell text that ends outside any quotes, and as early as it can. So it never reaches into what the model wrote. */
+#define PREAMBLE "(?:'[^']*+'|\"(?:\\\\.|[^\"\\\\])*+\"|\\\\.|[^'\"\\\\])*?"
+
+/* The preambles run to kilobytes and change with each release, so a pattern knows only how one begins and ends. */
 static const struct {
     const char *pattern;
-    bool is_quoted; /* What it captures is one shell word. */
+    bool is_quoted; /* What it captures is quoted for the shell. */
 } wrappings[] = {
     /* Claude Code */
-    {"(?:source " PATH QUIETLY "(?: \\|\\| true)?+ && )?+"
-     "(?:(?:shopt -u extglob|setopt [A-Z_ ]+?)" QUIETLY " \\|\\| true && )?+"
+    {"(?:(?:source " PATH "|(?:\\\\builtin )?(?:shopt|setopt)) " PREAMBLE "&& )?"
      "eval (.*?)(?: \\\\?< /dev/null)? && pwd -P >\\| " PATH,
      true},
 
     /* Codex */
-    {"if \\. " PATH QUIETLY "; then :; fi\\n++exec " PATH " -c (.*)", true},
+    {"(?:__CODEX_|if \\. )" PREAMBLE "\\nexec " PATH " -c (.*)", true},
 
     /* Gemini CLI */
     {"shopt -u [a-z ]++; _bgpids_file=" PATH "\\n\\(\\n  trap 'jobs -p > \"\\$_bgpids_file\"' EXIT\\n"
@@ -53,12 +54,12 @@ static const char *find_script(char *const *argv) {
     return takes_script && word[0] && !word[1] ? word[0] : NULL;
 }
 
-static char *unquote(const char *word) {
+/* It joins several words as eval does. */
+static char *unquote(const char *text) {
     g_auto(GStrv) words = NULL;
-    int count;
-    if (!g_shell_parse_argv(word, &count, &words, NULL) || count != 1)
+    if (!g_shell_parse_argv(text, NULL, &words, NULL))
         return NULL;
-    return g_strdup(words[0]);
+    return g_strjoinv(" ", words);
 }
 
 static char *capture(const char *pattern, const char *script) {
