@@ -38,7 +38,7 @@ bool grant_from_variant(GVariant *fields, Grant *grant, GError **error) {
 
     if (!read.agent || !kind || !read.target || !scope || !verdict)
         return fail(error, "a grant needs an agent, a kind, a target, a scope and a verdict");
-    if (!agent_name_check(read.agent, error))
+    if (!holder_name_check(read.agent, error))
         return false;
     if (!kind_parse(kind, &read.kind, error))
         return false;
@@ -72,7 +72,8 @@ GVariant *grant_to_variant(const Grant *grant, Decider by) {
 }
 
 bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *repository, const char *run) {
-    if (!g_str_equal(grant->agent, agent))
+    g_autofree char *own = holder_agent(grant->agent);
+    if (!g_str_equal(own, agent))
         return false;
     if (grant->project && g_strcmp0(grant->project, project) != 0 && g_strcmp0(grant->project, repository) != 0)
         return false;
@@ -82,9 +83,12 @@ bool grant_is_for(const Grant *grant, const char *agent, const char *project, co
 
 void grant_add_to_policy(const Grant *grant, Policy *policy) {
     g_autofree char *origin = g_strconcat("grant ", grant->id, NULL);
+    const char *server = grant->agent ? holder_server(grant->agent) : NULL;
     Rule rule = {
         .effect = grant->verdict == VERDICT_ALLOW ? EFFECT_ALLOW : EFFECT_DENY,
         .kind = grant->kind,
+        .audience = server ? AUDIENCE_SERVER : AUDIENCE_RUN,
+        .server = g_intern_string(server),
         .target = (char *)grant->target,
         .origin = origin,
         .grant = (char *)grant->id,

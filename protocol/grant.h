@@ -7,7 +7,7 @@
 /* A view: the strings belong to whatever the grant was read from. */
 typedef struct {
     const char *id;
-    const char *agent;
+    const char *agent;   /* or AGENT/SERVER */
     const char *project; /* NULL: every project */
     const char *run;     /* NULL: every run */
     const char *target;
@@ -29,4 +29,5 @@ GVariant *grant_to_variant(const Grant *grant, Decider by);
 /* Whether the grant is one of those that a run holds. All but `agent` may be NULL. */
 bool grant_is_for(const Grant *grant, const char *agent, const char *project, const char *repository, const char *run);
 
+/* A grant for a server becomes a rule for that server. */
 void grant_add_to_policy(const Grant *grant, Policy *policy);

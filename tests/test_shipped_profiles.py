@@ -24,7 +24,8 @@ AGENTS = {
 @pytest.mark.parametrize("agent", AGENTS)
 def test_agent_gets_its_own_state_host_and_key(world, agent):
     login, host, variable = AGENTS[agent]
-    seen = world.sh(f'cd; mkdir -p "$(dirname {login})"; echo "${variable},$GH_TOKEN" > {login}; cat {login}',
+    seen = world.sh(f'cd; mkdir -p "$(dirname {login})"; echo "${variable},$GH_TOKEN" > {login}; '
+                    f'read line < {login}; echo $line',
                     agent=agent, env={variable: "own", "GH_TOKEN": "foreign"})
     assert seen.startswith("own,") and "foreign" not in seen
     assert [world.why("net", f"{host}:443", agent=name)["verdict"] for name in (agent, "other")] == ["allow", "ask"]

@@ -17,8 +17,9 @@ typedef struct {
 static struct {
     /* These are set before the run starts. */
     guint64 label;
-    pid_t first;
     GArray *hooks;
+
+    _Atomic pid_t first;
 
     /* tables_lock guards these. */
     GHashTable *by_number;
@@ -52,6 +53,10 @@ bool commands_are_enabled(void) {
 
 pid_t commands_first_process(void) {
     return commands.first;
+}
+
+void commands_set_first_process(pid_t pid) {
+    commands.first = pid;
 }
 
 void commands_add_hook(CommandHook *hook, void *data) {

@@ -53,8 +53,9 @@ Subject actor_subject(const Actor *actor, const Subject *run);
 void commands_enable(gint64 label, pid_t first);
 bool commands_are_enabled(void);
 
-/* The agent's first process. */
+/* The agent's first process. That is the run's, unless a package runner such as npx starts the agent. */
 pid_t commands_first_process(void);
+void commands_set_first_process(pid_t pid);
 
 /* A worker calls it with no lock held, and the command's program does not run until it has returned. */
 typedef void CommandHook(Command *command, void *data);

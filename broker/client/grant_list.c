@@ -3,6 +3,8 @@
 #include "protocol/grant.h"
 #include "protocol/protocol.h"
 
+#include <string.h>
+
 typedef struct {
     Grant grant;
     gint64 deadline;
@@ -24,8 +26,12 @@ static bool read_row(GVariant *rows, gsize index, Entry *entry) {
     grant.verdict = denies ? VERDICT_DENY : VERDICT_ALLOW;
     grant.scope = outlasts_run ? SCOPE_PROJECT : SCOPE_RUN; /* A broker has no need to know more. */
 
+    /* For a server's grant, the kind ends in /SERVER. That is all of the holder that a broker needs. */
+    grant.agent = strchr(kind, '/');
+    g_autofree char *kind_alone = g_strndup(kind, strcspn(kind, "/"));
+
     /* A newer daemon may know a kind that this broker never judges. */
-    if (!kind_parse(kind, &grant.kind, NULL))
+    if (!kind_parse(kind_alone, &grant.kind, NULL))
         return false;
     if (!grant_target_is_valid(&grant))
         return false;

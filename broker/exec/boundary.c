@@ -24,7 +24,8 @@ struct Boundary {
     Installation *installation;
     int ruleset;
     int launcher;
-    GHashTable *passages; /* by process; tables_lock guards it */
+    const char *_Atomic awaited; /* see boundary_await_agent(); or NULL */
+    GHashTable *passages;        /* by process; tables_lock guards it */
 };
 
 static void passage_free(Passage *passage) {
@@ -63,7 +64,28 @@ Boundary *boundary_new(const Setup *setup, const Access *access, CommandEnvironm
     return boundary;
 }
 
+void boundary_await_agent(Boundary *boundary, const char *name) {
+    boundary->awaited = g_intern_string(name);
+}
+
+static bool still_awaits_agent(Boundary *boundary, const AgentExec *exec) {
+    const char *awaited = boundary->awaited;
+    if (!awaited)
+        return false;
+
+    g_autofree char *name = g_path_get_basename(exec->path ? exec->path : "");
+    if (!g_str_equal(name, awaited))
+        return true;
+
+    commands_set_first_process(exec->pid);
+    boundary->awaited = NULL;
+    return false;
+}
+
 bool boundary_stays_inside(Boundary *boundary, const AgentExec *exec) {
+    if (still_awaits_agent(boundary, exec))
+        return true;
+
     bool is_first = exec->pid == commands_first_process();
     if (!exec->path)
         return is_first;
@@ -196,7 +218,8 @@ Result boundary_enter(Boundary *boundary, Call *call) {
     g_auto(GStrv) argv = process_strings(call->tid, "cmdline");
     g_auto(GStrv) agents_variables = process_strings(call->tid, "environ");
     const Server *server = servers_find(boundary->setup->servers, passage->steady_file, argv);
-    g_auto(GStrv) variables = command_environment_make(boundary->environment, agents_variables, server);
+    g_auto(GStrv) variables =
+        command_environment_make(boundary->environment, agents_variables, server, call->pass.policy);
 
     Entry entry = {.variable_count = (int)g_strv_length(variables)};
     int r = fill_entry(boundary, call, passage, &entry);

@@ -13,6 +13,9 @@ typedef struct Boundary Boundary;
 /* For a run of two subjects. It takes `variables`. */
 Boundary *boundary_new(const Setup *setup, const Access *access, CommandEnvironment *variables, GError **error);
 
+/* Has every process count as the agent's until one starts a program of this name, and is its first from then on. */
+void boundary_await_agent(Boundary *boundary, const char *name);
+
 /* An exec by one of the agent's processes. */
 typedef struct {
     Start start;

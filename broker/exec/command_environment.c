@@ -1,5 +1,6 @@
 #include "broker/exec/command_environment.h"
 
+#include "broker/lend/trust.h"
 #include "policy/rules/secret_target.h"
 #include "policy/rules/secrets.h"
 
@@ -73,14 +74,44 @@ static void add_servers_own(const CommandEnvironment *environment, GStrv *variab
     }
 }
 
-GStrv command_environment_make(const CommandEnvironment *environment, char *const *given, const Server *server) {
+static void restore(const CommandEnvironment *environment, GStrv *variables, const char *name) {
+    const char *value = g_environ_getenv(environment->run, name);
+    if (value && !setup_variable_is_private(environment->setup, name))
+        *variables = g_environ_setenv(*variables, name, value, FALSE);
+}
+
+/* Some agents pass hardly any variable to a server. To use a lent secret, it needs the stand-in and the lender's CA. */
+static void add_means_to_borrow(const CommandEnvironment *environment, GStrv *variables, const Server *server,
+                                const Policy *policy) {
+    g_autoptr(GPtrArray) rules = policy_rules(policy);
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        if (!kind_is_secret(rule->kind) || g_strcmp0(rule->server, server->name) != 0)
+            continue;
+
+        g_auto(SecretTarget) target = secret_target_split(rule->target);
+        restore(environment, variables, target.name);
+    }
+
+    for (char **variable = environment->run; *variable; variable++) {
+        g_autofree char *name = name_of(*variable);
+        if (trust_sets_variable(name))
+            restore(environment, variables, name);
+    }
+}
+
+GStrv command_environment_make(const CommandEnvironment *environment, char *const *given, const Server *server,
+                               const Policy *policy) {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (char *const *variable = given; *variable; variable++)
         if (!is_private(environment, *variable))
             g_strv_builder_add(kept, *variable);
 
     GStrv variables = g_strv_builder_end(kept);
-    if (server)
-        add_servers_own(environment, &variables, server);
+    if (!server)
+        return variables;
+
+    add_means_to_borrow(environment, &variables, server, policy);
+    add_servers_own(environment, &variables, server);
     return variables;
 }

@@ -9,4 +9,5 @@ typedef struct CommandEnvironment CommandEnvironment;
 CommandEnvironment *command_environment_new(const Setup *setup, char *const *run);
 
 /* `server` may be NULL. */
-GStrv command_environment_make(const CommandEnvironment *environment, char *const *given, const Server *server);
+GStrv command_environment_make(const CommandEnvironment *environment, char *const *given, const Server *server,
+                               const Policy *policy);

@@ -145,7 +145,11 @@ static bool overlaps(const char *one, const char *other) {
 
 static bool is_allowed(const FloorPlan *plan, Action action, const char *path, Facts facts) {
     facts.now = g_get_real_time();
-    return judge(plan->subject, &(Capability){action, path}, &facts, plan->policy).verdict == VERDICT_ALLOW;
+
+    /* The floor is every process's, so it holds only what any command may do. */
+    Subject command = *plan->subject;
+    command.role = ROLE_COMMAND;
+    return judge(&command, &(Capability){action, path}, &facts, plan->policy).verdict == VERDICT_ALLOW;
 }
 
 /*
@@ -177,7 +181,7 @@ static void add_launch_rules(Floor *floor, const FloorPlan *plan) {
     g_autoptr(GPtrArray) rules = policy_rules(plan->at_launch);
     for (guint i = 0; i < rules->len; i++) {
         const Rule *rule = rules->pdata[i];
-        if (rule->effect != EFFECT_ALLOW || rule->is_absent)
+        if (rule->effect != EFFECT_ALLOW || rule->audience != AUDIENCE_RUN || rule->is_absent)
             continue;
 
         if (rule->kind == KIND_READ || rule->kind == KIND_EXEC)

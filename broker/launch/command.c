@@ -60,3 +60,15 @@ Invocation command_for_run(const Setup *setup, char *const *argv, const char *fo
     g_strv_builder_addv(arguments, (const char **)argv + 1);
     return (Invocation){choose_program(setup, argv[0], found), g_strv_builder_end(arguments)};
 }
+
+bool command_fetches_agent(char *const *argv, const char *agent) {
+    static const char *const runners[] = {"bunx", "npx", "pnpx", "uvx", NULL};
+    g_autofree char *name = g_path_get_basename(argv[0]);
+    if (!g_strv_contains(runners, name))
+        return false;
+
+    char *const *package = argv + 1;
+    while (*package && (*package)[0] == '-')
+        package++;
+    return *package && strstr(*package, agent);
+}

@@ -14,5 +14,8 @@ typedef struct {
  */
 Invocation command_for_run(const Setup *setup, char *const *argv, const char *found, GStrv *variables);
 
+/* Whether the command has npx or the like fetch and start a package that is named after `agent`. */
+bool command_fetches_agent(char *const *argv, const char *agent);
+
 /* The folder with askfirst's wrapper for a program, if the user's PATH has that program; or NULL. */
 char *command_wrapper_folder(const char *name);

@@ -30,7 +30,9 @@ static bool is_useless_in_run(const char *name) {
 }
 
 static bool is_withheld(const Setup *setup, const char *name, const char *value) {
-    return value[0] && secrets_in_variable(name, value) && !setup_keeps_variable(setup, name);
+    if (!value[0] || setup_keeps_variable(setup, name))
+        return false;
+    return secrets_in_variable(name, value) || setup_variable_is_servers(setup, name);
 }
 
 static bool git_setting_is_withheld(const Setup *setup, const char *key_name, const char *value_name) {

@@ -79,11 +79,17 @@ static bool preview_file(const Subject *subject, const Policy *policy, Kind kind
     return true;
 }
 
-bool preview_judge(const Setup *setup, const Policy *policy, Kind kind, const char *target, Preview *preview,
-                   GError **error) {
+Subject preview_subject(const Setup *setup, Role role, const char *server) {
     Subject subject = rules_subject(setup);
+    subject.role = role;
+    subject.server = server;
+    return subject;
+}
+
+bool preview_judge_as(const Subject *subject, const Policy *policy, Kind kind, const char *target, Preview *preview,
+                      GError **error) {
     if (target[0] == '/')
-        return preview_file(&subject, policy, kind, target, preview, error);
+        return preview_file(subject, policy, kind, target, preview, error);
 
     NamedInquiry named;
     named_inquiry_init(&named, kind, target);
@@ -91,6 +97,12 @@ bool preview_judge(const Setup *setup, const Policy *policy, Kind kind, const ch
     /* The names that askfirst gives, such as git and npm, are in lower case, and their sources name their hosts. */
     if (kind_is_secret(kind) && g_ascii_islower(target[0]))
         named.inquiry.facts.home = HOME_HERE;
-    conclude(&named.inquiry, &subject, policy, preview);
+    conclude(&named.inquiry, subject, policy, preview);
     return true;
+}
+
+bool preview_judge(const Setup *setup, const Policy *policy, Kind kind, const char *target, Preview *preview,
+                   GError **error) {
+    Subject agent = preview_subject(setup, ROLE_AGENT, NULL);
+    return preview_judge_as(&agent, policy, kind, target, preview, error);
 }

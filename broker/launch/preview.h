@@ -23,3 +23,8 @@ void preview_prepare(Setup *setup);
  */
 bool preview_judge(const Setup *setup, const Policy *policy, Kind kind, const char *target, Preview *preview,
                    GError **error);
+
+/* That is the agent's verdict. These two give a command's, or a server's. */
+Subject preview_subject(const Setup *setup, Role role, const char *server);
+bool preview_judge_as(const Subject *subject, const Policy *policy, Kind kind, const char *target, Preview *preview,
+                      GError **error);

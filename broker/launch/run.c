@@ -239,8 +239,18 @@ static bool prepare_commands(Run *run, GError **error) {
                            "commands; start the run where `ulimit -Hx` says unlimited");
 
     CommandEnvironment *variables = command_environment_new(run->setup, run->environment.variables);
-    run->services.programs.boundary = boundary_new(run->setup, &run->services.access, variables, error);
-    return run->services.programs.boundary != NULL;
+    Boundary *boundary = boundary_new(run->setup, &run->services.access, variables, error);
+    if (!boundary)
+        return false;
+    run->services.programs.boundary = boundary;
+
+    g_autofree char *agent = agent_profile(run->setup->agent);
+    if (command_fetches_agent(run->options->argv, agent)) {
+        words_say("until %s has started the program %s, all that it runs has the agent's login and key",
+                  run->options->argv[0], agent);
+        boundary_await_agent(boundary, agent);
+    }
+    return true;
 }
 
 static bool confine(Run *run, GError **error) {

@@ -111,3 +111,9 @@ const char *trust_roots(Trust *trust) {
 char *trust_content(Trust *trust, TrustFile file, const char *authorities) {
     return g_strconcat(file == TRUST_EXTRA ? trust->extra->str : trust_roots(trust), authorities, NULL);
 }
+
+bool trust_sets_variable(const char *name) {
+    if (g_str_equal(name, EXTRA_VARIABLE) || g_str_equal(name, WGETRC_VARIABLE))
+        return true;
+    return g_strv_contains(usual_variables, name) || g_strv_contains(other_variables, name);
+}

@@ -24,3 +24,6 @@ TrustFile trust_file_at(const Trust *trust, const char *path);
 const char *trust_roots(Trust *trust);
 
 char *trust_content(Trust *trust, TrustFile file, const char *authorities);
+
+/* Whether trust_new() may set this variable. */
+bool trust_sets_variable(const char *name);

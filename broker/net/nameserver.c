@@ -187,7 +187,7 @@ static void answer(Nameserver *server, Lookup *lookup) {
     }
 
     Inquiry inquiry = {.capability = {ACTION_LOOK_UP, name}};
-    if (unpaused_is_allowed(server->asker, &inquiry))
+    if (unpaused_is_allowed(server->asker, lookup->tid, &inquiry))
         hand_to_pool(server->lookups, lookup);
     else if (needs_real_answer(server, &lookup->query))
         hand_to_pool(server->questions, lookup);

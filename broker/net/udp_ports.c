@@ -65,7 +65,7 @@ static void ask_about(const WatchedPort *watched) {
     }
 
     Inquiry openly = {.capability = {ACTION_LISTEN, net_listen_port(local)}};
-    if (unpaused_is_allowed(network->asker, &openly))
+    if (unpaused_is_allowed(network->asker, watched->process, &openly))
         open_to_network(watched);
     else if (locally.facts.is_unattended)
         listening_say_unattended(network->asker, watched->port);

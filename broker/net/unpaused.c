@@ -2,9 +2,11 @@
 
 typedef enum { STEP_ALLOWED, STEP_DENIED, STEP_AGAIN } Step;
 
-bool unpaused_is_allowed(const Asker *asker, Inquiry *inquiry) {
+bool unpaused_is_allowed(const Asker *asker, pid_t tid, Inquiry *inquiry) {
     g_autoptr(Policy) policy = grant_cache_policy(asker->grants, &(guint){0});
-    return inquiry_judge(inquiry, asker->subject, policy).verdict == VERDICT_ALLOW;
+    g_auto(Actor) actor = actor_of_thread(tid);
+    Subject subject = actor_subject(&actor, asker->subject);
+    return inquiry_judge(inquiry, &subject, policy).verdict == VERDICT_ALLOW;
 }
 
 static Step judge_and_ask(const Asker *asker, Call *call, Inquiry *inquiry) {

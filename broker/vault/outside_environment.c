@@ -18,7 +18,9 @@ static bool run_can_write(const Policy *policy, const char *path) {
     const char *target = path_is_directory(canonical) ? inside : canonical;
 
     Facts facts = {.now = g_get_real_time(), .type = S_IFREG, .owner = OWNER_OTHER, .secrecy = SECRECY_SECRET};
-    return judge(subject, &(Capability){ACTION_WRITE, target}, &facts, policy).verdict == VERDICT_ALLOW;
+    Subject agent = *subject;
+    agent.role = ROLE_AGENT;
+    return judge(&agent, &(Capability){ACTION_WRITE, target}, &facts, policy).verdict == VERDICT_ALLOW;
 }
 
 /* A list of paths without those that the run can write, or NULL if that leaves none. Any other text stays as it is. */

@@ -10,6 +10,9 @@ enum { USUAL_STRINGS_SIZE = 256 };
 #define CLOCKS SQL_NUMBER(":now", g_get_real_time()), SQL_NUMBER(":uptime", protocol_uptime())
 
 /* What add_stored_grant() reads. */
+/* An agent's grants include those of its servers, AGENT/SERVER. The character after the slash is the zero. */
+#define IS_AGENTS "(agent = :agent OR (agent > :agent || '/' AND agent < :agent || '0'))"
+
 #define STORED_COLUMNS "id, agent, project, run, target, label, expires, kind, scope, verdict"
 
 /* The column `deadline` is a time since boot, and the column `boot` says since which. */
@@ -115,7 +118,7 @@ bool grant_table_find_alike(Store *store, const Grant *grant, GPtrArray *found, 
 bool grant_table_delete(Store *store, const char *id, const char *agent, GPtrArray *deleted, GError **error) {
     /* The ID is compared as text, or "1.0" and " 1" would name grant 1 too. */
     static const char sql[] =
-        "DELETE FROM grants WHERE CAST(id AS TEXT) = :id OR agent = :agent RETURNING " STORED_COLUMNS;
+        "DELETE FROM grants WHERE CAST(id AS TEXT) = :id OR " IS_AGENTS " RETURNING " STORED_COLUMNS;
     return store_query(store, sql, PARAMETERS(SQL_TEXT(":id", id), SQL_TEXT(":agent", agent)), add_stored_grant,
                        deleted, error);
 }
@@ -173,7 +176,7 @@ bool grant_table_delete_of_ended_runs(Store *store, GPtrArray *live_runs, GError
 GVariant *grant_table_list(Store *store, const char *agent, GError **error) {
     static const char sql[] =
         "SELECT CAST(id AS TEXT) AS id, agent, project, run, kind, target, scope, verdict, expires, created, by, used"
-        " FROM grants WHERE :agent IN ('', agent) AND " IS_CURRENT " ORDER BY grants.id";
+        " FROM grants WHERE (:agent = '' OR " IS_AGENTS ") AND " IS_CURRENT " ORDER BY grants.id";
 
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
     if (!store_query(store, sql, PARAMETERS(SQL_TEXT(":agent", agent), CLOCKS), row_add_to_list, &list, error))
@@ -196,10 +199,12 @@ static void add_wire_grant(Row *row, void *builder) {
 }
 
 GVariant *grant_table_list_for_run(Store *store, const RunInfo *run, GError **error) {
-    /* A verdict that has been damaged denies. */
+    /*
+     * A verdict that has been damaged denies. A server's grant has the kind KIND/SERVER, which an older broker skips.
+     */
     static const char sql[] =
-        "SELECT id, ifnull(kind, ''), ifnull(target, ''), verdict IS NOT 'allow', run ISNULL, expires, deadline"
-        " FROM grants WHERE agent = :agent AND " IS_CURRENT
+        "SELECT id, ifnull(kind, '') || substr(agent, length(:agent) + 1), ifnull(target, ''),"
+        " verdict IS NOT 'allow', run ISNULL, expires, deadline FROM grants WHERE " IS_AGENTS " AND " IS_CURRENT
         " AND (project ISNULL OR project IN (:project, :repository)) AND (run ISNULL OR run = :run)";
     const Parameter parameters[] = {
         SQL_TEXT(":agent", run->agent),

@@ -3,6 +3,7 @@
 #include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "policy/config/server.h"
 #include "policy/rules/git.h"
 #include "policy/rules/scratch.h"
 #include "policy/scan/git_owner.h"
@@ -88,6 +89,24 @@ bool agent_name_check(const char *name, GError **error) {
         return fail(error, "bad agent name '%s': use up to %d letters, digits and . _ + - @", name, MAX_AGENT_NAME);
 
     return true;
+}
+
+bool holder_name_check(const char *holder, GError **error) {
+    g_autofree char *agent = holder_agent(holder);
+    if (!agent_name_check(agent, error))
+        return false;
+
+    const char *server = holder_server(holder);
+    return !server || server_name_check(server, error);
+}
+
+char *holder_agent(const char *holder) {
+    return g_strndup(holder, strcspn(holder, "/"));
+}
+
+const char *holder_server(const char *holder) {
+    const char *slash = strchr(holder, '/');
+    return slash ? slash + 1 : NULL;
 }
 
 /*

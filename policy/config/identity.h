@@ -27,6 +27,13 @@ char *project_parse(const char *text, GError **error);
 
 bool agent_name_check(const char *name, GError **error);
 
+/* Who holds a grant: AGENT, or AGENT/SERVER for one of its servers alone. */
+bool holder_name_check(const char *holder, GError **error);
+char *holder_agent(const char *holder);
+
+/* It is part of `holder`, or NULL. */
+const char *holder_server(const char *holder);
+
 /* Whether a program of this name runs whatever code it is given, as sh, node and python3.12 do. */
 bool program_is_interpreter(const char *name);
 

@@ -11,14 +11,17 @@
 
 #include <string.h>
 
+#define SERVER_SECTION "server"
+
 enum { MAX_INCLUDE_DEPTH = 16, MAX_PROJECT_GUARDS = 500 };
 
 struct Profiles {
     Setup *setup;
     Guards *guards;
-    GPtrArray *rules;   /* of WrittenRule */
-    GHashTable *loaded; /* the names of the profiles that have been read to their end */
-    GHashTable *open;   /* the names of those that are being read: one, and the profiles that include it */
+    GPtrArray *rules;    /* of WrittenRule */
+    GHashTable *loaded;  /* the names of the profiles that have been read to their end */
+    GHashTable *open;    /* the names of those that are being read: one, and the profiles that include it */
+    char *users_private; /* the origin of the first [private] line that is not shipped, or NULL */
 };
 
 /* The state of one file while it is read. */
@@ -44,6 +47,7 @@ void profiles_free(Profiles *profiles) {
     g_ptr_array_unref(profiles->rules);
     g_hash_table_unref(profiles->loaded);
     g_hash_table_unref(profiles->open);
+    g_free(profiles->users_private);
     g_free(profiles);
 }
 
@@ -102,11 +106,17 @@ static bool read_rule(Reader *reader, Effect effect, const RuleLine *line, GErro
     return true;
 }
 
-static bool read_kept_variable(Reader *reader, const RuleLine *line, GError **error) {
+static bool check_variable(const RuleLine *line, GError **error) {
     size_t length = strspn(line->value, VARIABLE_CHARACTERS "*");
     if (length == 0 || line->value[length] != '\0')
         return fail(error, "'%s' is no variable's name; write one name a line, with * for any letters", line->value);
 
+    return true;
+}
+
+static bool read_kept_variable(Reader *reader, const RuleLine *line, GError **error) {
+    if (!check_variable(line, error))
+        return false;
     if (hold_back(reader, line))
         return true;
 
@@ -118,6 +128,60 @@ static bool read_allow(Reader *reader, const RuleLine *line, GError **error) {
     if (g_str_equal(line->key, "env"))
         return read_kept_variable(reader, line, error);
     return read_rule(reader, EFFECT_ALLOW, line, error);
+}
+
+/* An allow for a part of the run. `server` is NULL unless that part is one. */
+static bool read_allow_for(Reader *reader, const RuleLine *line, Audience audience, const char *server,
+                           GError **error) {
+    if (!read_rule(reader, EFFECT_ALLOW, line, error))
+        return false;
+
+    const GPtrArray *rules = reader->profiles->rules;
+    WrittenRule *written = rules->pdata[rules->len - 1];
+    written->rule.audience = audience;
+    written->rule.server = g_intern_string(server);
+    return true;
+}
+
+static bool read_private(Reader *reader, const RuleLine *line, GError **error) {
+    Profiles *profiles = reader->profiles;
+    if (reader->source != SOURCE_SHIPPED && !profiles->users_private)
+        profiles->users_private = g_strdup(line->origin);
+
+    if (!g_str_equal(line->key, "env"))
+        return read_allow_for(reader, line, AUDIENCE_AGENT, NULL, error);
+    if (!check_variable(line, error))
+        return false;
+
+    g_hash_table_insert(profiles->setup->private_variables, g_strdup(line->value), g_strdup(line->origin));
+    return true;
+}
+
+/* NAME of a section [server NAME], which may be empty; or NULL for any other section. */
+static const char *server_of_section(const char *section) {
+    if (!g_str_has_prefix(section, SERVER_SECTION))
+        return NULL;
+
+    const char *rest = section + strlen(SERVER_SECTION);
+    if (rest[0] && !g_ascii_isspace(rest[0]))
+        return NULL;
+    return rest + strspn(rest, " \t");
+}
+
+static bool read_server(Reader *reader, const char *name, const RuleLine *line, GError **error) {
+    if (!server_name_check(name, error))
+        return false;
+
+    Server *server = servers_obtain(reader->profiles->setup->servers, name, line->origin);
+    if (g_str_equal(line->key, "command"))
+        return server_add_command(server, line->value, error);
+    if (!g_str_equal(line->key, "env"))
+        return read_allow_for(reader, line, AUDIENCE_SERVER, name, error);
+    if (!check_variable(line, error))
+        return false;
+
+    g_ptr_array_add(server->variables, g_strdup(line->value));
+    return true;
 }
 
 static bool read_profile_key(Reader *reader, const RuleLine *line, GError **error) {
@@ -154,6 +218,10 @@ static bool read_profile_section(Reader *reader, const RuleLine *line, GError **
     Profiles *profiles = reader->profiles;
     if (g_str_equal(line->section, "profile"))
         return read_profile_key(reader, line, error);
+    if (g_str_equal(line->section, "private"))
+        return read_private(reader, line, error);
+    if (server_of_section(line->section))
+        return read_server(reader, server_of_section(line->section), line, error);
     if (g_str_equal(line->section, "cache"))
         return settings_read_cache_key(profiles->setup, line, error);
     if (g_str_equal(line->section, "source"))
@@ -164,8 +232,8 @@ static bool read_profile_section(Reader *reader, const RuleLine *line, GError **
         return known_places_add(policy_places(profiles->setup->policy), line->key, line->value, error);
 
     return fail(error,
-                "unknown section [%s]; use [allow], [ask], [deny], [quiet], [guard], [places], [cache], [source] or "
-                "[profile]",
+                "unknown section [%s]; use [allow], [ask], [deny], [quiet], [private], [server NAME], [guard], "
+                "[places], [cache], [source] or [profile]",
                 line->section);
 }
 
@@ -267,8 +335,44 @@ bool profiles_load_project(Profiles *profiles, const char *path, const char *tex
     return true;
 }
 
+/* In a run of one subject, what is the agent's is every process's. */
+static void settle_private_rules(const Profiles *profiles) {
+    Setup *setup = profiles->setup;
+    for (guint i = 0; i < profiles->rules->len; i++) {
+        Rule *rule = &((WrittenRule *)profiles->rules->pdata[i])->rule;
+        if (rule->audience != AUDIENCE_AGENT)
+            continue;
+
+        if (!setup->has_commands)
+            rule->audience = AUDIENCE_RUN;
+        else if (rule->kind == KIND_EXEC)
+            g_ptr_array_add(setup->installation, g_strdup(rule->target));
+    }
+
+    if (profiles->users_private && !setup->has_commands)
+        g_ptr_array_add(setup->notes,
+                        g_strdup_printf("%s: what is [private] is open to the whole run; to keep it from the "
+                                        "agent's commands, put commands = true under [profile]",
+                                        profiles->users_private));
+}
+
+static void note_idle_servers(Setup *setup) {
+    for (guint i = 0; i < setup->servers->len; i++) {
+        const Server *server = setup->servers->pdata[i];
+        if (setup->has_commands && server->commands->len > 0)
+            continue;
+
+        const char *lack =
+            setup->has_commands ? "a line command = PROGRAM ARGUMENTS" : "commands = true under [profile]";
+        g_ptr_array_add(setup->notes, g_strdup_printf("%s: [server %s] has no effect without %s", server->origin,
+                                                      server->name, lack));
+    }
+}
+
 void profiles_apply(const Profiles *profiles) {
     Setup *setup = profiles->setup;
+    settle_private_rules(profiles);
+    note_idle_servers(setup);
     written_rules_apply(profiles->rules, setup->policy, setup->notes);
     rule_notes_add(profiles->rules, base_folder(profiles), setup->notes);
 }

@@ -1,4 +1,8 @@
 #include "policy/config/settings.h"
+
+#include "base/disk.h"
+#include "base/path.h"
+#include "base/places.h"
 #include "policy/config/cache.h"
 #include "policy/config/found_reads.h"
 #include "policy/config/own_sandbox.h"
@@ -43,12 +47,36 @@ static bool read_folder(Setup *setup, const RuleLine *line, GError **error) {
     return true;
 }
 
+/* The user's own files are read first, so the first word on this holds. */
+static bool read_commands(Setup *setup, const char *text, GError **error) {
+    bool has_commands;
+    if (!rulefile_read_boolean(text, &has_commands, error))
+        return false;
+
+    if (!setup->says_commands)
+        setup->has_commands = has_commands;
+    setup->says_commands = true;
+    return true;
+}
+
+static bool read_installation(Setup *setup, const char *text, GError **error) {
+    if (text[0] != '/' && !g_str_has_prefix(text, "~/"))
+        return fail(error, "write the whole path of the agent's program or its folder, such as ~/.myagent/bin");
+
+    g_autofree char *path = path_expand(text, places_home(), "/");
+    g_ptr_array_add(setup->installation, path_canonical(path, NULL));
+    return true;
+}
+
 bool settings_read_profile_key(Setup *setup, const RuleLine *line, GError **error) {
     if (g_str_equal(line->key, "set"))
         return read_default_variable(setup, line->value, error);
 
     if (g_str_equal(line->key, "commands"))
-        return rulefile_read_boolean(line->value, &setup->has_commands, error);
+        return read_commands(setup, line->value, error);
+
+    if (g_str_equal(line->key, "installation"))
+        return read_installation(setup, line->value, error);
 
     if (g_str_equal(line->key, "no-stand-in"))
         return read_left_out(setup, line->value, error);

@@ -69,7 +69,8 @@ static bool may_be_written(const Setup *setup, const char *tree) {
     if (g_strcmp0(tree, setup->project) == 0)
         return true;
 
-    return policy_decide(setup->policy, &(Query){.kind = KIND_WRITE, .target = tree}).verdict == VERDICT_ALLOW;
+    Query query = {.kind = KIND_WRITE, .target = tree, .role = ROLE_AGENT};
+    return policy_decide(setup->policy, &query).verdict == VERDICT_ALLOW;
 }
 
 void setup_scan(Setup *setup) {

@@ -22,6 +22,7 @@ typedef struct {
     GPtrArray *left_out;           /* patterns of the withheld variables that get no stand-in */
     char *sandbox_flag;            /* what switches the agent's own sandbox off, or NULL */
     bool asks_at_lookup;           /* a new host asks when its name is looked up, and not only at the connect */
+    bool says_commands;            /* a profile has settled the next */
     bool has_commands;             /* what the agent starts is a second subject */
     GPtrArray *sandboxes;          /* of OwnSandbox */
     GPtrArray *folders;            /* those that a launch makes if they are missing */

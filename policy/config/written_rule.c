@@ -50,6 +50,7 @@ static void set_flags(WrittenRule *written) {
         return;
 
     rule->is_absent = !kind_is_file(rule->kind) || written->file_type == 0;
+    rule->shares = kind_is_file(rule->kind) && !rule_source_is_project(written->source);
     rule->deliberate = !is_shipped || path_below(rule->target, places_home());
 }
 
@@ -94,7 +95,7 @@ static bool run_could_replace(const Policy *policy, const char *link) {
     if (scratch_root(link) && !path_within(link, places_home()))
         return true;
 
-    Query query = {.kind = KIND_WRITE, .target = link};
+    Query query = {.kind = KIND_WRITE, .target = link, .role = ROLE_AGENT};
     return policy_decide(policy, &query).verdict == VERDICT_ALLOW;
 }
 
@@ -126,9 +127,26 @@ static void apply_allow(const WrittenRule *written, Policy *policy, GPtrArray *n
                                                rule->origin, rule->target));
 }
 
+static void close_to_commands(const WrittenRule *written, Policy *policy) {
+    const Rule *allow = &written->rule;
+    g_autofree char *origin = g_strconcat("[private] at ", allow->origin, NULL);
+    Rule deny = {
+        .effect = EFFECT_DENY,
+        .kind = KIND_READ,
+        .audience = AUDIENCE_COMMANDS,
+        .target = allow->target,
+        .origin = origin,
+        .is_file = allow->is_file,
+    };
+    policy_add_restriction(policy, &deny, written->trail);
+}
+
 void written_rules_apply(const GPtrArray *rules, Policy *policy, GPtrArray *notes) {
     for (guint i = 0; i < rules->len; i++) {
         const WrittenRule *written = rules->pdata[i];
+        if (written->rule.audience == AUDIENCE_AGENT && kind_is_file(written->rule.kind))
+            close_to_commands(written, policy);
+
         if (written->rule.effect != EFFECT_ALLOW)
             policy_add_restriction(policy, &written->rule, written->trail);
         else if (written->trail->len == 0)

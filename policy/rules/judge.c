@@ -89,6 +89,6 @@ Outcome judge(const Subject *subject, const Capability *capability, const Facts 
     if (c.kind == KIND_MASK)
         return judge_mask(&c);
     if (c.kind == KIND_SSH || c.kind == KIND_SIGN)
-        return outcome_of_rules(policy, &(Query){.kind = c.kind, .target = c.target, .now = facts->now});
+        return outcome_for(&c, c.kind, c.target);
     return judge_network(&c);
 }

@@ -42,15 +42,12 @@ static bool covers_subtree(const Case *c) {
 }
 
 Query query_of(const Case *c) {
-    return (Query){
-        .kind = c->kind,
-        .target = c->target,
-        .spelled = c->facts->spelled,
-        .now = c->facts->now,
-        .is_directory = S_ISDIR(c->facts->type),
-        .subtree = covers_subtree(c),
-        .adds_nothing = c->action == ACTION_REMOVE,
-    };
+    Query query = query_for(c, c->kind, c->target);
+    query.spelled = c->facts->spelled;
+    query.is_directory = S_ISDIR(c->facts->type);
+    query.subtree = covers_subtree(c);
+    query.adds_nothing = c->action == ACTION_REMOVE;
+    return query;
 }
 
 /* Devices */
@@ -74,7 +71,7 @@ static Outcome judge_device(const Case *c) {
     if (node_is_denied(c, &outcome))
         return outcome;
 
-    outcome = outcome_of_rules(c->policy, &(Query){.kind = KIND_DEVICE, .target = facts->device, .now = facts->now});
+    outcome = outcome_for(c, KIND_DEVICE, facts->device);
     outcome.alias = facts->device;
     if (outcome.reason != REASON_NO_RULE)
         return outcome;

@@ -3,7 +3,7 @@
 #include "policy/rules/judge_parts.h"
 
 static Outcome outcome_of_mask_rules(const Case *c) {
-    return outcome_of_rules(c->policy, &(Query){.kind = KIND_MASK, .target = c->target, .now = c->facts->now});
+    return outcome_for(c, KIND_MASK, c->target);
 }
 
 /* A view of a key or a database is of no use, so a rule for a folder leaves those to be asked for. */

@@ -2,7 +2,8 @@
 #include "policy/rules/judge_parts.h"
 
 static Outcome ask_the_rules(const Case *c, const char *target) {
-    Query query = {.kind = c->kind, .target = target, .now = c->facts->now, .any_port = c->action == ACTION_LOOK_UP};
+    Query query = query_for(c, c->kind, target);
+    query.any_port = c->action == ACTION_LOOK_UP;
     Outcome outcome = outcome_of_rules(c->policy, &query);
     if (outcome.verdict != VERDICT_ASK || c->kind != KIND_NET)
         return outcome;

@@ -21,6 +21,18 @@ Outcome judge_mask(const Case *c);
 /* An exception for a host: `query` is what the rules were asked about it. */
 Outcome except_credential_host(const Policy *policy, const Query *query, Outcome ask);
 
+/* What the rules are asked about any target, on behalf of the case's subject. */
+static inline Query query_for(const Case *c, Kind kind, const char *target) {
+    const Subject *subject = c->subject;
+    return (Query){
+        .kind = kind,
+        .target = target,
+        .role = subject->role,
+        .server = subject->server,
+        .now = c->facts->now,
+    };
+}
+
 /* What the rules are asked about a file. */
 Query query_of(const Case *c);
 
@@ -45,9 +57,17 @@ static inline Outcome outcome_of_rules(const Policy *policy, const Query *query)
         outcome.reason = REASON_NO_RULE;
     else if (decision.rule->effect == EFFECT_PROTECT)
         outcome.reason = REASON_PROTECTED;
+    else if (decision.rule->audience == AUDIENCE_COMMANDS)
+        outcome.reason = REASON_PRIVATE;
     else if (decision.rule->effect == EFFECT_QUIET)
         outcome.reason = REASON_QUIET_RULE;
     return outcome;
+}
+
+/* The same, for a target that is no file. */
+static inline Outcome outcome_for(const Case *c, Kind kind, const char *target) {
+    Query query = query_for(c, kind, target);
+    return outcome_of_rules(c->policy, &query);
 }
 
 /* These three are the only ways past what the rules say, and each of them takes nothing but an ask. */

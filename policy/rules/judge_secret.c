@@ -20,6 +20,8 @@ bool judge_rule_binds(const Rule *rule, gint64 now) {
 /* A rule for every host would let the run choose where the secret goes, unless the secret's source has chosen. */
 static bool binds_case(const Rule *rule, const void *data) {
     const Case *c = data;
+    if (!rule_is_for(rule, c->subject->role, c->subject->server))
+        return false;
     if (!judge_rule_binds(rule, c->facts->now) || !secret_target_covers(rule->target, c->target))
         return false;
 
@@ -37,7 +39,7 @@ static bool allows_case(const Rule *rule, const void *data) {
 }
 
 Outcome judge_secret(const Case *c) {
-    Outcome outcome = outcome_of_rules(c->policy, &(Query){.kind = c->kind, .target = c->target, .now = c->facts->now});
+    Outcome outcome = outcome_for(c, c->kind, c->target);
     if (outcome.verdict == VERDICT_DENY)
         return outcome;
 
@@ -58,6 +60,8 @@ Outcome judge_secret(const Case *c) {
 /* "localhost" with no port would open every service on this computer. */
 static bool opens_host(const Rule *rule, const void *data) {
     const Query *query = data;
+    if (!rule_is_for(rule, query->role, query->server))
+        return false;
     if (rule->effect != EFFECT_ALLOW || has_expired(rule, query->now))
         return false;
 

@@ -27,6 +27,8 @@ typedef struct {
     const Rule *by_effect[EFFECT_GUARD];
     const Rule *deliberate_allow;
     const Rule *warning_ask;
+    const Rule *private_deny;
+    const Rule *sharing_allow;
     GPtrArray *all; /* where it is given, it gets every one of them */
 } Matches;
 
@@ -177,6 +179,8 @@ static bool could_add_code(const Query *query) {
 static bool rule_applies(const Rule *rule, const Query *query) {
     if (rule->expires && rule->expires <= query->now)
         return false;
+    if (!rule_is_for(rule, query->role, query->server))
+        return false;
     if (rule->is_guard && !could_add_code(query))
         return false;
     if (query->kind == KIND_NET)
@@ -211,7 +215,14 @@ static void matches_offer(Matches *matches, const Rule *rule) {
     if (!rule_applies(rule, matches->query))
         return;
 
+    if (rule->audience == AUDIENCE_COMMANDS) {
+        keep_narrower(&matches->private_deny, rule);
+        return;
+    }
+
     keep_narrower(&matches->by_effect[rule->effect], rule);
+    if (rule->shares)
+        keep_narrower(&matches->sharing_allow, rule);
     if (rule->effect == EFFECT_ASK && rule->warns)
         keep_narrower(&matches->warning_ask, rule);
     if (rule->effect == EFFECT_ALLOW && rule->deliberate)
@@ -355,9 +366,16 @@ static Decision ask_unless_quiet(const Matches *matches, const Rule *asker) {
     return (Decision){VERDICT_ASK, asker};
 }
 
+static bool is_private(const Matches *matches) {
+    if (!matches->private_deny)
+        return false;
+    return !matches->sharing_allow || !path_within(matches->sharing_allow->target, matches->private_deny->target);
+}
+
 /*
- * Applies the precedence to the target alone: protected, deny, ask or guard, allow. How specific a rule is matters only
- * among those of one effect, and for whether an allow lifts an ask. So a deny holds however wide it is.
+ * Applies the precedence to the target alone: protected, deny, private, ask or guard, allow. How specific a rule is
+ * matters only among those of one effect, and for whether an allow shares what is private or lifts an ask. So a deny
+ * holds however wide it is.
  */
 static Decision decide_target(const Policy *policy, const Query *query) {
     Matches matches = find_matches(policy, query, NULL);
@@ -365,6 +383,8 @@ static Decision decide_target(const Policy *policy, const Query *query) {
         return (Decision){VERDICT_DENY, matches.by_effect[EFFECT_PROTECT]};
     if (matches.by_effect[EFFECT_DENY])
         return (Decision){VERDICT_DENY, matches.by_effect[EFFECT_DENY]};
+    if (is_private(&matches))
+        return (Decision){VERDICT_DENY, matches.private_deny};
 
     const Rule *ask = matches.by_effect[EFFECT_ASK];
     const Rule *standing_ask = ask ? find_standing_ask(policy, query) : NULL;
@@ -393,7 +413,13 @@ static Decision decide_below(const Policy *policy, const Policy *layer, const Qu
         if (!rule_applies(restriction, query))
             continue;
 
-        Query inner = {.kind = query->kind, .target = restriction->target, .now = query->now};
+        Query inner = {
+            .kind = query->kind,
+            .target = restriction->target,
+            .role = query->role,
+            .server = query->server,
+            .now = query->now,
+        };
         Decision decision = decide_target(policy, &inner);
         if (decision.verdict > worst.verdict)
             worst = decision;

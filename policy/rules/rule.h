@@ -6,6 +6,9 @@
 /* A run whose profile says `commands = true` has two subjects. In any other, every process is the agent's. */
 typedef enum { ROLE_COMMAND, ROLE_AGENT } Role;
 
+/* Whom a rule is for. The only rule for commands alone is the denial of a file that is private to the agent. */
+typedef enum { AUDIENCE_RUN, AUDIENCE_AGENT, AUDIENCE_COMMANDS, AUDIENCE_SERVER } Audience;
+
 /* In order of precedence. A rule that protects, denies or asks is a restriction. */
 typedef enum {
     EFFECT_PROTECT, /* out of reach, whatever is granted */
@@ -19,6 +22,8 @@ typedef enum {
 typedef struct {
     Effect effect;
     Kind kind;
+    Audience audience;
+    const char *server; /* with AUDIENCE_SERVER, its name, interned */
     char *target;
     char *origin;      /* for a person: "grant 7", "--read", "FILE:LINE" */
     char *grant;       /* the ID of the grant that it comes from, or NULL */
@@ -32,6 +37,7 @@ typedef struct {
     bool warns;        /* an ask that stands for a secret, or for full control */
     bool is_guard;     /* an ask for a path that runs later, such as a hook's: like a guard, only new content asks */
     bool is_untrusted; /* an ask from a project's file that the user has not accepted, which binds no secret */
+    bool shares;       /* an allow in a profile, which opens what it names to commands though that is private */
 } Rule;
 
 /* Frees a Rule on the heap, with its strings. */
@@ -40,7 +46,9 @@ void rule_free(gpointer rule);
 typedef struct {
     Kind kind;
     const char *target;
-    bool subtree; /* the act moves or replaces all that lies below the target */
+    Role role;
+    const char *server; /* the one that the command is, or NULL */
+    bool subtree;       /* the act moves or replaces all that lies below the target */
     gint64 now;
     const char *spelled; /* the path before its symlinks were resolved, if that differs */
     bool is_directory;
@@ -48,3 +56,5 @@ typedef struct {
     bool holds_no_secret; /* whatever its name suggests */
     bool any_port;        /* the target is a host, and an allow for one of its ports is enough */
 } Query;
+
+bool rule_is_for(const Rule *rule, Role role, const char *server);

@@ -13,6 +13,8 @@ static char *describe_rule(const Rule *rule) {
 
     if (rule->effect == EFFECT_PROTECT)
         return g_strdup_printf("%s is protected, whatever is granted (%s)", rule->target, rule->origin);
+    if (rule->audience == AUDIENCE_COMMANDS)
+        return g_strdup_printf("%s is the agent's alone, whatever is granted (%s)", rule->target, rule->origin);
     return g_strdup_printf("%s %s %s %s", rule->origin, verbs[rule->effect], kind_name(rule->kind), rule->target);
 }
 
@@ -20,6 +22,7 @@ static char *describe_rule(const Rule *rule) {
 static const char *describe_reason(Reason reason) {
     switch (reason) {
     case REASON_RULE:
+    case REASON_PRIVATE:
     case REASON_NO_RULE:
     case REASON_QUIET_RULE:
     case REASON_TOO_BROAD:

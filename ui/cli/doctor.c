@@ -89,7 +89,7 @@ static bool probe_sole_listener(GError **error) {
     return true;
 }
 
-/* The boundary is the same on every kernel. What Landlock cannot check, the broker does, at a price. */
+/* The run's boundary is the same on every kernel. What Landlock cannot check, the broker does, at a price. */
 static void check_landlock_abi(Diagnosis *diagnosis) {
     static const struct {
         int abi;
@@ -99,6 +99,9 @@ static void check_landlock_abi(Diagnosis *diagnosis) {
         {ABI_TRUNCATE, "truncation", "before Linux 6.2, askfirst checks every open with O_TRUNC, which is slower"},
         {ABI_SCOPES, "signals",
          "before Linux 6.12, askfirst checks each signal, and refuses pidfd_send_signal and F_SETOWN_EX"},
+        {ABI_SCOPES, "commands",
+         "before Linux 6.12, a command can have the terminal that it shares with the agent signal the agent (O_ASYNC); "
+         "the agent's login, key, memory and descriptors stay out of its reach"},
         {ABI_UDP, "datagrams", "before Linux 7.2, askfirst performs every sendmsg, which is slower"},
     };
 

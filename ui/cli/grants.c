@@ -119,6 +119,10 @@ static char *label_for_log(const char *target) {
 
 /* A `duration` of 0 is for good. */
 static bool add_grant(const Question *question, Verdict verdict, GTimeSpan duration, bool json, GError **error) {
+    /* This catches a typing error in a server's name. */
+    g_auto(Finding) finding = {0};
+    if (holder_server(question->agent) && !question_load(question, &finding, error))
+        return false;
     if (verdict == VERDICT_ALLOW && !check_target_exists(question, error))
         return false;
 

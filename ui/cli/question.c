@@ -16,7 +16,7 @@ void question_clear(Question *question) {
 int question_parse(Question *question, char **operands, const char *project) {
     g_autoptr(GError) error = NULL;
     question->agent = operands[0];
-    if (!agent_name_check(question->agent, &error))
+    if (!holder_name_check(question->agent, &error))
         return report_usage(error);
     if (!kind_parse(operands[1], &question->kind, &error))
         return report_usage(error);
@@ -41,7 +41,7 @@ void finding_clear(Finding *finding) {
 }
 
 static bool add_grants(const Question *question, const Setup *setup, Policy *policy, GError **error) {
-    g_autoptr(GVariant) grants = manager_list("ListGrants", g_variant_new("(s)", question->agent), error);
+    g_autoptr(GVariant) grants = manager_list("ListGrants", g_variant_new("(s)", setup->agent), error);
     if (!grants)
         return false;
 
@@ -50,15 +50,30 @@ static bool add_grants(const Question *question, const Setup *setup, Policy *pol
         Grant grant;
         if (!grant_from_variant(fields, &grant, error))
             return false;
-        if (grant_is_for(&grant, question->agent, question->project, setup->repository, NULL))
+        if (grant_is_for(&grant, setup->agent, question->project, setup->repository, NULL))
             grant_add_to_policy(&grant, policy);
     }
     return true;
 }
 
+bool question_find_server(const Setup *setup, const char *holder, const Server **server, GError **error) {
+    const char *name = holder_server(holder);
+    *server = name ? servers_named(setup->servers, name) : NULL;
+    if (name && !*server)
+        return fail(error, "%s has no server '%s'; add [server %s], with its command, to that agent's profile",
+                    setup->agent, name, name);
+
+    return true;
+}
+
 bool question_load(const Question *question, Finding *finding, GError **error) {
-    finding->setup = setup_load(question->agent, question->project, question->profiles, error);
+    g_autofree char *agent = holder_agent(question->agent);
+    finding->setup = setup_load(agent, question->project, question->profiles, error);
     if (!finding->setup)
+        return false;
+
+    const Server *server;
+    if (!question_find_server(finding->setup, question->agent, &server, error))
         return false;
     preview_prepare(finding->setup);
 
@@ -69,5 +84,8 @@ bool question_load(const Question *question, Finding *finding, GError **error) {
 bool question_judge(const Question *question, Finding *finding, GError **error) {
     if (!question_load(question, finding, error))
         return false;
-    return preview_judge(finding->setup, finding->policy, question->kind, question->target, &finding->preview, error);
+
+    const char *server = holder_server(question->agent);
+    Subject subject = preview_subject(finding->setup, server ? ROLE_COMMAND : ROLE_AGENT, server);
+    return preview_judge_as(&subject, finding->policy, question->kind, question->target, &finding->preview, error);
 }

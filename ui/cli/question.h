@@ -5,6 +5,7 @@
 
 #define QUESTION_OPERANDS "AGENT KIND TARGET"
 #define QUESTION_HELP                                                                                                  \
+    "AGENT/SERVER in place of AGENT means one [server] of its profile alone.\n"                                        \
     "KIND and TARGET:\n"                                                                                               \
     "  read, write, exec  a file or folder; write and exec include read\n"                                             \
     "  net                HOST, HOST:PORT, *.DOMAIN, an address or a CIDR range\n"                                     \
@@ -18,7 +19,7 @@
     "  sign               git, to sign commits and tags"
 
 typedef struct {
-    const char *agent; /* borrowed from the operands */
+    const char *agent; /* or AGENT/SERVER; borrowed from the operands */
     Kind kind;
     char *target;
     char *project;  /* NULL: none */
@@ -30,6 +31,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
 
 /* Fills in the question, or reports what is wrong. Returns an exit status. `project` may be NULL. */
 int question_parse(Question *question, char **operands, const char *project);
+
+/* The server that AGENT/SERVER names; NULL for a plain AGENT. */
+bool question_find_server(const Setup *setup, const char *holder, const Server **server, GError **error);
 
 typedef struct {
     Setup *setup;
@@ -43,5 +47,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Finding, finding_clear)
 /* Fills in all but the preview, for which the question needs no kind or target. `finding` starts as all zeros. */
 bool question_load(const Question *question, Finding *finding, GError **error);
 
-/* What a new run without launch flags would be told. `finding` starts as all zeros. */
+/* What a new run without launch flags would be told: its agent, or the server that the question names. `finding` starts
+ * as all zeros. */
 bool question_judge(const Question *question, Finding *finding, GError **error);

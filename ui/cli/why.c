@@ -12,17 +12,9 @@
 #include <stdio.h>
 
 static const Column columns[] = {
-    {.key = "verdict"},
-    {.key = "reason"},
-    {.key = "agent"},
-    {.key = "project"},
-    {.key = "kind"},
-    {.key = "target"},
-    {.key = "origin"},
-    {.key = "rule_kind"},
-    {.key = "rule_target"},
-    {.key = "asks_for"},
-    {0},
+    {.key = "verdict"},     {.key = "reason"},   {.key = "agent"},        {.key = "project"},
+    {.key = "kind"},        {.key = "target"},   {.key = "origin"},       {.key = "rule_kind"},
+    {.key = "rule_target"}, {.key = "asks_for"}, {.key = "for_commands"}, {0},
 };
 
 static void print_verdict(Verdict verdict, const char *reason, GVariantBuilder *fields, bool json) {
@@ -42,6 +34,28 @@ static void print_verdict(Verdict verdict, const char *reason, GVariantBuilder *
 static void say_notes(const Setup *setup) {
     for (guint i = 0; i < setup->notes->len; i++)
         words_say("%s", (const char *)setup->notes->pdata[i]);
+}
+
+/* Adds the verdict for the agent's commands to `fields`, and to `*reason` if it is not the agent's. */
+static bool add_commands_verdict(const Question *question, const Finding *finding, GVariantBuilder *fields,
+                                 char **reason, GError **error) {
+    if (!finding->setup->has_commands || holder_server(question->agent))
+        return true;
+
+    Subject command = preview_subject(finding->setup, ROLE_COMMAND, NULL);
+    g_auto(Preview) preview = {0};
+    if (!preview_judge_as(&command, finding->policy, question->kind, question->target, &preview, error))
+        return false;
+
+    Verdict verdict = preview.outcome.verdict;
+    field_text(fields, "for_commands", verdict_name(verdict));
+    if (verdict == finding->preview.outcome.verdict)
+        return true;
+
+    g_autofree char *agents = *reason;
+    g_autofree char *commands = words_verdict(&preview.outcome, question->target, preview.asks_for);
+    *reason = g_strdup_printf("%s; for its commands, %s: %s", agents, verdict_name(verdict), commands);
+    return true;
 }
 
 static bool explain_capability(const Question *question, bool json, GError **error) {
@@ -65,47 +79,75 @@ static bool explain_capability(const Question *question, bool json, GError **err
     }
 
     g_autofree char *reason = words_verdict(&finding.preview.outcome, question->target, finding.preview.asks_for);
+    if (!add_commands_verdict(question, &finding, &fields, &reason, error))
+        return false;
+
     print_verdict(finding.preview.outcome.verdict, reason, &fields, json);
     return true;
 }
 
-static char *describe_variable(const char *name, const char *origin, bool is_withheld) {
+static bool is_private(const Setup *setup, const char *name) {
+    return setup->has_commands && setup_variable_is_private(setup, name);
+}
+
+/* Says why, and sets `*verdict`. `server` is NULL for the agent. */
+static char *describe_variable(const Setup *setup, const Server *server, const char *name, Verdict *verdict) {
+    const char *origin = setup_keeps_variable(setup, name);
+    const char *value = g_getenv(name);
+
+    *verdict = VERDICT_ALLOW;
+    if (server && server_gets_variable(server, name))
+        return g_strdup_printf("[server %s] at %s gets %s", server->name, server->origin, name);
+    if (is_private(setup, name)) {
+        *verdict = server ? VERDICT_DENY : VERDICT_ALLOW;
+        return g_strdup_printf("%s passes %s on to the agent, and not to its commands", origin, name);
+    }
     if (origin)
         return g_strdup_printf("%s passes %s on", origin, name);
-    if (is_withheld)
+
+    *verdict = VERDICT_DENY;
+    if (setup_variable_is_servers(setup, name))
+        return g_strdup_printf("%s is for a [server] alone; pass it on to the whole run with --env %s", name, name);
+    if (secrets_in_variable(name, value ? value : ""))
         return g_strdup_printf("%s looks like a secret; pass it on with --env %s", name, name);
+
+    *verdict = VERDICT_ALLOW;
     return g_strdup_printf("%s does not look like a secret", name);
 }
 
-static void print_variable(const Setup *setup, const char *name, bool json) {
-    const char *value = g_getenv(name);
-    const char *origin = setup_keeps_variable(setup, name);
-    bool is_withheld = !origin && secrets_in_variable(name, value ? value : "");
+static void print_variable(const Setup *setup, const Server *server, const char *name, bool json) {
+    Verdict verdict;
+    g_autofree char *reason = describe_variable(setup, server, name, &verdict);
 
     g_auto(GVariantBuilder) fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "agent", setup->agent);
     field_bytes(&fields, "project", setup->project);
     field_text(&fields, "kind", "env");
     field_bytes(&fields, "target", name);
-    field_bytes(&fields, "origin", origin);
-
-    g_autofree char *reason = describe_variable(name, origin, is_withheld);
-    print_verdict(is_withheld ? VERDICT_DENY : VERDICT_ALLOW, reason, &fields, json);
+    field_bytes(&fields, "origin", setup_keeps_variable(setup, name));
+    if (setup->has_commands && !server)
+        field_text(&fields, "for_commands", verdict_name(is_private(setup, name) ? VERDICT_DENY : verdict));
+    print_verdict(verdict, reason, &fields, json);
 }
 
 static bool explain_variable(char **operands, const char *directory, GStrv profiles, bool json, GError **error) {
     g_autofree char *project = directory ? project_parse(directory, error) : project_here();
     if (directory && !project)
         return false;
-    if (!agent_name_check(operands[0], error))
+    if (!holder_name_check(operands[0], error))
         return false;
 
-    g_autoptr(Setup) setup = setup_load(operands[0], project, profiles, error);
+    g_autofree char *agent = holder_agent(operands[0]);
+    g_autoptr(Setup) setup = setup_load(agent, project, profiles, error);
     if (!setup)
         return false;
 
+    const Server *server;
+    if (!question_find_server(setup, operands[0], &server, error))
+        return false;
+
     say_notes(setup);
-    print_variable(setup, operands[2], json);
+    print_variable(setup, server, operands[2], json);
     return true;
 }
 
