@@ -307,3 +307,21 @@ def test_a_shipped_agent_keeps_its_login_key_and_history(world, agent):
 
     assert world.run("bash", "-c", look, **options).out.split() == f"{private} {shared} {KEY}".split()
     assert world.run("starter", "fork", "bash", "-c", look, **options).out.split() == shared.split()
+
+
+def test_only_a_kernel_with_scopes_keeps_the_terminal_from_signalling_for_a_command(world, login, each_abi):
+    """doctor and docs/kernels.md name this gap."""
+    command = ("import fcntl, os, signal; signal.signal(signal.SIGIO, signal.SIG_IGN); "
+               "fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC); input('type: ')")
+    agent = f"""if True:
+        import signal, subprocess
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
+        subprocess.run(["python3", "-c", {command!r}])
+        print("signals:", len(signal.sigpending()))
+    """
+    run = world.terminal("python3", "-c", agent)
+    run.expect("type: ")
+    run.send("\n")
+
+    doctor = world.askfirst("doctor", status=None).out
+    assert run.expect(r"signals: (\d)")[1] == ("1" if "O_ASYNC" in doctor else "0")

@@ -72,6 +72,12 @@ Result restart_as_exec(Call *call, int image, guint64 empty, guint64 argv, guint
     if (restart_in_tracee(call, image, empty, argv, envp))
         return result_answered();
 
+    if (commands_are_enabled() && call_actor(call)->role == ROLE_AGENT) {
+        notice_once("an agent cannot start a command while it is traced, or where ptrace is refused; allow that call, "
+                    "or put commands = false under [profile] in the agent's profile");
+        return result_of(-EACCES);
+    }
+
     notice_once("a debugger cannot start a program that was allowed during this run; allow it for good with askfirst "
                 "grant AGENT exec FOLDER, and start the run again");
     return result_of(-EACCES);
