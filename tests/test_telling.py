@@ -7,6 +7,7 @@ import pytest
 from harness import AGENT, TAXES, put, wait_for
 from harness.agent import agent_running, make_agent, results
 from harness.desktop import Desktop
+from harness.network import HOST
 from harness.tmux import QUIET
 from harness.windows import Windows
 
@@ -147,6 +148,27 @@ def test_denied_host_is_told_once(world, network):
     world.askfirst("deny", world.request("net", "api.example.test")["id"], "--note", NOTE)
     wait, denial = lines(results(run)[0])
     assert "connect to api.example.test" in wait and "connect to api.example.test" in denial and NOTE in denial
+
+
+def test_refused_secret_is_told_and_its_reply_has_the_note(world, network):
+    network.serve_https()
+    make_agent(world, f"[allow]\nnet = {HOST}\n[ask]\nsecret = API_TOKEN@{HOST}\n")
+    script = f'curl -sS --oauth2-bearer "$API_TOKEN" -X DELETE https://{HOST}/repo'
+    run = world.start(*agent_running(script), env={"API_TOKEN": TOKEN})
+    request = world.request("secret")
+    assert request["subject"] == "command" and request["command"].endswith(f"https://{HOST}/repo")
+    world.askfirst("deny", request["id"], "--note", NOTE)
+    [result] = results(run)
+    assert NOTE in result.out and NOTE in lines(result)[-1]
+
+
+@pytest.mark.parametrize("scope", ["once", "run"])
+def test_refused_draft_is_told_with_its_note(world, scope):
+    put(world.project / ".envrc", "old\n")
+    run = world.start(*agent_running("echo new > .envrc; cat .envrc"))
+    world.askfirst("deny", world.request("write")["id"], "--scope", scope, "--note", NOTE)
+    [result] = results(run)
+    assert result.out == "old\n" and "denied by the user" in lines(result)[-1] and NOTE in lines(result)[-1]
 
 
 def test_repeats_are_merged_and_a_command_gets_a_limited_number_of_lines(world):

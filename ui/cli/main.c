@@ -34,7 +34,7 @@ static const Command commands[] = {
     {"ps", command_ps, NULL, "List the live runs"},
     {"stop", command_stop, NULL, "End a live run"},
     {"settings", command_settings, NULL, "Open the permissions window"},
-    {"doctor", command_doctor, NULL, "Check what this kernel and desktop provide"},
+    {"doctor", command_doctor, command_doctor, "Check what this kernel and desktop provide"},
     {"status", NULL, command_status, "Inside a run: show what it may do, and what it was denied"},
     {"request", NULL, command_request, "Inside a run: ask the user for something ahead of time"},
 };
