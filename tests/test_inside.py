@@ -155,10 +155,23 @@ def test_status_lists_what_is_allowed_and_what_was_denied(world):
         (str(world.taxes), "not that", 1)]
 
 
+def test_command_is_not_told_that_it_has_what_is_the_agents(world):
+    login = put(world.home / ".tester/login.json")
+    make_agent(world, f"[private]\nread = {login}\n")
+    status, why, request = results(world.start(*agent_running(
+        "askfirst status --json", f"askfirst why read {login}", f"askfirst request read {login}")))
+    assert [each["verdict"] for each in records(status.out) if each["target"] == str(login)] == ["deny"]
+    assert why.out.startswith("deny: ") and request.status == 1
+    assert inside(world, "why", "read", login).out.startswith("allow: ")
+    own = records(inside(world, "status", "--json").out)
+    assert [each["verdict"] for each in own if each["target"] == str(login)] == ["allow"]
+
+
 # The other commands
 
 def test_other_commands_belong_in_another_terminal(world):
-    names = set(re.findall(r"^  ([a-z]+)  ", world.askfirst("--help").out, re.M)) - {"run", "status", "why", "request"}
+    names = set(re.findall(r"^  ([a-z]+)  ", world.askfirst("--help").out, re.M))
+    names -= {"run", "doctor", "status", "why", "request"}  # The first two have their own words for it.
     assert {"allow", "grant", "trust"} < names
     for result in results(world.start(*agent_running(*(["askfirst", name] for name in names)))):
         assert (result.status, result.out) == (1, "") and "belongs in another terminal" in result.err

@@ -24,28 +24,27 @@ static Verdict verdict_of(Effect effect) {
     return effect == EFFECT_ASK ? VERDICT_ASK : VERDICT_DENY;
 }
 
-/* An allow may be another subject's, or lie under a deny. */
-static bool allow_holds(const Exchange *exchange, const Rule *rule) {
-    Subject subject = actor_subject(call_actor(exchange->call), exchange->inside->asker->subject);
+/* An allow may lie under a deny. */
+static bool allow_holds(const Subject *subject, const Policy *policy, const Rule *rule) {
     NamedInquiry named;
     named_inquiry_init(&named, rule->kind, rule->target);
     named.inquiry.facts.content = CONTENT_OTHER;
     named.inquiry.facts.secrecy = SECRECY_SECRET;
     named.inquiry.facts.home = HOME_HERE;
-
-    Outcome outcome = inquiry_judge(&named.inquiry, &subject, exchange->call->pass.policy);
-    return outcome.verdict != VERDICT_DENY && outcome.reason != REASON_NO_RULE;
+    return inquiry_judge(&named.inquiry, subject, policy).verdict != VERDICT_DENY;
 }
 
 /* The profiles name hundreds of places that this computer does not have. */
-static bool is_worth_listing(const Exchange *exchange, const Rule *rule) {
+static bool is_worth_listing(const Subject *subject, const Policy *policy, const Rule *rule) {
+    if (!rule_is_for(rule, subject->role, subject->server))
+        return false;
     if (rule->effect == EFFECT_GUARD || rule->effect == EFFECT_QUIET)
         return false;
     if (rule->expires && rule->expires <= g_get_real_time())
         return false;
     if (!rule->grant && rule->target[0] == '/' && access(rule->target, F_OK) < 0)
         return false;
-    return rule->effect != EFFECT_ALLOW || allow_holds(exchange, rule);
+    return rule->effect != EFFECT_ALLOW || allow_holds(subject, policy, rule);
 }
 
 static void add_rule(Exchange *exchange, const Rule *rule) {
@@ -87,9 +86,11 @@ static void add_denial(Exchange *exchange, const Denial *denial) {
 Result method_status(Exchange *exchange) {
     add_run(exchange);
 
-    g_autoptr(GPtrArray) rules = policy_rules(exchange->call->pass.policy);
+    Subject subject = actor_subject(call_actor(exchange->call), exchange->inside->asker->subject);
+    const Policy *policy = exchange->call->pass.policy;
+    g_autoptr(GPtrArray) rules = policy_rules(policy);
     for (guint i = 0; i < rules->len; i++)
-        if (is_worth_listing(exchange, rules->pdata[i]))
+        if (is_worth_listing(&subject, policy, rules->pdata[i]))
             add_rule(exchange, rules->pdata[i]);
 
     g_autoptr(GArray) denials = denials_list(exchange->inside->asker->denials);

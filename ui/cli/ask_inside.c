@@ -22,6 +22,7 @@ static const Column columns[] = {
     {.key = "rule_kind"},
     {.key = "rule_target"},
     {.key = "asks_for"},
+    {.key = "for_commands"}, /* It is always null, since the verdict is the caller's own. */
     {0},
 };
 
