@@ -78,6 +78,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.send_error(404)
         request = json.loads(body)
         taken = api.count_results(request)
+        if request.get("tools"):
+            self.server.heard.setdefault(taken, json.dumps(request, ensure_ascii=False))
         # A request without tools is a side job, such as a title for the session.
         left = self.server.steps[taken:] if request.get("tools") else []
         self.send_response(200)
@@ -94,7 +96,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class Model(Server):
     """Takes a bound socket. `steps` are pairs of a tool's name and its arguments."""
 
-    steps = ()
+    def __init__(self, *arguments):
+        self.steps = ()
+        self.heard = {}  # by the number of steps taken: the first request that came after them, as text
+        super().__init__(*arguments)
 
     def handle(self, connection):
         threading.Thread(target=self._respond, args=[connection], daemon=True).start()
