@@ -51,7 +51,7 @@ Server *servers_obtain(GPtrArray *servers, const char *name, const char *origin)
 
 bool server_add_command(Server *server, const char *text, GError **error) {
     g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(text, NULL, &words, NULL))
+    if (!g_shell_parse_argv(text, NULL, &words, NULL) || !words[0])
         return fail(error, "write the server's program and all its arguments, quoted as for a shell");
 
     for (char **word = words; *word; word++) {

@@ -20,14 +20,15 @@ typedef enum {
 } Effect;
 
 typedef struct {
+    char *target;
+    char *origin;       /* for a person: "grant 7", "--read", "FILE:LINE" */
+    char *grant;        /* the ID of the grant that it comes from, or NULL */
+    gint64 expires;     /* microseconds since the epoch, or 0 */
+    const char *server; /* with AUDIENCE_SERVER, its name, interned */
+    Audience audience;
     Effect effect;
     Kind kind;
-    Audience audience;
-    const char *server; /* with AUDIENCE_SERVER, its name, interned */
-    char *target;
-    char *origin;      /* for a person: "grant 7", "--read", "FILE:LINE" */
-    char *grant;       /* the ID of the grant that it comes from, or NULL */
-    gint64 expires;    /* microseconds since the epoch, or 0 */
+
     bool is_lasting;   /* it comes from a grant that will still hold when this run has ended */
     bool deliberate;   /* the user named this target, so the rule lifts an ask at or above it */
     bool is_file;      /* the target is no directory, so its temp and lock siblings go with it */

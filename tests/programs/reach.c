@@ -44,7 +44,11 @@ static bool signals_thread(void) {
 }
 
 int main(int argc, char **argv) {
-    starter = atoi(getenv("STARTER"));
+    const char *starters_id = getenv("STARTER");
+    if (!starters_id)
+        return 2;
+
+    starter = atoi(starters_id);
     report("file", argc > 1 && open(argv[1], O_RDONLY) >= 0);
     report("key", getenv("AGENT_KEY"));
     report("environ", opens_in_proc("environ"));

@@ -60,7 +60,7 @@ static void in_child(const char *way) {
 }
 
 static void by_vfork(void) {
-    if (vfork() == 0) {
+    if (vfork() == 0) { /* NOLINT(clang-analyzer-security.insecureAPI.vfork): this call is what is tested */
         execvp(command[0], command);
         _exit(127);
     }
