@@ -73,6 +73,16 @@ def test_what_no_call_could_ask_for_gets_no_prompt(world, kind, target, expected
     assert expected in inside(world, "request", kind, target, status=1).err
 
 
+def test_a_guarded_file_is_asked_for_by_writing_it(world):
+    hook = put(world.project / ".git/hooks/pre-commit", "#!/bin/sh\n")
+    assert "the user is shown the change" in inside(world, "request", "write", hook, status=1).err
+
+    run = world.start("sh", "-c", f"echo true >> {hook}")
+    world.allow(world.request("write", hook))
+    run.finish()
+    assert hook.read_text() == "#!/bin/sh\ntrue\n"
+
+
 def test_request_that_needs_no_answer(world):
     assert inside(world, "request", "write", "hello.txt").out.startswith("allow: ")
     assert "--no-ask" in inside(world, "request", "read", world.taxes, status=1, **NO_ASK).err

@@ -44,14 +44,14 @@ static Outcome inquire(const Exchange *exchange, Inquiry *inquiry) {
     return outcome;
 }
 
-static Outcome judge_path(const Exchange *exchange, Kind kind, const char *path) {
+static Outcome judge_path(const Exchange *exchange, Kind kind, const char *path, Content content) {
     g_auto(Target) target = TARGET_INIT;
     resolve_canonical(path, &target);
 
     FileUse use = {.action = action_of_kind(kind), .is_open = kind == KIND_READ || kind == KIND_MASK};
     FileInquiry file;
     file_inquiry_init(&file, &exchange->inside->access->sources, exchange->call, &use, &target);
-    file.inquiry.facts.content = CONTENT_OTHER;
+    file.inquiry.facts.content = content;
     file.inquiry.facts.maskable = content_facts_maskable(&file, exchange->call->pass.policy);
     if (kind == KIND_SOCKET)
         file.inquiry.facts.owner = OWNER_OTHER;
@@ -75,7 +75,7 @@ static SecretHome find_home(Vault *vault, const char *target) {
 
 static Outcome judge_question(const Exchange *exchange, Kind kind, const char *target) {
     if (target[0] == '/')
-        return judge_path(exchange, kind, target);
+        return judge_path(exchange, kind, target, CONTENT_OTHER);
 
     NamedInquiry named;
     named_inquiry_init(&named, kind, target);
@@ -135,6 +135,13 @@ static bool is_pattern(const Question *question) {
     return strchr(question->target, '*') || (question->kind == KIND_NET && strchr(question->target, '/'));
 }
 
+/* The prompt for a draft shows the new content, and its answer holds for that content alone. */
+static bool would_get_draft(const Exchange *exchange, const Question *question) {
+    if (question->outcome.verdict != VERDICT_ASK || question->kind != KIND_WRITE)
+        return false;
+    return judge_path(exchange, question->kind, question->target, CONTENT_DEFERRED).reason == REASON_DRAFT;
+}
+
 static void add_allow(Exchange *exchange, const Question *question) {
     Kind kind = question->outcome.reason == REASON_MASKED ? KIND_MASK : question->kind;
     g_autofree char *action = words_action(kind, question->target);
@@ -159,6 +166,11 @@ Result method_request(Exchange *exchange) {
     /* Whoever asks for a folder means what is in it, and of this one the judge has allowed only the names. */
     if (question.outcome.reason == REASON_PUBLIC_LISTING) {
         (void)fail(&exchange->error, "%s is too broad to ask for; name a file or folder in it", question.target);
+        return result_of(0);
+    }
+    if (would_get_draft(exchange, &question)) {
+        (void)fail(&exchange->error, "%s cannot be asked for ahead; write it, and the user is shown the change",
+                   question.target);
         return result_of(0);
     }
     if (question.outcome.verdict == VERDICT_ALLOW) {

@@ -57,7 +57,6 @@ static void add_rule(Exchange *exchange, const Rule *rule) {
     g_variant_builder_add(&exchange->records, "a{sv}", &fields);
 }
 
-/* The commands that were denied are left out, since a server's arguments are none of another command's business. */
 static void add_denial(Exchange *exchange, const Denial *denial) {
     Denied denied = {
         .kind = denial->kind,
