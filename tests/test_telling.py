@@ -203,6 +203,24 @@ def test_command_that_shares_the_agents_screen_gets_no_line(world):
     assert "Permission denied" in said and NOTE not in said and "waiting" not in said
 
 
+def test_nor_does_one_that_has_the_screen_as_dev_tty(world):
+    script = f"import subprocess; subprocess.run('{CAT}', shell=True, stderr=open('/dev/tty', 'w')); print('the end')"
+    terminal = world.terminal("python3", "-c", script, flags=["--no-ask"])
+    shown = terminal.finish()
+    assert "Permission denied" in shown.out and "Do not work around" not in shown.out
+
+
+def test_line_for_a_private_file_says_how_to_share_it(world):
+    profile = world.config / f"{AGENT}.ini"
+    put(profile, profile.read_text() + "[private]\nread = ~/Documents\n")
+    [denied] = results(world.start(*agent_running(CAT)))
+    [line] = lines(denied)
+    cure = re.search(rf'"(.*)" under \[allow\] in the profile {AGENT}.ini', line).group(1)
+
+    put(profile, profile.read_text() + f"[allow]\n{cure}\n")
+    assert results(world.start(*agent_running(CAT)))[0].out == TAXES
+
+
 def test_run_without_commands_gets_no_line(world):
     run = world.start(*agent_running(CAT), agent="plain")
     request = world.request()

@@ -18,7 +18,12 @@ static bool process_has_it_at(const Command *command, pid_t pid, int fd) {
     return stat(path, &st) == 0 && is_its_error(command, &st);
 }
 
+/* Opened anew by the broker, /dev/tty would be the run's terminal, whichever the command had. */
 static bool is_agents_screen(const Command *command) {
+    struct stat tty;
+    if (stat("/dev/tty", &tty) == 0 && is_its_error(command, &tty))
+        return true;
+
     pid_t agent = commands_first_process();
     return process_has_it_at(command, agent, STDOUT_FILENO) || process_has_it_at(command, agent, STDERR_FILENO);
 }

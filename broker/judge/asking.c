@@ -252,6 +252,7 @@ static Ending ending_of_denial(const Refusal *refusal) {
         .by = decider_of(outcome->reason),
         .grant = rule ? rule->grant : NULL,
         .origin = rule ? rule->origin : NULL,
+        .is_private = outcome->reason == REASON_PRIVATE,
     };
     return (Ending){.denied = denied, .rule = rule};
 }

@@ -1,6 +1,7 @@
 #include "broker/report/explanation.h"
 
 #include "broker/client/methods.h"
+#include "policy/config/identity.h"
 #include "protocol/wording/words.h"
 
 #define ASK_FOR_OTHER "Do not work around it. To ask for something else: askfirst request KIND TARGET --reason TEXT"
@@ -48,7 +49,17 @@ char *explain_decider(const Denied *denied) {
     return g_strdup_printf("%s (%s)", describe_decider(denied->by), origin);
 }
 
+static char *advise_sharing(const Denied *denied, const char *agent) {
+    g_autofree char *profile = agent_profile(agent);
+    g_autofree char *target = words_whole(denied->target);
+    return g_strdup_printf("Do not work around it. It is the agent's alone, and no grant opens it to a command; "
+                           "the user can share it with \"%s = %s\" under [allow] in the profile %s.ini",
+                           kind_name(denied->kind), target, profile);
+}
+
 static char *advise(const Denied *denied, const char *agent, const char *project) {
+    if (denied->is_private)
+        return advise_sharing(denied, agent);
     if (is_by_user(denied) || denied->kind == KIND_URL)
         return g_strdup(ASK_FOR_OTHER);
 

@@ -15,6 +15,7 @@ typedef struct {
     const char *grant;  /* the ID of the one that denied it, or NULL */
     const char *origin; /* of the rule that denied it, or NULL */
     bool was_refused;   /* by an answer of the user's that left no grant */
+    bool is_private;    /* the agent has it, and its commands do not */
 } Denied;
 
 /* The user's note, or NULL. This may wait for the daemon. */
