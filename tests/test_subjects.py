@@ -106,6 +106,16 @@ def test_the_agent_may_start_itself_again_and_a_command_gains_nothing_by_that(wo
     assert role("PYTHON", "-c", agent.read_text()) == "command"
 
 
+def test_the_agents_program_is_a_command_when_it_is_told_to_interpret_or_to_serve(world, login):
+    agent = install(world.bin / "agent", "/usr/bin/python3")
+    assert world.run(agent, "start", agent, "look").out == "agent\n"
+    assert world.run(agent, "start", agent, "look", env={"BUN_BE_BUN": "1"}).out == "command\n"
+
+    configure(world, "[server own]\ncommand = agent look\n")
+    assert world.run(agent, "start", agent, "look").out == "command\n"
+    assert world.run(agent, "start", agent, "look", "again").out == "agent\n"
+
+
 @pytest.mark.parametrize("suffix", ["", "-static"])
 @pytest.mark.parametrize("is_in_floor", [True, False])
 def test_a_profile_may_name_more_of_the_installation(world, login, suffix, is_in_floor):
@@ -209,6 +219,12 @@ def test_a_private_file_that_the_agent_left_open_is_not_inherited(world, login):
     assert result.out == "hello\n" + LOGIN and "Bad file descriptor" in result.err
 
 
+def test_nor_is_one_that_the_agent_has_removed_since(world, login):
+    script = f"import os; old = os.open('{login}', 0); os.dup2(old, 5); os.remove('{login}'); os.system('cat <&5')"
+    result = world.run("python3", "-c", script + "; print(os.read(5, 99).decode(), end='.')")
+    assert result.out == LOGIN + "." and "Bad file descriptor" in result.err
+
+
 def test_one_command_may_find_and_end_another_but_not_read_it(world, login, each_abi):
     script = """
         mkfifo started
@@ -307,6 +323,31 @@ def test_a_shipped_agent_keeps_its_login_key_and_history(world, agent):
 
     assert world.run("bash", "-c", look, **options).out.split() == f"{private} {shared} {KEY}".split()
     assert world.run("starter", "fork", "bash", "-c", look, **options).out.split() == shared.split()
+
+
+@pytest.mark.parametrize("agent, variable, name", [
+    ("claude", "CLAUDE_CONFIG_DIR", ".credentials.json"), ("claude", "CLAUDE_CONFIG_DIR", ".claude.json"),
+    ("codex", "CODEX_HOME", "auth.json"), ("gemini", "GEMINI_CLI_HOME", ".gemini/oauth_creds.json"),
+    ("opencode", "XDG_DATA_HOME", "opencode/auth.json"),
+])
+def test_a_login_stays_private_in_a_moved_folder(world, agent, variable, name):
+    moved = world.home / "moved"
+    look = f"read line < {put(moved / name, LOGIN)} && echo $line; cat {put(moved / 'other', 'shared')}"
+    options = {"agent": agent, "env": {variable: str(moved)}, "flags": ["--write", moved]}
+
+    assert world.run("bash", "-c", look, **options).out == LOGIN + "shared"
+    assert world.run("starter", "fork", "bash", "-c", look, **options).out == "shared"
+
+
+def test_commands_cannot_change_the_code_that_opencode_loads(world):
+    names = [".config/opencode/opencode.json", ".config/opencode/node_modules/a/index.js",
+             ".cache/opencode/packages/a/index.js"]
+    for name in names:
+        put(world.home / name, "original\n")
+    change = f"cd; for file in {' '.join(names)}; do echo more >> $file && echo $file; done; cat {names[-1]}"
+
+    assert world.run("starter", "fork", "bash", "-c", change, agent="opencode").out == "original\n"
+    assert world.run("bash", "-c", change, agent="opencode").out.split() == [*names, "original", "more"]
 
 
 def test_only_a_kernel_with_scopes_keeps_the_terminal_from_signalling_for_a_command(world, login, each_abi):

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-enum { SMALLEST_PAGE = 4096, USUAL_STRING = 256 };
+enum { SMALLEST_PAGE = 4096, USUAL_STRING = 256, MAX_STRINGS = 4096 };
 
 void refusal_clear(Refusal *refusal) {
     g_free(refusal->target);
@@ -106,6 +106,27 @@ int call_read_string(const Call *call, guint64 address, char *buffer, size_t siz
         done += step;
     }
     return -ENAMETOOLONG;
+}
+
+GStrv call_read_strings(const Call *call, guint64 address) {
+    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
+    if (!address)
+        return g_strv_builder_end(strings);
+
+    for (guint64 i = 0; i < MAX_STRINGS; i++) {
+        guint64 item;
+        if (call_read(call, address + i * sizeof item, &item, sizeof item) < 0)
+            return NULL;
+        if (!item)
+            return g_strv_builder_end(strings);
+
+        char text[PATH_MAX] = "";
+        int r = call_read_string(call, item, text, sizeof text - 1);
+        if (r < 0 && r != -ENAMETOOLONG)
+            return NULL;
+        g_strv_builder_add(strings, text);
+    }
+    return NULL;
 }
 
 static int take_working_directory(Caller *caller) {

@@ -98,6 +98,9 @@ int call_read(const Call *call, guint64 address, void *buffer, size_t size);
 int call_write(const Call *call, guint64 address, const void *buffer, size_t size);
 int call_read_string(const Call *call, guint64 address, char *buffer, size_t size);
 
+/* The arguments or variables of an exec, each cut to less than PATH_MAX bytes. NULL if unreadable or too many. */
+GStrv call_read_strings(const Call *call, guint64 address);
+
 /* A duplicate of one of the caller's descriptors, or with AT_FDCWD a pin of its working directory. */
 int call_take_fd(Call *call, int fd);
 

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#define DELETED_SUFFIX " (deleted)"
+
 /* A process of the agent's whose exec the broker has restarted. */
 typedef struct {
     int images; /* how many it has yet to execute */
@@ -82,6 +84,16 @@ static bool still_awaits_agent(Boundary *boundary, const AgentExec *exec) {
     return false;
 }
 
+/* A server is a command even where the agent's own program serves. */
+static bool may_start_server(const Boundary *boundary, const Start *start) {
+    const GPtrArray *servers = boundary->setup->servers;
+    if (servers->len == 0)
+        return false;
+
+    g_auto(GStrv) argv = call_read_strings(start->call, start->argv);
+    return !argv || servers_find(servers, start->file->path, argv);
+}
+
 bool boundary_stays_inside(Boundary *boundary, const AgentExec *exec) {
     if (still_awaits_agent(boundary, exec))
         return true;
@@ -90,7 +102,7 @@ bool boundary_stays_inside(Boundary *boundary, const AgentExec *exec) {
     if (!exec->path)
         return is_first;
     if (!is_first)
-        return installation_has(boundary->installation, &exec->start);
+        return installation_has(boundary->installation, &exec->start) && !may_start_server(boundary, &exec->start);
 
     installation_follow(boundary->installation, &exec->start);
     return true;
@@ -150,6 +162,14 @@ static bool is_agents_alone(const Boundary *boundary, const Call *call, const ch
     return path[0] == '/' && inquiry_judge(&inquiry, &subject, call->pass.policy).reason == REASON_PRIVATE;
 }
 
+/* A login that the agent has since replaced or removed counts under the name that it had. */
+static char *read_fd_link(const char *link) {
+    char *path = g_file_read_link(link, NULL);
+    if (path && g_str_has_suffix(path, DELETED_SUFFIX))
+        path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+    return path;
+}
+
 /* The standard three are there on purpose. Any other that leads to a private file, the agent forgot to close. */
 static int list_private_fds(const Boundary *boundary, const Call *call, Entry *entry) {
     g_autofree char *folder = g_strdup_printf("/proc/%d/fd", call->tid);
@@ -163,7 +183,7 @@ static int list_private_fds(const Boundary *boundary, const Call *call, Entry *e
             continue;
 
         g_autofree char *link = g_build_filename(folder, name, NULL);
-        g_autofree char *path = g_file_read_link(link, NULL);
+        g_autofree char *path = read_fd_link(link);
         if (!path || !is_agents_alone(boundary, call, path))
             continue;
         if (entry->closed_count == ENTRY_MAX_CLOSED)

@@ -121,7 +121,7 @@ static Result start_program(const Programs *programs, Call *call, const Exec *ex
     if (!result_succeeded(checked))
         return checked;
 
-    AgentExec by_agent = {{call, target, &program, exec->argv}, agent, path_after_exec(exec, target), fd};
+    AgentExec by_agent = {{call, target, &program, exec->argv, exec->envp}, agent, path_after_exec(exec, target), fd};
     if (agent && !boundary_stays_inside(programs->boundary, &by_agent))
         return restart(call, exec, boundary_prepare_command(programs->boundary, &by_agent));
 

@@ -106,10 +106,22 @@ static bool is_own_interpreter(Installation *installation, const char *path) {
     return g_strcmp0(path, installation->interpreter) == 0;
 }
 
+/* With this variable, a program that Bun has compiled is Bun itself, and runs the script that it is given. */
+static bool may_act_as_interpreter(const Start *start) {
+    g_auto(GStrv) variables = call_read_strings(start->call, start->envp);
+    return !variables || g_environ_getenv(variables, "BUN_BE_BUN");
+}
+
+static bool has_program(Installation *installation, const Start *start) {
+    if (!contains(installation, start->file->path))
+        return false;
+    return !start_could_be_redirected(start) && !may_act_as_interpreter(start);
+}
+
 /* An interpreter runs whatever it is given, so even one that comes with the agent counts only by its script. */
 bool installation_has(Installation *installation, const Start *start) {
     if (!starts_interpreter(start))
-        return contains(installation, start->file->path) && !start_could_be_redirected(start);
+        return has_program(installation, start);
 
     if (!is_own_interpreter(installation, start->file->path))
         return false;

@@ -13,7 +13,10 @@ typedef struct {
     Call *call;
     const Target *file;
     const Program *program;
-    guint64 argv; /* an address in the caller */
+
+    /* Addresses in the caller */
+    guint64 argv;
+    guint64 envp;
 } Start;
 
 typedef struct Installation Installation;

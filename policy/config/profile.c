@@ -1,6 +1,7 @@
 #include "policy/config/profile.h"
 
 #include "base/places.h"
+#include "policy/config/profile_path.h"
 #include "policy/config/profile_search.h"
 #include "policy/config/rule_notes.h"
 #include "policy/config/rule_spelling.h"
@@ -143,13 +144,28 @@ static bool read_allow_for(Reader *reader, const RuleLine *line, Audience audien
     return true;
 }
 
+/* A shipped line such as `write = $CODEX_HOME/auth.json` follows a folder that the user has moved, and is idle
+ * otherwise. */
+static bool read_private_rule(Reader *reader, const RuleLine *line, GError **error) {
+    if (reader->source != SOURCE_SHIPPED || line->value[0] != '$')
+        return read_allow_for(reader, line, AUDIENCE_AGENT, NULL, error);
+
+    g_autofree char *path = profile_path_expand(line->value, "/");
+    if (!path)
+        return true;
+
+    RuleLine expanded = *line;
+    expanded.value = path;
+    return read_allow_for(reader, &expanded, AUDIENCE_AGENT, NULL, error);
+}
+
 static bool read_private(Reader *reader, const RuleLine *line, GError **error) {
     Profiles *profiles = reader->profiles;
     if (reader->source != SOURCE_SHIPPED && !profiles->users_private)
         profiles->users_private = g_strdup(line->origin);
 
     if (!g_str_equal(line->key, "env"))
-        return read_allow_for(reader, line, AUDIENCE_AGENT, NULL, error);
+        return read_private_rule(reader, line, error);
     if (!check_variable(line, error))
         return false;
 
