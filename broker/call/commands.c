@@ -9,15 +9,9 @@
 /* Nothing tells the broker that a command has ended, so it looks once the table has grown to this size. */
 enum { FIRST_SWEEP = 256 };
 
-typedef struct {
-    CommandHook *call;
-    void *data;
-} Hook;
-
 static struct {
-    /* These are set before the run starts. */
+    /* This is set before the run starts. */
     guint64 label;
-    GArray *hooks;
 
     _Atomic pid_t first;
 
@@ -57,12 +51,6 @@ pid_t commands_first_process(void) {
 
 void commands_set_first_process(pid_t pid) {
     commands.first = pid;
-}
-
-void commands_add_hook(CommandHook *hook, void *data) {
-    if (!commands.hooks)
-        commands.hooks = g_array_new(FALSE, FALSE, sizeof(Hook));
-    g_array_append_val(commands.hooks, ((Hook){hook, data}));
 }
 
 /* The lower half of a thread's label, or 0 if it has none of this run's. */
@@ -176,10 +164,5 @@ int commands_begin(pid_t pid, GStrv argv, const char *server) {
         return r;
     if (is_time_to_sweep)
         sweep(command->number);
-
-    for (guint i = 0; commands.hooks && i < commands.hooks->len; i++) {
-        const Hook *hook = &g_array_index(commands.hooks, Hook, i);
-        hook->call(command, hook->data);
-    }
     return 0;
 }

@@ -57,11 +57,5 @@ bool commands_are_enabled(void);
 pid_t commands_first_process(void);
 void commands_set_first_process(pid_t pid);
 
-/* A worker calls it with no lock held, and the command's program does not run until it has returned. */
-typedef void CommandHook(Command *command, void *data);
-
-/* Hooks are added before the run starts, and called in that order. */
-void commands_add_hook(CommandHook *hook, void *data);
-
-/* Labels one of the agent's processes as a new command, and calls the hooks. Takes `argv`. Returns 0 or an errno. */
+/* Labels one of the agent's processes as a new command. Takes `argv`. Returns 0 or an errno. */
 int commands_begin(pid_t pid, GStrv argv, const char *server);
