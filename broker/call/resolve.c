@@ -35,8 +35,8 @@ static int read_directory_path(const Listener *listener, int fd, char path[stati
     return has_path ? 0 : fd_read_path(listener, fd, path);
 }
 
-/* A file that has lost its name is judged by where it was. A name may also really end that way. */
-static void drop_deleted_mark(char *path, const struct stat *st) {
+/* A name may also really end that way. */
+void resolve_drop_deleted_mark(char *path, const struct stat *st) {
     if (!g_str_has_suffix(path, DELETED))
         return;
 
@@ -72,7 +72,7 @@ static int describe(const Call *call, Target *target) {
     if (r < 0)
         return r;
 
-    drop_deleted_mark(path, &target->st);
+    resolve_drop_deleted_mark(path, &target->st);
     bool is_memfd = target->st.st_nlink == 0 && g_str_has_prefix(path, "/memfd:");
     target->has_no_path = path[0] != '/' || is_memfd;
     target->path = g_strdup(path);

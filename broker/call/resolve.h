@@ -36,3 +36,6 @@ bool resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *p
 
 /* For a question with no call behind it: the object at a canonical path, or a missing one. */
 void resolve_canonical(const char *path, Target *target);
+
+/* A file that has lost its name is judged by where it was. `path` is what a link in /proc gives for the file `st`. */
+void resolve_drop_deleted_mark(char *path, const struct stat *st);

@@ -1,13 +1,12 @@
 #include "broker/exec/boundary.h"
 
+#include "broker/call/resolve.h"
 #include "broker/kernel/locks.h"
 #include "broker/kernel/process.h"
 #include "broker/launcher/entry.h"
 
 #include <string.h>
 #include <sys/mman.h>
-
-#define DELETED_SUFFIX " (deleted)"
 
 /* A process of the agent's whose exec the broker has restarted. */
 typedef struct {
@@ -164,9 +163,12 @@ static bool is_agents_alone(const Boundary *boundary, const Call *call, const ch
 
 /* A login that the agent has since replaced or removed counts under the name that it had. */
 static char *read_fd_link(const char *link) {
+    struct stat st = {0};
+    (void)stat(link, &st);
+
     char *path = g_file_read_link(link, NULL);
-    if (path && g_str_has_suffix(path, DELETED_SUFFIX))
-        path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+    if (path)
+        resolve_drop_deleted_mark(path, &st);
     return path;
 }
 

@@ -144,8 +144,7 @@ static bool read_allow_for(Reader *reader, const RuleLine *line, Audience audien
     return true;
 }
 
-/* A shipped line such as `write = $CODEX_HOME/auth.json` follows a folder that the user has moved, and is idle
- * otherwise. */
+/* A shipped line such as `write = $CODEX_HOME/auth.json` follows a moved folder, and is idle if that is unset. */
 static bool read_private_rule(Reader *reader, const RuleLine *line, GError **error) {
     if (reader->source != SOURCE_SHIPPED || line->value[0] != '$')
         return read_allow_for(reader, line, AUDIENCE_AGENT, NULL, error);
