@@ -148,18 +148,20 @@ static void on_child(Job *job) {
         job->is_done = true;
 }
 
-static void on_leaders_news(const Job *job, int stopped_by) {
-    if (stopped_by)
-        stop_with_command(job, stopped_by);
-    else
+static void on_leaders_news(const Job *job, const struct signalfd_siginfo *info) {
+    if (info->ssi_int == LEADER_IS_DONE)
+        kill((pid_t)info->ssi_pid, LEADER_SIGNAL);
+    else if (info->ssi_int == LEADER_WANTS_KEYS)
         relay_claim_keys(job->relay);
+    else
+        stop_with_command(job, info->ssi_int);
 }
 
 /* For a run on a terminal of its own. False if the signal is one like any other. */
 static bool pass_through_relay(const Job *job, const struct signalfd_siginfo *info) {
     int number = (int)info->ssi_signo;
     if (number == LEADER_SIGNAL) {
-        on_leaders_news(job, info->ssi_int);
+        on_leaders_news(job, info);
         return true;
     }
 

@@ -12,8 +12,8 @@ enum { USER_FD, SLAVE_FD };
 /* The device of /dev/tty. */
 #define CONTROLLING_TERMINAL makedev(TTYAUX_MAJOR, 0)
 
-static void tell_broker(pid_t broker, int value) {
-    sigqueue(broker, LEADER_SIGNAL, (union sigval){.sival_int = value});
+static bool tell_broker(pid_t broker, int value) {
+    return sigqueue(broker, LEADER_SIGNAL, (union sigval){.sival_int = value}) == 0;
 }
 
 /*
@@ -27,7 +27,7 @@ static void on_command_stopped(pid_t broker, pid_t command, int number) {
         return;
     }
 
-    tell_broker(broker, 0);
+    tell_broker(broker, LEADER_WANTS_KEYS);
     if (tcsetpgrp(SLAVE_FD, command) == 0)
         killpg(command, SIGCONT);
 }
@@ -60,29 +60,46 @@ static void restore_user_terminal(const RelayEnds *ends) {
         tcsetattr(USER_FD, TCSANOW, &ends->modes);
 }
 
+/* SIGHUP comes when the broker dies. The leader has inherited the broker's mask, which blocks all of these. */
+static int wait_for_signal(void) {
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGHUP);
+    sigaddset(&awaited, LEADER_SIGNAL);
+    return sigwaitinfo(&awaited, NULL);
+}
+
+/*
+ * A broker that is being killed closes its descriptors while it is still the parent, and that can end the command. So
+ * only an answer shows that the broker is alive to restore the terminal itself.
+ */
+static bool broker_answers(pid_t broker) {
+    if (!tell_broker(broker, LEADER_IS_DONE))
+        return getppid() == broker;
+
+    while (getppid() == broker)
+        if (wait_for_signal() == LEADER_SIGNAL)
+            return true;
+    return false;
+}
+
 G_NORETURN static void run_leader(const RelayEnds *ends, pid_t broker, pid_t command) {
     dup2(ends->user, USER_FD);
     dup2(ends->slave, SLAVE_FD);
     close_range(SLAVE_FD + 1, ~0U, 0);
 
-    /* SIGHUP comes when the broker dies. The leader has inherited the broker's mask, which blocks both signals. */
-    sigset_t awaited;
-    sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD);
-    sigaddset(&awaited, SIGHUP);
-
-    while (getppid() == broker) {
-        if (has_ended(command))
-            _exit(0);
-
+    while (getppid() == broker && !has_ended(command)) {
         int number = take_stop_signal(command);
         if (number != 0)
             on_command_stopped(broker, command, number);
 
-        sigwaitinfo(&awaited, NULL);
+        wait_for_signal();
     }
 
-    restore_user_terminal(ends);
+    bool is_broker_alive = getppid() == broker && broker_answers(broker);
+    if (!is_broker_alive)
+        restore_user_terminal(ends);
     _exit(0);
 }
 

@@ -9,8 +9,13 @@
 
 #include <signal.h>
 
-/* Sent to the broker, with the signal that stopped the command as its value, or 0 if the run wants the keyboard. */
+/* Sent to the broker. Its value is the signal that stopped the command, or one of those below. */
 #define LEADER_SIGNAL (SIGRTMIN + 1)
+
+enum {
+    LEADER_WANTS_KEYS = 0,
+    LEADER_IS_DONE = -1, /* The command has ended. The leader exits when the broker sends LEADER_SIGNAL back. */
+};
 
 /*
  * For a freshly forked child of the broker. It becomes the leader, and returns only in a child of its own: there with
