@@ -9,17 +9,24 @@
 #include <string.h>
 
 enum {
-    MAX_DEPTH = 4096,   /* of the tree of a run's processes */
-    WALK_ATTEMPTS = 4,  /* An ancestor may exit during a walk up that tree. */
-    RUN_FILTERS = 2,    /* the allowlist and the traps */
-    MAX_PARENTS = 16,   /* that a request names */
-    TERMINAL_FIELD = 5, /* of /proc/TID/stat, counted from the end of the name */
+    MAX_DEPTH = 4096,  /* of the tree of a run's processes */
+    WALK_ATTEMPTS = 4, /* An ancestor may exit during a walk up that tree. */
+    RUN_FILTERS = 2,   /* the allowlist and the traps */
+    MAX_PARENTS = 16,  /* that a request names */
+};
+
+/* The fields of /proc/TID/stat, counted from the end of the name. */
+enum {
+    FIELD_TERMINAL = 5,
+    FIELD_CHILDRENS_USER_TIME = 14,
+    FIELD_CHILDRENS_SYSTEM_TIME = 15,
+    FIELD_THREADS = 18,
+    FIELD_START = 20,
 };
 
 #define STATE_LABEL "\nState:\t"
 
-/* Reads /proc/TID/NAME as a string. Returns 0 or a negative errno. */
-static int read_proc_file(pid_t tid, const char *name, char *text, size_t size) {
+int process_read_file(pid_t tid, const char *name, char *text, size_t size) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
     AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -51,7 +58,7 @@ static char status_state(const char *text) {
 
 int process_status(pid_t tid, ProcessStatus *status) {
     char text[16384];
-    int result = read_proc_file(tid, "status", text, sizeof text);
+    int result = process_read_file(tid, "status", text, sizeof text);
     if (result < 0)
         return result;
 
@@ -70,37 +77,49 @@ int process_status(pid_t tid, ProcessStatus *status) {
     return 0;
 }
 
-dev_t process_terminal(pid_t tid) {
-    char text[1024];
-    if (read_proc_file(tid, "stat", text, sizeof text) < 0)
-        return 0;
-
+static guint64 stat_number(const char *text, int number) {
     /* The name is in parentheses, and may itself hold spaces and parentheses. */
     const char *field = strrchr(text, ')');
-    if (!field)
-        return 0;
-
-    for (int i = 0; i < TERMINAL_FIELD; i++) {
+    for (int i = 0; field && i < number; i++)
         field = strchr(field + 1, ' ');
-        if (!field)
-            return 0;
-    }
-    return (guint32)strtol(field, NULL, 10);
+
+    return field ? strtoull(field, NULL, 10) : 0;
 }
 
-/* The fewest filters that a process of the run has. If the broker's own are unknown, no process has enough. */
-static gsize count_run_filters(void) {
-    ProcessStatus own;
-    if (process_status(getpid(), &own) < 0)
+dev_t process_terminal(pid_t tid) {
+    char text[1024];
+    if (process_read_file(tid, "stat", text, sizeof text) < 0)
+        return 0;
+    return (guint32)stat_number(text, FIELD_TERMINAL);
+}
+
+int process_times(pid_t pid, ProcessTimes *times) {
+    char text[1024];
+    int result = process_read_file(pid, "stat", text, sizeof text);
+    if (result < 0)
+        return result;
+
+    guint64 ticks = stat_number(text, FIELD_CHILDRENS_USER_TIME) + stat_number(text, FIELD_CHILDRENS_SYSTEM_TIME);
+    *times = (ProcessTimes){
+        .started = stat_number(text, FIELD_START),
+        .of_children = (GTimeSpan)ticks * G_TIME_SPAN_SECOND / sysconf(_SC_CLK_TCK),
+        .threads = (guint)stat_number(text, FIELD_THREADS),
+    };
+    return 0;
+}
+
+int process_run_filters(pid_t broker) {
+    ProcessStatus status;
+    if (process_status(broker, &status) < 0)
         return G_MAXINT;
-    return own.filters + RUN_FILTERS;
+    return status.filters + RUN_FILTERS;
 }
 
 /* A daemon or a browser that the broker started is its child too, but lacks the run's filters. */
 static bool has_run_filters(const ProcessStatus *status) {
     static gsize run_filters;
     if (g_once_init_enter(&run_filters))
-        g_once_init_leave(&run_filters, count_run_filters());
+        g_once_init_leave(&run_filters, process_run_filters(getpid()));
 
     return (gsize)status->filters >= run_filters;
 }
@@ -209,10 +228,6 @@ int process_signal_some(pid_t group, int signal, ProcessTest *test, const void *
             count++;
     }
     return count;
-}
-
-int process_signal_members(pid_t group, int signal) {
-    return process_signal_some(group, signal, NULL, NULL);
 }
 
 char *process_any_program(void) {

@@ -16,6 +16,21 @@ typedef struct {
 /* Returns 0, or a negative errno: -ESRCH for a thread that is gone. */
 int process_status(pid_t tid, ProcessStatus *status);
 
+typedef struct {
+    guint64 started;       /* in clock ticks since boot; with the ID, it names one process for good */
+    GTimeSpan of_children; /* the CPU time of those that it has waited for */
+    guint threads;
+} ProcessTimes;
+
+/* Returns as process_status() does. */
+int process_times(pid_t pid, ProcessTimes *times);
+
+/* Reads /proc/TID/NAME as a string, and returns likewise. */
+int process_read_file(pid_t tid, const char *name, char *text, size_t size);
+
+/* The fewest seccomp filters that a process of that broker's run has. If the broker is gone, none has enough. */
+int process_run_filters(pid_t broker);
+
 /* The controlling terminal's device number, or 0. */
 dev_t process_terminal(pid_t tid);
 
@@ -40,10 +55,7 @@ GStrv process_parents(pid_t tid);
 /* Every process of this computer, as an array of pid_t. */
 GArray *process_list_all(void);
 
-/* Signals the run's live processes, in one process group or (0) in all. Returns how many there were. */
-int process_signal_members(pid_t group, int signal);
-
-/* The same, for those that pass a test. */
+/* Signals the run's live processes that pass a test, in one process group or (0) in all. Returns their number. */
 typedef bool ProcessTest(pid_t pid, const void *data);
 int process_signal_some(pid_t group, int signal, ProcessTest *test, const void *data);
 

@@ -1,7 +1,8 @@
 #include "broker/launch/job.h"
 
+#include "broker/kernel/census.h"
 #include "broker/kernel/locks.h"
-#include "broker/kernel/process.h"
+#include "broker/kernel/still.h"
 #include "broker/report/notices.h"
 #include "broker/tty/leader.h"
 
@@ -11,7 +12,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-enum { SWEEP_INTERVAL_MS = 20, SETTLING_MS = 100, ALL_GROUPS = 0, EXIT_BY_SIGNAL = 128 };
+enum { SWEEP_INTERVAL_MS = 20, SETTLING_MS = 100, EXIT_BY_SIGNAL = 128 };
 
 #define GRACE (2 * G_TIME_SPAN_SECOND)
 
@@ -19,6 +20,8 @@ struct Job {
     Relay *relay;
     pid_t command; /* 0 once it has ended */
     int status;
+    bool is_watched;
+    Census *census;   /* NULL until the run is being ended */
     gint64 kill_at;   /* when what got TERM gets KILL; 0 until the run is being ended */
     bool is_settling; /* The command has ended, and what it left has a moment to end by itself. */
     bool is_done;
@@ -45,8 +48,13 @@ static void stop_with_command(const Job *job, int number) {
     /* Without a terminal no shell would continue the broker, and whoever stopped the command continues only that. */
     if (number == SIGSTOP && !process_terminal(getpid()))
         return;
+    if (number == SIGSTOP && still_explains_stop(job->command))
+        return;
+
     if (job->relay)
         relay_release(job->relay);
+    if (job->is_watched)
+        still_hold();
 
     /* A stop would interrupt the handing over of a descriptor, and the call would get a wrong answer. */
     bool went_to_relay_alone = job->relay && number == SIGTSTP;
@@ -54,6 +62,8 @@ static void stop_with_command(const Job *job, int number) {
     take_default_action(number, went_to_relay_alone);
     shared_lock_release(&handover_lock);
 
+    if (job->is_watched)
+        still_release();
     if (job->relay) {
         relay_resume(job->relay);
         killpg(job->command, SIGCONT);
@@ -63,7 +73,7 @@ static void stop_with_command(const Job *job, int number) {
 static gboolean sweep(gpointer data) {
     Job *job = data;
     bool is_overdue = g_get_monotonic_time() >= job->kill_at;
-    int left = process_signal_members(ALL_GROUPS, is_overdue ? SIGKILL : 0);
+    guint left = is_overdue ? census_kill(job->census) : census_signal(job->census, 0);
     if (left == 0 && !job->command)
         job->is_done = true;
     return G_SOURCE_CONTINUE;
@@ -74,9 +84,14 @@ static void end_processes(Job *job) {
         return;
 
     job->kill_at = g_get_monotonic_time() + GRACE;
-    process_signal_members(ALL_GROUPS, SIGTERM);
-    process_signal_members(ALL_GROUPS, SIGCONT);
+    job->census = census_new(getpid(), 0);
+    census_signal(job->census, SIGTERM);
+    census_signal(job->census, SIGCONT);
     g_timeout_add(SWEEP_INTERVAL_MS, sweep, job);
+}
+
+void job_set_watched(Job *job) {
+    job->is_watched = true;
 }
 
 void job_stop(Job *job) {

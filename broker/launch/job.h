@@ -11,6 +11,9 @@ Job *job_new(Relay *relay, GError **error);
 /* Runs the main loop until the command and all that it left behind are gone. Returns the command's wait status. */
 int job_wait(Job *job, pid_t command);
 
+/* A broker that has stopped with its command watches no limit, so from now on the whole run stops with it. */
+void job_set_watched(Job *job);
+
 /* Ends the run: TERM, then KILL. */
 void job_stop(Job *job);
 
