@@ -20,6 +20,7 @@ daemon_sources = files(
   'log/entry.c',
   'log/log.c',
   'log/prune.c',
+  'log/sealing.c',
   'log/search.c',
   'grants/grants.c',
   'grants/overlap.c',
@@ -50,7 +51,7 @@ daemon_sources = files(
 sqlite = dependency('sqlite3', version: '>= 3.35')
 psl = dependency('libpsl')
 
-daemon_needs = [client, undo, wording, sqlite, psl]
+daemon_needs = [client, seal, undo, wording, sqlite, psl]
 daemon = declare_dependency(
   dependencies: daemon_needs,
   link_with: static_library('daemon', daemon_sources, desktop_sources, interface, dependencies: daemon_needs))

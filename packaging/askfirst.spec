@@ -21,6 +21,8 @@ BuildRequires:  pkgconfig(libadwaita-1) >= 1.2
 BuildRequires:  pkgconfig(libnotify)
 BuildRequires:  pkgconfig(libpsl)
 BuildRequires:  pkgconfig(libseccomp) >= 2.5
+BuildRequires:  pkgconfig(libsecret-1)
+BuildRequires:  pkgconfig(libsodium)
 BuildRequires:  pkgconfig(sqlite3) >= 3.35
 BuildRequires:  systemd-rpm-macros
 Requires:       hicolor-icon-theme

@@ -19,6 +19,11 @@ protocol = declare_dependency(
 client = declare_dependency(
   dependencies: [protocol, gio], link_with: static_library('client', 'client.c', dependencies: [protocol, gio]))
 
+# So is the log's encryption, which a run never needs.
+seal_needs = [protocol, dependency('libsodium')]
+seal = declare_dependency(
+  dependencies: seal_needs, link_with: static_library('seal', 'seal.c', dependencies: seal_needs))
+
 interface_xml = files('org.askfirst.Manager1.xml')
 install_data(interface_xml, install_dir: get_option('datadir') / 'dbus-1/interfaces')
 

@@ -91,7 +91,8 @@
 
     <!--
       A page of entries, oldest first: id, time, event, agent, project, run, kind, target, path, verdict, scope, expires,
-      by, request, grant, program, command, count, subject, method, reason, note, hash.
+      by, request, grant, program, command, count, subject, method, reason, note, hash. An encrypted entry has sealed in
+      place of project, target, path, program, command, method, reason and note; docs/audit.md gives its format.
 
       The query may have agent, project, run, event, kind, verdict and since; after, for only the entries after that
       id; and latest (x), to begin that many matches before the end. To go on, repeat it with the after that came back
@@ -111,6 +112,17 @@
     <method name="VerifyLog">
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="result" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      The public key that new entries are sealed to, as 64 hex digits, or an empty string for none. Release 0.1.0 lacks
+      these methods.
+    -->
+    <method name="GetLogKey">
+      <arg name="key" type="s" direction="out"/>
+    </method>
+    <method name="SetLogKey">
+      <arg name="key" type="s" direction="in"/>
     </method>
 
     <!--

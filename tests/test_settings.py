@@ -46,6 +46,19 @@ def test_request_is_listed_live_and_answered_in_a_dialog(world, windows, setting
                            f"{AGENT} was allowed to read the folder ~/Documents\n")
 
 
+def test_encrypted_activity_is_shown_with_the_keyrings_keys(world, windows):
+    windows.desktop.start_keyring()
+    world.askfirst("log", "--encrypt")
+    world.grant("read", world.documents)
+    world.askfirst("log", "--encrypt", "--key", world.home / "key")
+    world.grant("read", world.sibling, "--deny")
+
+    world.spawn(world.program, "settings")
+    window = windows.find("Agent Permissions")
+    window.click("Activity")
+    window.wait_for_text("(?s) …\n.*Encrypted with a key that is not in your keyring.* read the folder ~/Documents\n")
+
+
 def test_permissions_are_listed_by_kind_and_revoked(world, settings):
     odd = put(world.home / "<b>a\n\u202e\udcff/file").parent
     world.grant("device", "camera", "--deny")

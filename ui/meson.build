@@ -1,4 +1,5 @@
 subdir('terminal')
 subdir('notify')
+subdir('unseal')
 subdir('gtk')
 subdir('cli')

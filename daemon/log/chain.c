@@ -4,7 +4,7 @@
     ":time, :event, :agent, :project, :run, :kind, :target, :path, :verdict, :scope, :expires, :by, :request, :grant," \
     " :program, :command, :count"
 
-#define CHAIN_LATER_VALUES ":subject, :method, :reason, :note"
+#define CHAIN_LATER_VALUES ":subject, :method, :reason, :note, :sealed"
 
 #define DIGEST(usual, later) "iif(coalesce(" later ") ISNULL, digest(" usual "), digest(" usual ", " later "))"
 
@@ -46,6 +46,7 @@ bool chain_append(Store *store, const LogRow *row, GError **error) {
         SQL_BYTES(":method", row->method),
         SQL_BYTES(":reason", row->reason),
         SQL_BYTES(":note", row->note),
+        SQL_TEXT(":sealed", row->sealed),
         {0},
     };
     return store_execute(store, sql, parameters, error);

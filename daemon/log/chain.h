@@ -10,7 +10,7 @@
     " command, count"
 
 /* These follow, but only in an entry that has one of them. So the entries of version 2 keep their hashes. */
-#define CHAIN_LATER_COLUMNS "subject, method, reason, note"
+#define CHAIN_LATER_COLUMNS "subject, method, reason, note, sealed"
 
 bool chain_append(Store *store, const LogRow *row, GError **error);
 

@@ -19,6 +19,8 @@ typedef enum {
     LOG_EVENT_SECRET,
     LOG_EVENT_DENIAL,
     LOG_EVENT_PRUNE,
+    LOG_EVENT_ENCRYPT,
+    LOG_EVENT_NO_ENCRYPT,
 } LogEvent;
 
 /* A view: nothing in it is owned. A field that does not apply is NULL or 0, which is why the enums are pointers. */
@@ -69,6 +71,7 @@ typedef struct {
     const char *method;
     const char *reason;
     const char *note;
+    const char *sealed;
 } LogRow;
 
 /*

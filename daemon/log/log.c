@@ -1,7 +1,7 @@
 #include "daemon/log/log.h"
 
-#include "daemon/log/chain.h"
 #include "daemon/log/prune.h"
+#include "daemon/log/sealing.h"
 
 #include <syslog.h>
 
@@ -71,8 +71,12 @@ void log_enqueue(Log *log, const LogEntry *entry, const RunInfo *run) {
 
 static bool append_rows(Store *store, void *data, GError **error) {
     const GPtrArray *rows = data;
+    Sealing sealing;
+    if (!sealing_load(store, &sealing, error))
+        return false;
+
     for (guint i = 0; i < rows->len; i++)
-        if (!chain_append(store, rows->pdata[i], error))
+        if (!sealing_append(store, rows->pdata[i], &sealing, error))
             return false;
     return true;
 }
@@ -105,4 +109,14 @@ void log_flush(Log *log) {
 void log_add(Log *log, const LogEntry *entry, const RunInfo *run) {
     log_enqueue(log, entry, run);
     log_flush(log);
+}
+
+bool log_set_key(Log *log, const PublicKey *key, GError **error) {
+    /* What still waits was meant for the present key. */
+    log_flush(log);
+    if (!sealing_set_key(log->store, key, error))
+        return false;
+
+    clients_announce_change(log->clients);
+    return true;
 }

@@ -7,6 +7,7 @@
 #include "daemon/log/entry.h"
 #include "daemon/peers/clients.h"
 #include "daemon/store/store.h"
+#include "protocol/seal.h"
 
 typedef struct Log Log;
 
@@ -18,3 +19,6 @@ void log_add(Log *log, const LogEntry *entry, const RunInfo *run);
 /* The two halves of log_add(), so that many entries can share a transaction. */
 void log_enqueue(Log *log, const LogEntry *entry, const RunInfo *run);
 void log_flush(Log *log);
+
+/* Later entries are sealed to this key, or with NULL to none. Unlike the functions above, it can fail. */
+bool log_set_key(Log *log, const PublicKey *key, GError **error);

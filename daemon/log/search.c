@@ -1,15 +1,22 @@
 #include "daemon/log/search.h"
 
-#include "daemon/log/chain.h"
+#include "daemon/log/sealing.h"
 #include "protocol/protocol.h"
 
 enum { PAGE_LENGTH = 200 }; /* Runs wait for the daemon while it makes a page. */
 
+/* A sealed entry has only a tag of its project, which no client should take for a path. */
+#define LISTED_COLUMNS                                                                                                 \
+    "CAST(id AS TEXT) AS id, time, event, agent, iif(sealed ISNULL, project, NULL) AS project, run, kind, target,"     \
+    " path, verdict, scope, expires, by, request, grant, program, command, count, subject, method, reason, note,"      \
+    " sealed, hash"
+
 /* The facets are the columns that have few values, which the table log_facets lists in their combinations. */
 #define FILTER(table, key) " AND (:" key " ISNULL OR " table "." key " = :" key ")"
+#define PROJECT_FILTER(table) " AND (:project ISNULL OR " table ".project IN (:project, :project_tag))"
 #define FACET_FILTERS(table)                                                                                           \
     FILTER(table, "agent")                                                                                             \
-    FILTER(table, "project") FILTER(table, "event") FILTER(table, "kind") FILTER(table, "verdict")
+    PROJECT_FILTER(table) FILTER(table, "event") FILTER(table, "kind") FILTER(table, "verdict")
 
 #define FROM_ALL " FROM log WHERE TRUE"
 #define FROM_RUN " FROM log INDEXED BY log_by_run WHERE log.run = :run" FACET_FILTERS("log")
@@ -37,12 +44,13 @@ static bool has_facet_filter(const LogQuery *query) {
 }
 
 /* Picks the FROM clause that reads little more than the entries that it finds, and adds the parameters of that. */
-static const char *choose_source(const LogQuery *query, GArray *parameters) {
+static const char *choose_source(const LogQuery *query, const char *project_tag, GArray *parameters) {
     if (!query->run && !has_facet_filter(query))
         return FROM_ALL;
 
     add_parameter(parameters, SQL_TEXT(":agent", query->agent));
     add_parameter(parameters, SQL_BYTES(":project", query->project));
+    add_parameter(parameters, SQL_BYTES(":project_tag", project_tag));
     add_parameter(parameters, SQL_TEXT(":event", query->event));
     add_parameter(parameters, SQL_TEXT(":kind", query->kind));
     add_parameter(parameters, SQL_TEXT(":verdict", query->verdict));
@@ -54,8 +62,8 @@ static const char *choose_source(const LogQuery *query, GArray *parameters) {
 }
 
 /* The SQL for the IDs of all matches, oldest first. Its parameters are added to `parameters`. */
-static char *select_ids(const LogQuery *query, GArray *parameters) {
-    const char *source = choose_source(query, parameters);
+static char *select_ids(const LogQuery *query, const char *project_tag, GArray *parameters) {
+    const char *source = choose_source(query, project_tag, parameters);
     add_parameter(parameters, SQL_NUMBER_OR_NULL(":since", query->since));
     add_parameter(parameters, SQL_TEXT(":after", query->after));
     if (!query->has_latest)
@@ -68,11 +76,10 @@ static char *select_ids(const LogQuery *query, GArray *parameters) {
 
 static GVariant *find_entries(Store *store, const LogQuery *query, GError **error) {
     g_autoptr(GArray) parameters = g_array_new(TRUE, TRUE, sizeof(Parameter));
-    g_autofree char *ids = select_ids(query, parameters);
-    g_autofree char *sql =
-        g_strdup_printf("SELECT CAST(id AS TEXT) AS id, " CHAIN_COLUMNS ", " CHAIN_LATER_COLUMNS ", hash FROM log"
-                        " WHERE log.id IN (%s LIMIT %d) ORDER BY log.id",
-                        ids, PAGE_LENGTH);
+    g_autofree char *project_tag = sealing_project_tag(query->project);
+    g_autofree char *ids = select_ids(query, project_tag, parameters);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT " LISTED_COLUMNS " FROM log WHERE log.id IN (%s LIMIT %d) ORDER BY log.id", ids, PAGE_LENGTH);
 
     g_auto(GVariantBuilder) entries = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
     if (!store_query(store, sql, (const Parameter *)parameters->data, row_add_to_list, &entries, error))

@@ -1,6 +1,7 @@
 #include "daemon/methods/checks.h"
 
 #include "daemon/log/chain.h"
+#include "daemon/log/sealing.h"
 #include "protocol/protocol.h"
 
 /* Returns the method's floating tuple, or NULL. */
@@ -25,6 +26,8 @@ static GVariant *verify_log(Store *store, const char *kept_head, GError **error)
     g_autofree char *head = NULL;
     if (!chain_verify(store, kept_head, &entries, &head, error))
         return NULL;
+    if (!sealing_load(store, &(Sealing){0}, error))
+        return NULL;
 
     GVariantBuilder result = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     g_variant_builder_add(&result, "{sv}", "entries", g_variant_new_int64(entries));
@@ -35,6 +38,8 @@ static GVariant *verify_log(Store *store, const char *kept_head, GError **error)
 /* SQLite checks the structure of its pages but not what they hold. For the log, the hash chain does that. */
 static GVariant *check_database(Store *store, const char *kept_head, GError **error) {
     if (!store_check_integrity(store, error))
+        return NULL;
+    if (!sealing_load(store, &(Sealing){0}, error))
         return NULL;
 
     gint64 entries;

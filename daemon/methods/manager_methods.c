@@ -1,5 +1,6 @@
 #include "daemon/methods/manager_methods.h"
 
+#include "daemon/log/sealing.h"
 #include "daemon/log/search.h"
 #include "daemon/methods/checks.h"
 #include "protocol/protocol.h"
@@ -184,6 +185,30 @@ static bool on_verify_log(const Call *call, GError **error G_GNUC_UNUSED) {
     return true;
 }
 
+static bool on_get_log_key(const Call *call, GError **error) {
+    g_autofree char *key = NULL;
+    if (!sealing_read_key(call->service->store, &key, error))
+        return false;
+
+    reply_return(call->reply, g_variant_new("(@s)", g_variant_new_take_string(g_utf8_make_valid(key ? key : "", -1))));
+    return true;
+}
+
+static bool on_set_log_key(const Call *call, GError **error) {
+    const char *text;
+    g_variant_get(call->arguments, "(&s)", &text);
+
+    PublicKey key;
+    bool has_key = text[0] != '\0';
+    if (has_key && !public_key_parse(text, &key, error))
+        return false;
+    if (!log_set_key(call->service->log, has_key ? &key : NULL, error))
+        return false;
+
+    reply_return(call->reply, NULL);
+    return true;
+}
+
 static bool on_check_database(const Call *call, GError **error) {
     if (!store_check_unlocked(call->service->store, error))
         return false;
@@ -207,6 +232,8 @@ static const struct {
     {"StopRun", on_stop_run},
     {"ListLog", on_list_log},
     {"VerifyLog", on_verify_log},
+    {"GetLogKey", on_get_log_key},
+    {"SetLogKey", on_set_log_key},
     {"CheckDatabase", on_check_database},
 };
 

@@ -31,7 +31,7 @@ offer_profiles() {
 # Takes the name that --help gives a value or an operand.
 offer_values() {
     case $command:$1 in
-        *:PATH) offer :files ;;
+        *:PATH | *:FILE) offer :files ;;
         *:DIR) offer :folders ;;
         *:TARGET) [[ ${operands[-1]} != @(read|write|exec|socket|device|mask) ]] || offer :files ;;
         *:SCOPE) offer once run project always ;;

@@ -8,6 +8,6 @@ found = run_command('sh', '-c', 'cd "$0" && ls fuzz-*.c', meson.current_source_d
 fuzzers = []
 foreach file : found
   fuzzers += executable(file.substring(0, -2), file,
-    link_with: fuzz, link_args: '-fsanitize=fuzzer', dependencies: [broker, lender], build_by_default: false)
+    link_with: fuzz, link_args: '-fsanitize=fuzzer', dependencies: [broker, lender, seal], build_by_default: false)
 endforeach
 alias_target('fuzzers', fuzzers)

@@ -78,9 +78,9 @@ class Desktop:
         process.close()
         return result.out
 
-    def _is_served(self):
+    def _is_served(self, name="org.freedesktop.Notifications"):
         return "true" in self.output("dbus-send", "--print-reply", "--dest=org.freedesktop.DBus", "/",
-                                     "org.freedesktop.DBus.NameHasOwner", "string:org.freedesktop.Notifications")
+                                     "org.freedesktop.DBus.NameHasOwner", f"string:{name}")
 
     def start_dunst(self):
         self.dunst = self._spawn("stdbuf", "-oL", "dunst", "-print", "-config", self.folder / "dunstrc")
@@ -92,9 +92,19 @@ class Desktop:
         wait_for(self._is_served, "the notification server to start")
         return server
 
+    def start_keyring(self):
+        """Starts GNOME's keyring, unlocked as at a login. What it stores lies in the world's home."""
+        password = put(self.folder / "password", "made-up")
+        keyring = self._spawn("sh", "-c", f"exec gnome-keyring-daemon -f --unlock -c secrets < {password}")
+        wait_for(lambda: self._is_served("org.freedesktop.secrets"), "the keyring to start")
+        return keyring
+
     def stop_dunst(self):
         self.dunst.signal(9)
-        wait_for(lambda: not self._is_served(), "dunst to leave the bus")
+        self.wait_until_unserved("org.freedesktop.Notifications")
+
+    def wait_until_unserved(self, name):
+        wait_for(lambda: not self._is_served(name), f"{name} to leave the bus")
 
     def next_notification(self):
         """The summary and the body of the next notification that dunst receives."""

@@ -225,7 +225,8 @@ class World:
     def assert_nothing_was_asked(self):
         """Also finds the requests that have been withdrawn or have timed out."""
         if self.daemon_pid() and not self.may_ask:
-            asked = [entry for entry in self.listing("log") if entry["event"] == "request"]
+            # An encrypted entry is counted too, though it makes the listing fail.
+            asked = self.askfirst("log", "--event", "request", "--json", status=None).out.splitlines()
             assert len(asked) <= len(self._seen), f"expected {len(self._seen)} request(s): {asked}"
 
     def requests(self, count):

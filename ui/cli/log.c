@@ -8,13 +8,14 @@
 #include "ui/cli/commands.h"
 #include "ui/cli/duration.h"
 #include "ui/cli/listing.h"
+#include "ui/cli/log_encrypt.h"
 #include "ui/cli/log_print.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/usage.h"
 
 #include <stdio.h>
 
-#define EVENTS "start, end, cleanup, request, answer, grant, revoke, use, secret, denial, prune"
+#define EVENTS "start, end, cleanup, request, answer, grant, revoke, use, secret, denial, prune, encrypt, no-encrypt"
 
 /* As they were typed. */
 typedef struct {
@@ -27,6 +28,9 @@ typedef struct {
     char *since;
     char *last;
     char *head;
+    GStrv keys;
+    gboolean encrypt;
+    gboolean no_encrypt;
     gboolean follow;
     gboolean verify;
     gboolean json;
@@ -42,6 +46,7 @@ static void options_clear(Options *options) {
     g_free(options->since);
     g_free(options->last);
     g_free(options->head);
+    g_strfreev(options->keys);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -109,6 +114,22 @@ static bool check_verify_options(const Options *options, GError **error) {
     return true;
 }
 
+static bool check_encryption_options(const Options *options, GError **error) {
+    if (!options->encrypt && !options->no_encrypt)
+        return true;
+
+    if (options->encrypt && options->no_encrypt)
+        return fail(error, "give either --encrypt or --no-encrypt");
+    if (options->verify || options->follow || options->json || has_filter(options))
+        return fail(error, "--encrypt and --no-encrypt hold for all new entries and list none, so they take no filter, "
+                           "--follow, --verify or --json");
+    if (options->no_encrypt && options->keys)
+        return fail(error, "--no-encrypt needs no key");
+    if (options->keys && options->keys[1])
+        return fail(error, "--encrypt takes one key");
+    return true;
+}
+
 static void print_verification(GVariant *result, bool json) {
     if (json) {
         static const Column columns[] = {{.key = "entries"}, {.key = "head"}, {0}};
@@ -146,12 +167,20 @@ static void warn_about_retention(void) {
         words_say("%s; until that is mended, the log is not pruned", error->message);
 }
 
-static bool print_or_verify(const Options *options, const LogFilter *filter, GError **error) {
+static bool carry_out(const Options *options, const LogFilter *filter, GError **error) {
+    if (options->encrypt)
+        return log_start_encrypting(options->keys ? options->keys[0] : NULL, error);
+    if (options->no_encrypt)
+        return log_stop_encrypting(error);
     if (options->verify)
         return verify_log(options->head, options->json, error);
+
+    g_autoptr(Unsealer) unsealer = unsealer_new(options->keys, error);
+    if (!unsealer)
+        return false;
     if (options->follow)
-        return log_follow(filter, options->json, error);
-    return log_print(filter, options->json, error);
+        return log_follow(filter, unsealer, options->json, error);
+    return log_print(filter, unsealer, options->json, error);
 }
 
 int command_log(int argc, char **argv) {
@@ -168,6 +197,9 @@ int command_log(int argc, char **argv) {
         OPTION_FLAG("follow", &options.follow, "Go on printing entries as they come"),
         OPTION_FLAG("verify", &options.verify, "Check that no entry was changed or removed, and print the head"),
         OPTION_VALUE("head", &options.head, "HEAD", "With --verify: also check a head that it printed earlier"),
+        OPTION_FLAG("encrypt", &options.encrypt, "Encrypt entries from now on; the private key goes to the keyring"),
+        OPTION_FLAG("no-encrypt", &options.no_encrypt, "Stop encrypting new entries"),
+        OPTION_LIST("key", &options.keys, "FILE", "Keep or find the private key in this file, not in the keyring"),
         OPTION_JSON(&options.json),
         {0},
     };
@@ -187,9 +219,11 @@ int command_log(int argc, char **argv) {
         return report_usage(error);
     if (!check_verify_options(&options, &error))
         return report_usage(error);
+    if (!check_encryption_options(&options, &error))
+        return report_usage(error);
 
     warn_about_retention();
-    if (!print_or_verify(&options, &filter, &error))
+    if (!carry_out(&options, &filter, &error))
         return report_failure(error);
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "ui/cli/log_print.h"
 
 #include "policy/rules/secret_target.h"
+#include "protocol/wording/words.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
 
@@ -34,14 +35,18 @@ static const Column columns[] = {
     {.key = "scope"},
     {.key = "expires", .is_time = true},
     {.key = "hash"},
+    {.key = "sealed"},
     {0},
 };
 
 /* The daemon gives the log a page at a time. */
 typedef struct {
     const LogFilter *filter;
+    Unsealer *unsealer;
     Listing *listing;
-    char *after; /* the entry at which the last page ended; NULL before the first */
+    bool is_json;
+    bool has_warned; /* that an entry stayed shut */
+    char *after;     /* the entry at which the last page ended; NULL before the first */
 } Reader;
 
 static void reader_clear(Reader *reader) {
@@ -98,20 +103,31 @@ static void add_entry(Listing *listing, GVariant *entry) {
     listing_add(listing, g_variant_dict_end(&fields));
 }
 
+/* In a table, an entry that stayed shut must not look like one with no target. */
+static void add_shut_entry(Listing *listing, GVariant *entry) {
+    g_auto(GVariantDict) fields = G_VARIANT_DICT_INIT(entry);
+    g_variant_dict_insert(&fields, "target", "s", "(encrypted)");
+    listing_add(listing, g_variant_dict_end(&fields));
+}
+
 static bool print_page(Reader *reader, gboolean *has_more, GError **error) {
     g_autoptr(GVariant) reply = manager_call("ListLog", next_page_query(reader), error);
     if (!reply)
         return false;
 
-    g_autoptr(GVariant) entries = NULL;
+    g_autoptr(GVariant) stored = NULL;
     g_free(reader->after);
-    g_variant_get(reply, "(@aa{sv}sb)", &entries, &reader->after, has_more);
+    g_variant_get(reply, "(@aa{sv}sb)", &stored, &reader->after, has_more);
+    g_autoptr(GVariant) entries = unsealer_open_all(reader->unsealer, stored);
 
     /* Connecting made GLib ignore SIGPIPE, which would turn `askfirst log | head` into a failure. */
     signal(SIGPIPE, SIG_DFL);
     for (gsize i = 0; i < g_variant_n_children(entries); i++) {
         g_autoptr(GVariant) entry = g_variant_get_child_value(entries, i);
-        add_entry(reader->listing, entry);
+        if (!reader->is_json && field_get(entry, "sealed"))
+            add_shut_entry(reader->listing, entry);
+        else
+            add_entry(reader->listing, entry);
     }
     listing_end(reader->listing);
     if (fflush(stdout) != 0)
@@ -127,9 +143,12 @@ static bool print_to_end(Reader *reader, GError **error) {
     return true;
 }
 
-bool log_print(const LogFilter *filter, bool json, GError **error) {
-    g_auto(Reader) reader = {.filter = filter, .listing = listing_new(columns, json)};
-    return print_to_end(&reader, error);
+bool log_print(const LogFilter *filter, Unsealer *unsealer, bool json, GError **error) {
+    g_auto(Reader) reader = {
+        .filter = filter, .unsealer = unsealer, .listing = listing_new(columns, json), .is_json = json};
+    if (!print_to_end(&reader, error))
+        return false;
+    return unsealer_check(unsealer, error);
 }
 
 /* A subscription to the daemon's changes cannot be ended, so this has to outlive every function. */
@@ -145,6 +164,15 @@ static void wait_for_change(GDBusConnection *connection) {
         g_main_context_iteration(NULL, TRUE);
 }
 
+static void warn_once_about_shut_entries(Reader *reader) {
+    g_autoptr(GError) error = NULL;
+    if (reader->has_warned || unsealer_check(reader->unsealer, &error))
+        return;
+
+    words_say("%s", error->message);
+    reader->has_warned = true;
+}
+
 /* Returns true once the daemon has gone away. A call that failed for that reason is no error. */
 static bool follow_until_closed(Reader *reader, GDBusConnection *connection, GError **error) {
     client_on_change(connection, on_change, NULL);
@@ -152,6 +180,8 @@ static bool follow_until_closed(Reader *reader, GDBusConnection *connection, GEr
     while (!g_dbus_connection_is_closed(connection)) {
         if (!print_to_end(reader, error))
             break;
+
+        warn_once_about_shut_entries(reader);
         wait_for_change(connection);
     }
     if (!g_dbus_connection_is_closed(connection))
@@ -161,8 +191,9 @@ static bool follow_until_closed(Reader *reader, GDBusConnection *connection, GEr
     return true;
 }
 
-bool log_follow(const LogFilter *filter, bool json, GError **error) {
-    g_auto(Reader) reader = {.filter = filter, .listing = listing_new(columns, json)};
+bool log_follow(const LogFilter *filter, Unsealer *unsealer, bool json, GError **error) {
+    g_auto(Reader) reader = {
+        .filter = filter, .unsealer = unsealer, .listing = listing_new(columns, json), .is_json = json};
     for (;;) {
         GDBusConnection *current = manager_connection(error);
         if (!current)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/rules/capability.h"
+#include "ui/unseal/unsealer.h"
 
 /* Which entries to print. All zeros is all of them. A view: the strings belong to whoever filled it in. */
 typedef struct {
@@ -17,8 +18,8 @@ typedef struct {
     gint64 latest; /* only this many, from the end of those that match */
 } LogFilter;
 
-/* Prints up to the present end of the log. */
-bool log_print(const LogFilter *filter, bool json, GError **error);
+/* Prints up to the present end of the log. It fails afterwards if an encrypted entry stayed shut. */
+bool log_print(const LogFilter *filter, Unsealer *unsealer, bool json, GError **error);
 
 /* Goes on printing entries as they come, and returns only on failure. It outlasts a restart of the daemon. */
-bool log_follow(const LogFilter *filter, bool json, GError **error);
+bool log_follow(const LogFilter *filter, Unsealer *unsealer, bool json, GError **error);

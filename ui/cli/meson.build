@@ -10,6 +10,7 @@ manage_sources = files(
   'grants.c',
   'listing.c',
   'log.c',
+  'log_encrypt.c',
   'log_print.c',
   'main.c',
   'manager.c',
@@ -26,4 +27,4 @@ manage_sources = files(
   'why.c',
 )
 executable('askfirst-manage', manage_sources, undo_command_sources, duration_source,
-  dependencies: [terminal, client, dependency('jansson')], install: true, install_dir: helper_dir)
+  dependencies: [terminal, client, unseal, dependency('jansson')], install: true, install_dir: helper_dir)

@@ -1,6 +1,7 @@
 #include "ui/gtk/daemon.h"
 
 #include "protocol/client.h"
+#include "ui/unseal/unsealer.h"
 
 enum {
     LOG_ENTRIES = 200,
@@ -76,6 +77,15 @@ GPtrArray *daemon_list_requests(GError **error) {
     return call_for_list("ListPending", g_variant_new("()"), request_list_from_variant, error);
 }
 
+static GPtrArray *open_and_read_log(GVariant *stored) {
+    static Unsealer *unsealer;
+    if (!unsealer)
+        unsealer = unsealer_new(NULL, NULL);
+
+    g_autoptr(GVariant) entries = unsealer_open_all(unsealer, stored);
+    return records_read_log(entries);
+}
+
 /* Stops at the first list that cannot be had, so that a silent daemon is waited for only once. */
 static bool fetch_lists(GError **error) {
     snapshot.requests = daemon_list_requests(error);
@@ -91,7 +101,7 @@ static bool fetch_lists(GError **error) {
         return false;
 
     GVariant *query = g_variant_new_parsed("({'latest': <%x>},)", (gint64)LOG_ENTRIES);
-    snapshot.log = call_for_list("ListLog", query, records_read_log, error);
+    snapshot.log = call_for_list("ListLog", query, open_and_read_log, error);
     return snapshot.log != NULL;
 }
 

@@ -25,7 +25,7 @@ gtk_sources = files(
 executable('askfirst-gtk', gtk_sources, screen_source,
   # Later releases deprecate what these, the oldest supported, have no replacement for.
   c_args: ['-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2'],
-  dependencies: [client, broker, gtk, adwaita], install: true, install_dir: helper_dir)
+  dependencies: [client, broker, unseal, gtk, adwaita], install: true, install_dir: helper_dir)
 
 install_data('org.askfirst.Settings.desktop', install_dir: get_option('datadir') / 'applications')
 install_data('org.askfirst.Settings.svg', install_dir: get_option('datadir') / 'icons/hicolor/scalable/apps')

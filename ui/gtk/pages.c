@@ -137,6 +137,9 @@ static void add_runs(Sheet *sheet, const GPtrArray *runs) {
 static char *entry_title(const LogEntry *entry) {
     const char *agent = entry->agent ? entry->agent : "An agent";
     const char *words = activities[entry->activity].words;
+    bool is_about_run = entry->activity == ACTIVITY_RUN_STARTED || entry->activity == ACTIVITY_RUN_ENDED;
+    if (entry->is_shut && !is_about_run)
+        return g_strjoin(" ", agent, words, "…", NULL);
     if (!entry->target)
         return g_strjoin(" ", agent, words, NULL);
 
@@ -148,6 +151,8 @@ static char *entry_details(const LogEntry *entry) {
     g_autofree char *clock = times_clock(entry->time);
     GString *details = g_string_new(clock);
     add_path_detail(details, "In ", entry->project);
+    if (entry->is_shut)
+        add_detail(details, "", "Encrypted with a key that is not in your keyring");
 
     if (entry->count > 1) {
         g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT " times", entry->count);

@@ -100,8 +100,12 @@ static gpointer log_entry_new(GVariant *fields) {
     entry->project = field_get(fields, "project");
     entry->target = field_get(fields, "target");
     entry->count = field_get_number(fields, "count");
-    if (entry->target)
-        entry->kind = words_kind(field_get(fields, "kind"));
+    entry->is_shut = field_get(fields, "sealed") != NULL;
+
+    /* The target of an entry about the log itself, or about a cleanup, has no kind. */
+    const char *kind = field_get(fields, "kind");
+    if (kind)
+        entry->kind = words_kind(kind);
     return entry;
 }
 

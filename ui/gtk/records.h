@@ -45,6 +45,7 @@ typedef struct {
     const char *target;  /* or NULL */
     Kind kind;           /* of the target */
     gint64 count;        /* of the calls that the entry stands for, or 0 */
+    bool is_shut;        /* It is encrypted, and its key is not in the keyring. */
 } LogEntry;
 
 /* Each reads the daemon's aa{sv} into an array that owns its records. What this release cannot read is left out. */
