@@ -1,6 +1,7 @@
 base_sources = files(
   'confine.c',
   'disk.c',
+  'duration.c',
   'lock.c',
   'path.c',
   'places.c',

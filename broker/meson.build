@@ -11,6 +11,7 @@ subdir('history')
 subdir('inside')
 subdir('keys')
 subdir('lend')
+subdir('limits')
 subdir('net')
 subdir('report')
 subdir('tty')
@@ -103,7 +104,7 @@ broker_needs = [secrets, undo, wording]
 broker = declare_dependency(
   dependencies: broker_needs,
   link_with: static_library('broker', broker_sources, guards_sources, keys_sources, lend_sources, vault_sources,
-    inside_sources, net_sources, report_sources, tty_sources, filter, dependencies: broker_needs))
+    inside_sources, limits_sources, net_sources, report_sources, tty_sources, filter, dependencies: broker_needs))
 
 # Static, so that it runs from a memfd whatever the caller's environment says.
 executable('askfirst-launch', 'launcher/launcher.c',

@@ -33,6 +33,7 @@ GVariant *run_info_to_variant(const RunInfo *info) {
     field_list(&fields, "display", info->display);
     field_number(&fields, "started", info->started);
     field_number(&fields, "timeout", info->timeout);
+    field_number(&fields, "has_commands", info->has_commands);
     field_number(&fields, "label", info->label);
     if (info->asks_in_terminal)
         field_text(&fields, "prompt", PROMPT_IN_TERMINAL);
@@ -52,6 +53,7 @@ RunInfo *run_info_from_variant(GVariant *fields, GError **error) {
     info->display = field_get_list(fields, "display");
     info->started = field_get_number(fields, "started");
     info->timeout = field_get_number(fields, "timeout");
+    info->has_commands = field_get_number(fields, "has_commands") != 0;
     info->label = field_get_number(fields, "label");
     info->asks_in_terminal = g_strcmp0(field_get(fields, "prompt"), PROMPT_IN_TERMINAL) == 0;
 

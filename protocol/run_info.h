@@ -14,6 +14,7 @@ typedef struct {
     char *withheld; /* the names of the variables that the run did not get, separated by spaces; or NULL */
     gint64 started; /* microseconds since the epoch */
     gint64 timeout; /* of a request, in microseconds; 0 where the user gave none */
+    bool has_commands;
 
     /* Where the user is asked */
     bool asks_in_terminal;

@@ -25,7 +25,7 @@ ROOMS = {
     "policy": ["rules", "scan", "config"],
     "daemon": ["peers", "store", "log", "grants", "desktop", "requests", "runs", "methods"],
     "broker": ["launcher", "opener", "history", "kernel", "client", "call", "report", "guards", "judge", "vault",
-               "lend", "keys", "caches", "fs", "exec", "net", "inside", "trap", "tty", "launch"],
+               "lend", "keys", "caches", "fs", "exec", "net", "inside", "trap", "tty", "limits", "launch"],
 }
 
 

@@ -20,6 +20,7 @@ typedef struct {
     /* These are the owner's, and start as zeros. */
     gint64 measured_at; /* the CPU time, in nanoseconds, that it had used when it was last measured */
     guint64 memory;
+    guint64 exact_memory;
     bool is_ended;
 } Member;
 

@@ -3,9 +3,10 @@
 
 #include "broker/client/daemon_link.h"
 #include "broker/tty/relay.h"
+#include "policy/config/run_limits.h"
 #include "policy/rules/capability.h"
 
-enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+enum { EXIT_OUT_OF_TIME = 124, EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 /* The kinds up to this one can be allowed by a flag. */
 enum { LAST_FLAG_KIND = KIND_SECRET };
@@ -24,6 +25,7 @@ typedef struct {
     gboolean no_ask;
     PromptPlace prompt;
     gint64 timeout; /* microseconds, or 0 */
+    Limits limits;
 
     /* Starts showing the run's requests in its terminal. It is called only if the run asks there. */
     void (*start_prompter)(Relay *relay, DaemonLink *link);

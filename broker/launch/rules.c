@@ -88,6 +88,7 @@ Setup *rules_for_run(const RunOptions *options, const char *program, GError **er
     if (!allow_flags(setup, options, error))
         return NULL;
 
+    limits_override(&setup->limits, &options->limits);
     allow_command(setup, program);
     rules_allow_helpers(setup);
     cache_setup_apply(setup);

@@ -15,6 +15,7 @@
 #include "broker/launch/rules.h"
 #include "broker/launch/secrets.h"
 #include "broker/launch/services.h"
+#include "broker/limits/watcher.h"
 #include "broker/report/summary.h"
 #include "broker/report/withheld.h"
 #include "broker/trap/workers.h"
@@ -56,6 +57,7 @@ typedef struct {
 
     /* start() */
     Child child;
+    Watcher *watcher;
 } Run;
 
 /* NULL with errno set if there is none. */
@@ -89,8 +91,16 @@ static bool check_kernel(GError **error) {
 }
 
 static bool make_temporary(Run *run, GError **error) {
-    char name[] = "/tmp/askfirst-run-XXXXXX";
-    if (!g_mkdtemp(name))
+    char on_disk[] = "/tmp/askfirst-run-XXXXXX";
+    const char *name = g_mkdtemp(on_disk);
+
+    /* A run may be what the user needs to clear a full disk. */
+    char in_memory[] = "/dev/shm/askfirst-run-XXXXXX";
+    if (!name && (errno == ENOSPC || errno == EDQUOT)) {
+        words_say("/tmp is full, so this run's temporary folder is in /dev/shm, which is memory");
+        name = g_mkdtemp(in_memory);
+    }
+    if (!name)
         return fail_errno(error, "cannot make the run's temporary folder in /tmp");
 
     run->temporary = path_canonical(name, NULL);
@@ -145,6 +155,7 @@ static RunInfo *describe(const Run *run) {
     info->secrets = secrets_values(environ);
     info->started = g_get_real_time();
     info->timeout = run->options->timeout;
+    info->has_commands = run->setup->has_commands;
     info->temporary = g_strdup(run->temporary);
     info->label = run->label;
     if (run->environment.withheld[0])
@@ -158,17 +169,23 @@ static RunInfo *describe(const Run *run) {
     return info;
 }
 
+static void stop_run(void *data) {
+    Run *run = data;
+    watcher_stop_pacing(run->watcher);
+    job_stop(run->job);
+}
+
 /* `tuple` is NULL when the connection was lost, which does not end the run. */
-static void on_stop(GVariant *tuple, void *job) {
+static void on_stop(GVariant *tuple, void *run) {
     if (tuple)
-        job_stop(job);
+        stop_run(run);
 }
 
 static bool join_daemon(Run *run, GError **error) {
     run->link = daemon_link_new(error);
     if (!run->link)
         return false;
-    daemon_link_subscribe(run->link, "Stop", on_stop, run->job);
+    daemon_link_subscribe(run->link, "Stop", on_stop, run);
 
     /* The project is scanned while the daemon answers. */
     g_autoptr(RunInfo) info = describe(run);
@@ -281,6 +298,26 @@ static bool confine(Run *run, GError **error) {
     return prepare_commands(run, error);
 }
 
+/* The first process waits in its exec until the workers start, so nothing runs without its limits. */
+static bool apply_limits(Run *run, GError **error) {
+    WatcherPlan plan = {
+        .run_id = run->id,
+        .limits = run->setup->limits,
+        .first = run->child.pid,
+        .stop_run = stop_run,
+        .data = run,
+    };
+    run->watcher = watcher_start(&plan, error);
+    if (!run->watcher) {
+        kill(run->child.pid, SIGKILL);
+        return false;
+    }
+
+    if (watcher_is_active(run->watcher))
+        job_set_watched(run->job);
+    return true;
+}
+
 static bool start(Run *run, GError **error) {
     Launch launch = {
         .program = run->command.program,
@@ -292,6 +329,8 @@ static bool start(Run *run, GError **error) {
         .label = run->label,
     };
     if (!launch_command(&launch, &run->child, error))
+        return false;
+    if (!apply_limits(run, error))
         return false;
 
     if (run->setup->has_commands)
@@ -333,10 +372,15 @@ static bool is_cut_short(const void *job) {
 
 G_NORETURN static void supervise(Run *run) {
     int status = job_wait(run->job, run->child.pid);
+    watcher_stop(run->watcher);
     draft_review_finish(run->services.files.review, is_cut_short, run->job);
     job_release_terminal(run->job);
     ipc_remove_all(run->services.ipc);
     finish(run, status);
+
+    watcher_report(run->watcher);
+    if (watcher_ran_out_of_time(run->watcher))
+        status = W_EXITCODE(EXIT_OUT_OF_TIME, 0);
 
     int cause = launch_exec_error(&run->child);
     if (cause)

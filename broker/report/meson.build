@@ -1,6 +1,7 @@
 report_sources = files(
   'denials.c',
   'explanation.c',
+  'limit_notices.c',
   'notices.c',
   'quotes.c',
   'summary.c',

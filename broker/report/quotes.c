@@ -36,13 +36,17 @@ char *quote_text(const char *text) {
 }
 
 /* A script is scrubbed as what it is, the argument of a shell, whose name is then left out. */
-static char *describe(char *const *argv) {
+char *quote_arguments_without(char *const *argv, GStrv secrets) {
     g_autofree char *script = unwrap_script(argv);
     if (!script)
-        return secrets_scrub_command(argv, known_secrets());
+        return secrets_scrub_command(argv, secrets);
 
-    g_autofree char *line = secrets_scrub_command((char *[]){"-c", script, NULL}, known_secrets());
+    g_autofree char *line = secrets_scrub_command((char *[]){"-c", script, NULL}, secrets);
     return g_strdup(line + strlen("-c "));
+}
+
+char *quote_arguments(char *const *argv) {
+    return quote_arguments_without(argv, known_secrets());
 }
 
 static char *recall(const Command *command) {
@@ -67,7 +71,7 @@ char *quote_command(const Actor *actor) {
     if (text)
         return text;
 
-    text = describe(command->argv);
+    text = quote_arguments(command->argv);
     remember(command, text);
     return text;
 }

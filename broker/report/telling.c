@@ -45,9 +45,13 @@ bool telling_is_news(const Call *call, const char *topic) {
     return line > 0 && line <= MAX_LINES;
 }
 
+void telling_say_to(const Command *command, pid_t tid, const char *line) {
+    g_autofree char *text = g_strconcat("askfirst: ", line, "\n", NULL);
+    command_write_error(command, tid, text);
+}
+
 void telling_say(const Call *call, const char *line) {
     const Command *command = call_actor(call)->command;
-    g_autofree char *text = g_strconcat("askfirst: ", line, "\n", NULL);
     if (command)
-        command_write_error(command, call->tid, text);
+        telling_say_to(command, call->tid, line);
 }

@@ -14,3 +14,6 @@ bool telling_is_news(const Call *call, const char *topic);
 
 /* `line` has to be safe to show. This never waits, so a command that does not read its errors may miss the line. */
 void telling_say(const Call *call, const char *line);
+
+/* The same, outside a call. `tid` is one of the command's threads. */
+void telling_say_to(const Command *command, pid_t tid, const char *line);

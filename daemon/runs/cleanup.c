@@ -48,7 +48,8 @@ static bool is_left_behind(const char *temporary) {
 
     g_autofree char *parent = g_path_get_dirname(temporary);
     g_autofree char *tmp = path_canonical("/tmp", NULL);
-    return g_str_equal(parent, tmp);
+    g_autofree char *shm = path_canonical("/dev/shm", NULL);
+    return g_str_equal(parent, tmp) || g_str_equal(parent, shm);
 }
 
 /* This runs in a thread, since the folder may be large. The processes go first, or they could fill it again. */

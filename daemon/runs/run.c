@@ -50,6 +50,7 @@ GVariant *run_to_variant(const Run *run) {
         .withheld = run->info->withheld,
         .started = run->info->started,
         .timeout = run->info->timeout,
+        .has_commands = run->info->has_commands,
         .asks_in_terminal = run->info->asks_in_terminal,
         .bus = run->info->bus,
         .display = run->info->display,

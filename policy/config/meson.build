@@ -16,6 +16,7 @@ policy_sources = files(
   'rule_notes.c',
   'rule_spelling.c',
   'rulefile.c',
+  'run_limits.c',
   'secret_values.c',
   'server.c',
   'settings.c',

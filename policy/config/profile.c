@@ -74,6 +74,8 @@ ProjectLine project_line_classify(const RuleLine *line) {
         return PROJECT_LINE_ALLOWS;
     if (g_str_equal(line->section, "deny") || g_str_equal(line->section, "ask"))
         return PROJECT_LINE_RESTRICTS;
+    if (g_str_equal(line->section, "limit"))
+        return PROJECT_LINE_RESTRICTS;
     if (g_str_equal(line->section, "guard"))
         return lifts_guard(line) ? PROJECT_LINE_LIFTS_GUARD : PROJECT_LINE_RESTRICTS;
     if (g_str_equal(line->section, "quiet"))
@@ -248,7 +250,7 @@ static bool read_profile_section(Reader *reader, const RuleLine *line, GError **
 
     return fail(error,
                 "unknown section [%s]; use [allow], [ask], [deny], [quiet], [private], [server NAME], [guard], "
-                "[places], [cache], [source] or [profile]",
+                "[limit], [places], [cache], [source] or [profile]",
                 line->section);
 }
 
@@ -265,12 +267,14 @@ static bool read_line(const RuleLine *line, void *data, GError **error) {
         return read_rule(reader, EFFECT_DENY, line, error);
     if (g_str_equal(line->section, "quiet"))
         return read_rule(reader, EFFECT_QUIET, line, error);
+    if (g_str_equal(line->section, "limit"))
+        return limits_read_key(&reader->profiles->setup->limits, line->key, line->value, error);
 
     if (!rule_source_is_project(reader->source))
         return read_profile_section(reader, line, error);
     if (g_str_equal(line->section, "guard"))
         return read_project_guard(reader, line, error);
-    return fail(error, "unknown section [%s]; use [allow], [ask], [deny], [quiet] or [guard]", line->section);
+    return fail(error, "unknown section [%s]; use [allow], [ask], [deny], [quiet], [guard] or [limit]", line->section);
 }
 
 bool profiles_exists(const char *name) {

@@ -111,4 +111,7 @@ void protected_add_defaults(Policy *policy) {
     protect_runtime_dirs(policy);
     protect_session_bus(policy);
     protect_installation(policy);
+
+    /* Whoever writes there can lift a run's limits, move it out of them, or freeze the daemon. */
+    protected_add(policy, KIND_WRITE, CGROUP_ROOT, "the limits of runs");
 }

@@ -3,6 +3,8 @@
 
 #include "policy/rules/policy.h"
 
+#define CGROUP_ROOT "/sys/fs/cgroup"
+
 #define PROTECTED_OWN_FILES "askfirst's own files"
 
 void protected_add_defaults(Policy *policy);

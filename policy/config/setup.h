@@ -1,6 +1,7 @@
 /* What a run starts with: its rules, and the settings of its profiles. */
 #pragma once
 
+#include "policy/config/run_limits.h"
 #include "policy/config/server.h"
 #include "policy/rules/policy.h"
 #include "policy/scan/git_logins.h"
@@ -28,6 +29,7 @@ typedef struct {
     GPtrArray *folders;            /* those that a launch makes if they are missing */
     GPtrArray *notes;              /* for the user: what does not apply as usual, and why. setup_scan() may add more */
     GStrv sources;                 /* NAME=COMMAND, of the secrets that a command of the user's prints */
+    Limits limits;                 /* the lowest that any file sets */
     GitLogins git_logins;          /* set by setup_scan() */
     bool has_secrets;              /* set by setup_scan() */
 } Setup;

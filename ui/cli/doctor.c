@@ -2,6 +2,8 @@
 #include "base/places.h"
 #include "broker/kernel/kernel.h"
 #include "broker/launch/preview.h"
+#include "broker/limits/cgroup.h"
+#include "broker/limits/scope.h"
 #include "policy/config/identity.h"
 #include "policy/config/setup_load.h"
 #include "policy/scan/scan.h"
@@ -211,6 +213,50 @@ static void check_notifications(Diagnosis *diagnosis) {
         add_row(diagnosis, "desktop prompts", STATUS_WARNING, error->message);
 }
 
+/* Makes a cgroup as a launch would, for a process that only waits. */
+static Cgroup *probe_cgroup(GError **error) {
+    pid_t child = fork();
+    if (child < 0) {
+        (void)fail_errno(error, "cannot start a process");
+        return NULL;
+    }
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        pause();
+        _exit(EXIT_SUCCESS);
+    }
+
+    g_autofree char *id = id_new();
+    Cgroup *cgroup = cgroup_new(id, child, error);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    return cgroup;
+}
+
+static char *describe_cgroup(const Cgroup *cgroup) {
+    GString *detail = g_string_new("a cgroup from the user's systemd");
+    for (LimitKind kind = 0; kind < LIMIT_KINDS; kind++)
+        if (kind != LIMIT_TIME && !cgroup_can_limit(cgroup, kind))
+            g_string_append_printf(detail, "; askfirst watches --%s itself, since that controller is not delegated",
+                                   limit_name(kind));
+    return g_string_free(detail, FALSE);
+}
+
+/* Limits hold either way, so this is never a failure. */
+static void check_limits(Diagnosis *diagnosis) {
+    g_autoptr(GError) error = NULL;
+    bool has_systemd = scope_is_available(&error);
+    g_autoptr(Cgroup) cgroup = has_systemd ? probe_cgroup(&error) : NULL;
+    if (cgroup) {
+        g_autofree char *detail = describe_cgroup(cgroup);
+        add_row(diagnosis, "limits", STATUS_OK, detail);
+        return;
+    }
+
+    g_autofree char *detail = g_strconcat("askfirst watches a run's processes itself: ", error->message, NULL);
+    add_row(diagnosis, "limits", has_systemd ? STATUS_WARNING : STATUS_OK, detail);
+}
+
 static void add_first_unmet_requirement(Diagnosis *diagnosis) {
     for (const Requirement *requirement = kernel_requirements; requirement->name; requirement++) {
         g_autoptr(GError) error = NULL;
@@ -254,6 +300,7 @@ static void check_all(Diagnosis *diagnosis) {
         check_required(diagnosis, requirement);
     check_required(diagnosis, &(Requirement){"no other listener", probe_sole_listener});
     check_landlock_abi(diagnosis);
+    check_limits(diagnosis);
     check_required(diagnosis, &(Requirement){"profiles", probe_profiles});
 
     if (check_required(diagnosis, &(Requirement){"daemon", probe_daemon}))

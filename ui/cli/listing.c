@@ -2,6 +2,7 @@
 
 #include "protocol/wording/words.h"
 
+#include <float.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 static bool is_number(GVariant *value) {
     return value && g_variant_is_of_type(value, G_VARIANT_TYPE_INT64);
+}
+
+static bool is_fraction(GVariant *value) {
+    return value && g_variant_is_of_type(value, G_VARIANT_TYPE_DOUBLE);
 }
 
 /* NULL unless the value is text or a path. */
@@ -111,13 +116,16 @@ static void print_json(const Column *columns, GVariantDict *record) {
             set_json_text(object, column->key, text);
         else if (is_number(value))
             json_object_set_new(object, column->key, number_as_json(column, g_variant_get_int64(value)));
+        else if (is_fraction(value))
+            json_object_set_new(object, column->key, json_real(g_variant_get_double(value)));
         else if (is_list(value))
             json_object_set_new(object, column->key, list_as_json(value));
         else
             json_object_set_new(object, column->key, json_null());
     }
 
-    json_dumpf(object, stdout, JSON_ENSURE_ASCII); /* Escaped, a run's text cannot steer the terminal. */
+    /* Escaped, a run's text cannot steer the terminal. */
+    json_dumpf(object, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DBL_DIG));
     putchar('\n');
 }
 

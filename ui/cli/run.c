@@ -48,10 +48,23 @@ static bool parse_fds(char **texts, GArray *fds, GError **error) {
     return true;
 }
 
+/* Takes the texts, of which those that were not given are NULL. */
+static bool parse_limits(char *texts[static LIMIT_KINDS], Limits *limits, GError **error) {
+    for (LimitKind kind = 0; kind < LIMIT_KINDS; kind++) {
+        g_autofree char *text = g_steal_pointer(&texts[kind]);
+        if (text && !limit_parse(kind, text, &limits->of[kind], error)) {
+            g_prefix_error(error, "--%s %s: ", limit_name(kind), text);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
     g_auto(GStrv) fds = NULL;
     g_autofree char *timeout = NULL;
     g_autofree char *prompt = NULL;
+    char *limits[LIMIT_KINDS] = {0};
     const GOptionEntry entries[] = {
         OPTION_VALUE("agent", &options->agent, "NAME", "Whose grants apply (default: the command's name)"),
         OPTION_VALUE("project", &options->project, "DIR", "The project (default: the nearest folder with a .git)"),
@@ -70,6 +83,10 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
         OPTION_FLAG("no-ask", &options->no_ask, "Deny and log in place of asking"),
         OPTION_VALUE("prompt", &prompt, "WHERE", "terminal, desktop, or auto: the desktop if there is one"),
         OPTION_VALUE("timeout", &timeout, "SECONDS", "How long a request waits before it is denied"),
+        OPTION_VALUE("memory", &limits[LIMIT_MEMORY], "SIZE", "End the greediest command above this, such as 4G"),
+        OPTION_VALUE("cpus", &limits[LIMIT_CPUS], "N", "Use no more than this many cores, such as 2 or 0.5"),
+        OPTION_VALUE("processes", &limits[LIMIT_PROCESSES], "N", "Have no more than this many processes and threads"),
+        OPTION_VALUE("time", &limits[LIMIT_TIME], "DURATION", "End the run after this long, such as 2h, and exit 124"),
         OPTION_LIST(G_OPTION_REMAINING, &options->argv, NULL, NULL),
         {0},
     };
@@ -86,6 +103,8 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
     if (prompt && !parse_prompt(prompt, &options->prompt, error))
         return false;
     if (timeout && !parse_timeout(timeout, &options->timeout, error))
+        return false;
+    if (!parse_limits(limits, &options->limits, error))
         return false;
     return parse_fds(fds, options->kept_fds, error);
 }
