@@ -11,6 +11,7 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <syslog.h>
 
 typedef struct {
     gboolean detach;
@@ -49,21 +50,39 @@ static bool open_private_directory(const char *path, int *directory, GError **er
  * The state directory's socket serves every session, so the daemon can do without this one. It is where the XDG
  * specification has people look.
  */
-static void listen_in_runtime_dir(Daemon *daemon) {
+static bool listen_in_runtime_dir(Daemon *daemon) {
     g_autofree char *path = places_runtime_dir();
     if (!path)
-        return;
+        return false;
 
     AUTO_FD int directory = -1;
     if (!open_private_directory(path, &directory, NULL))
-        return;
+        return false;
     if (flock(directory, LOCK_EX | LOCK_NB) < 0)
-        return;
+        return false;
     if (!server_listen(daemon->server, directory, NULL))
-        return;
+        return false;
 
     g_ptr_array_add(daemon->service->directories, g_steal_pointer(&path));
     fd_steal(&directory); /* The lock lasts as long as the process. */
+    return true;
+}
+
+/* A disk with no inode left takes no socket, and the user's own session can do with the other one. */
+static bool listen_everywhere(Daemon *daemon, int state_dir, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    bool serves_all = server_listen(daemon->server, state_dir, &failure);
+    bool serves_session = listen_in_runtime_dir(daemon);
+    if (serves_all)
+        return true;
+
+    if (!serves_session) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+
+    syslog(LOG_WARNING, "only the runtime directory has a socket: %s", failure->message);
+    return true;
 }
 
 /* Whoever holds the lock on the state directory is the daemon. Finding another one there is no failure. */
@@ -89,11 +108,10 @@ static bool start_serving(Daemon *daemon, GError **error) {
         return false;
 
     daemon->server = server_new(daemon->service, daemon->loop);
-    if (!server_listen(daemon->server, directory, error))
+    if (!listen_everywhere(daemon, directory, error))
         return false;
-    fd_steal(&directory); /* The lock lasts as long as the process. */
 
-    listen_in_runtime_dir(daemon);
+    fd_steal(&directory); /* The lock lasts as long as the process. */
     return true;
 }
 

@@ -13,6 +13,7 @@ daemon_sources = files(
   'peers/peer.c',
   'peers/reply.c',
   'store/filesystem.c',
+  'store/full_disk.c',
   'store/schema.c',
   'store/statement.c',
   'store/store.c',

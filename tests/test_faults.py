@@ -207,7 +207,8 @@ def filler(world):
     """Puts the state directory on a small file system, and gives the name of a file that is free to fill it."""
     world.state.mkdir(parents=True)
     keeper = world.spawn("unshare", "--map-current-user", "--keep-caps", "--mount", "sh", "-ec",
-                         'mount -t tmpfs -o size=4m,mode=700 tmpfs "$0"; echo ready; exec cat', world.state)
+                         'mount -t tmpfs -o size=4m,nr_inodes=200,mode=700 tmpfs "$0"; echo ready; exec cat',
+                         world.state)
     keeper.expect("ready\n")
     world.entrance = ["nsenter", "--preserve-credentials", "--user", "--mount", "--target", keeper.pid]
     world.state = Path(f"/proc/{keeper.pid}/root{world.state}")
@@ -246,13 +247,54 @@ def test_full_disk_acknowledges_nothing_that_it_did_not_store(world, filler):
     world.askfirst("log", "--verify")
 
 
-def test_full_disk_at_start_is_reported(world, filler):
-    world.grant("read", world.documents)
+def use_up_inodes(filler):
+    filler.mkdir()
+    with pytest.raises(OSError) as caught:
+        for number in range(200):
+            (filler / str(number)).touch()
+    assert caught.value.errno == errno.ENOSPC
+
+
+@pytest.mark.parametrize("exhaust", [fill, use_up_inodes])
+def test_full_disk_with_no_daemon_locks_nobody_out(world, filler, exhaust):
+    allowed = world.grant("read", world.documents)
+    denied = world.grant("read", world.project / "hello.txt", "--deny")
     world.stop_daemon()
+    exhaust(filler)
+
+    assert [grant["id"] for grant in world.listing("grants")] == [allowed, denied]
+    run = world.start("sh", "-c", f"cat hello.txt {world.taxes}; read line")
+    run.expect(TAXES)
+    assert run.out == TAXES
+
+    world.stop_daemon(signal.SIGKILL)
+    world.state = world.runtime / "askfirst"  # The next daemon may have no other socket.
+    [live] = wait_for(lambda: world.listing("ps"), "the run to come back")
+    world.askfirst("stop", live["id"])
+    run.finish(-signal.SIGTERM)
+
+    world.remove(filler)
+    world.askfirst("revoke", allowed)
+    world.askfirst("log", "--verify")
+    assert [grant["id"] for grant in world.listing("grants")] == [denied]
+
+
+def test_full_disk_before_the_first_use_is_reported(world, filler):
     fill(filler)
-    assert "askfirst.db" in world.run("cat", world.taxes, status=125).err
+    assert "full" in world.run("true", status=125).err
     filler.unlink()
-    assert world.sh(f"cat {world.taxes}") == TAXES
+    world.run("true")
+
+
+def test_run_starts_when_tmp_is_full(world):
+    script = f"""cd {world.root}; mount -t tmpfs -o nr_inodes=2 tmpfs /tmp; mkdir {world.root}
+                 mount --no-canonicalize --bind /proc/self/cwd {world.root}; cd {world.project}
+                 exec askfirst run -- sh -c 'echo kept > $TMPDIR/file; cat $TMPDIR/file; echo $TMPDIR'"""
+    world.run("true")
+    result = world.spawn("unshare", "--map-current-user", "--keep-caps", "--mount", "sh", "-ec", script).finish()
+    kept, folder = result.out.split()
+    assert kept == "kept" and "/tmp is full" in result.err
+    assert folder.startswith("/dev/shm/") and not os.path.exists(folder)
 
 
 def overwrite(path, offset, data):

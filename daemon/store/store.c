@@ -1,6 +1,7 @@
 #include "daemon/store/store.h"
 
 #include "daemon/store/filesystem.h"
+#include "daemon/store/full_disk.h"
 #include "daemon/store/schema.h"
 
 #include <sys/stat.h>
@@ -237,7 +238,7 @@ static void finalize(gpointer statement) {
     sqlite3_finalize(statement);
 }
 
-Store *store_open(const char *path, GError **error) {
+static Store *open_once(const char *path, GError **error) {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
@@ -247,6 +248,21 @@ Store *store_open(const char *path, GError **error) {
         return NULL;
 
     return g_steal_pointer(&store);
+}
+
+Store *store_open(const char *path, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    Store *store = open_once(path, &failure);
+    if (store) {
+        full_disk_prepare(path);
+        return store;
+    }
+
+    if (full_disk_make_do(path))
+        return open_once(path, error);
+
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
 }
 
 void store_close(Store *store) {
