@@ -1,32 +1,44 @@
 # shellcheck shell=bash
-# What a guest of scripts/test-kernels does once it is up. The kernel halts when this ends.
-set -eu
-export PATH=/usr/bin:/bin:/usr/sbin:/sbin
-trap 'busybox reboot -f' EXIT
-cd /mnt
+# What a guest of scripts/test-kernels does once it is up. It then becomes systemd, which goes on with limits.sh.
+# shellcheck source=tests/kernels/common.sh
+. /mnt/tests/kernels/common.sh
 
-user=4242
 { echo "guest:x:$user:$user::/mnt/home:/bin/sh" && cat /etc/passwd; } > /run/passwd
 mount --bind /run/passwd /etc/passwd
 chown -R $user:$user home prefix tests
-
-as_guest() {
-    setpriv --reuid $user --regid $user --clear-groups env -i --default-signal HOME=/mnt/home LANG=C.UTF-8 TERM=dumb \
-        PATH=/usr/bin:/bin ASKFIRST_PREFIX=/mnt/prefix ASKFIRST_TEST_PROGRAMS=/mnt/programs \
-        ASKFIRST_TEST_SLOWDOWN=4 "$@" < /dev/null
-}
 
 echo 1 > /proc/sys/kernel/yama/ptrace_scope
 as_guest prefix/bin/askfirst doctor
 mapfile -d '' selection < selection
 as_guest python3 -m pytest -n 2 --color=no --tb=short tests "${selection[@]}"
 
-# Under a stricter Yama no run starts, and the message says why. Scope 3 is final, so this comes last.
-for scope in 2 3; do
-    echo $scope > /proc/sys/kernel/yama/ptrace_scope
-    status=0
-    message=$(as_guest prefix/bin/askfirst run -- true 2>&1) || status=$?
-    echo "$message"
-    [[ $status -eq 125 && $message == *"ptrace_scope is $scope"* ]] || exit
-done
-echo "guest: passed"
+# systemd gets these units alone, so that it starts nothing that the host has enabled.
+units=/run/systemd/system
+mkdir -p $units/service.d $units/socket.d $units/user@.service.d
+cp /lib/systemd/system/{dbus.service,dbus.socket,user@.service} $units
+printf '[Unit]\nDefaultDependencies=no\n' | tee $units/service.d/alone.conf > $units/socket.d/alone.conf
+
+# These two stand in for logind.
+cat > $units/user-runtime-dir@.service << 'END'
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=install -d -m 700 -o %i /run/user/%i
+END
+cat > $units/user@.service.d/no-login.conf << 'END'
+[Service]
+PAMName=
+Environment=XDG_RUNTIME_DIR=/run/user/%i
+END
+
+# Like a login over ssh, the tests start in a cgroup that is not the user's.
+cat > $units/limits.service << END
+[Unit]
+Wants=dbus.service user@$user.service
+After=dbus.service user@$user.service
+[Service]
+ExecStart=/bin/bash /mnt/tests/kernels/limits.sh
+StandardOutput=tty
+END
+exec env SYSTEMD_UNIT_PATH=$units SYSTEMD_GENERATOR_PATH=/nonexistent /lib/systemd/systemd --unit=limits.service \
+    --log-target=console --log-level=warning --show-status=no --default-standard-output=null --crash-action=reboot
