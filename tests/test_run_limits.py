@@ -5,6 +5,7 @@ and the same tests then run with a cgroup; scripts/test-kernels does that.
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -135,6 +136,13 @@ def test_memory_spares_the_modest_command(world):
     assert world.run("sh", "-c", script, flags=["--memory", "100M"]).out.endswith("137\n")
 
 
+def test_shell_sees_its_job_killed_and_not_stopped(world):
+    terminal = world.terminal("bash", "--norc", "-i", flags=["--memory", "100M"])
+    terminal.send(f"{HOG}; echo status $?; exit\n")
+    assert terminal.expect(r"status (\d+)")[1] == "137"
+    assert "memory limit of 100M" in terminal.finish().out
+
+
 def test_memory_ends_a_run_whose_first_process_takes_it(world):
     assert "the run was ended" in world.run(*HOG.split(), flags=["--memory", "100M"], status=KILLED).err
     world.start(*HOG.split(), flags=["--memory", "400M"]).expect("full")
@@ -193,9 +201,14 @@ def test_fork_bomb_without_a_limit_leaves_room_to_stop_it(world):
 # CPU
 
 def test_cpus_hold_even_for_a_program_that_takes_all_cores(world):
-    result = world.run("greedy", "spin", 2, 2500, flags=["--cpus", "0.25"])
-    assert 0 < float(result.out) < 0.45
-    assert result.err == ""
+    """A run is ahead of its share until it has been held, so this waits for a moment at which it is not."""
+    started = time.monotonic()
+    run = world.start("sh", "-c", "echo ready; greedy spin 2 100000", flags=["--cpus", "0.25"])
+    run.expect("ready")
+    wait_for(lambda: 0.5 < live(world)["cpu"] < 0.3 * (time.monotonic() - started), "the run to be within its share")
+
+    world.askfirst("stop", live(world)["id"])
+    assert run.finish(-signal.SIGTERM).err == ""
 
 
 def test_run_that_is_held_keeps_its_prompt_and_can_be_stopped(world):

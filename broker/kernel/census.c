@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#define STOP_PATIENCE (2 * G_TIME_SPAN_SECOND)
+#define CHASE_PATIENCE (2 * G_TIME_SPAN_SECOND)
 
 typedef enum { PLACE_UNKNOWN, PLACE_INSIDE, PLACE_OUTSIDE } Place;
 
@@ -203,14 +203,14 @@ guint census_signal(Census *census, int signal) {
     return signal_each(census_update(census), signal);
 }
 
-GPtrArray *census_stop(Census *census, MemberTest *test, const void *data) {
-    g_autoptr(GHashTable) stopped = g_hash_table_new(NULL, NULL);
+GPtrArray *census_chase(Census *census, int signal, MemberTest *test, const void *data) {
+    g_autoptr(GHashTable) signalled = g_hash_table_new(NULL, NULL);
     GPtrArray *chosen = g_ptr_array_new();
-    gint64 deadline = g_get_monotonic_time() + STOP_PATIENCE;
+    gint64 deadline = g_get_monotonic_time() + CHASE_PATIENCE;
 
     guint known;
     do {
-        known = g_hash_table_size(stopped);
+        known = g_hash_table_size(signalled);
         g_ptr_array_set_size(chosen, 0);
 
         const GPtrArray *members = census_update(census);
@@ -220,15 +220,15 @@ GPtrArray *census_stop(Census *census, MemberTest *test, const void *data) {
                 continue;
 
             g_ptr_array_add(chosen, member);
-            if (g_hash_table_add(stopped, GINT_TO_POINTER(member->pid)))
-                member_signal(member, SIGSTOP);
+            if (g_hash_table_add(signalled, GINT_TO_POINTER(member->pid)))
+                member_signal(member, signal);
         }
-    } while (g_hash_table_size(stopped) > known && g_get_monotonic_time() < deadline);
+    } while (g_hash_table_size(signalled) > known && g_get_monotonic_time() < deadline);
 
     return chosen;
 }
 
 guint census_kill(Census *census) {
-    g_autoptr(GPtrArray) members = census_stop(census, NULL, NULL);
+    g_autoptr(GPtrArray) members = census_chase(census, SIGSTOP, NULL, NULL);
     return signal_each(members, SIGKILL);
 }

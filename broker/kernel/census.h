@@ -41,11 +41,11 @@ const GPtrArray *census_update(Census *census);
 guint census_signal(Census *census, int signal);
 
 /*
- * Stops the members that pass a test, and then those that they have started meanwhile. Killing them one by one would
- * make room for a fork bomb to fill again. Returns them; the caller frees the array, and they last as above.
+ * Signals the members that pass a test, and then those that they have started meanwhile, until there are no more.
+ * Returns those that are still listed; the caller frees the array, and they last as above.
  */
 typedef bool MemberTest(const Member *member, const void *data);
-GPtrArray *census_stop(Census *census, MemberTest *test, const void *data);
+GPtrArray *census_chase(Census *census, int signal, MemberTest *test, const void *data);
 
-/* Stops all processes of the run in that way, kills them, and returns how many there were. */
+/* Stops all processes of the run, so that none can take the place of another, then kills them. Returns their number. */
 guint census_kill(Census *census);

@@ -104,23 +104,27 @@ static bool is_chosen(const Member *member, const void *data) {
     return g_hash_table_contains(choice->keys, &key);
 }
 
-/* A command hears why while it is stopped, since its standard error is reached through one of its processes. */
+/* A command hears why before it is killed, since its standard error is reached through one of its processes. */
 static void end_groups(const Culling *culling, const GPtrArray *chosen) {
     g_autoptr(GHashTable) keys = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (guint i = 0; i < chosen->len; i++) {
         Group *group = chosen->pdata[i];
         g_hash_table_add(keys, &group->key);
     }
-    g_autoptr(GPtrArray) members = census_stop(culling->census, is_chosen, &(Choice){culling, keys});
+    Choice choice = {culling, keys};
+
+    /* A fork bomb would fill each place that a kill frees. Nothing else is stopped, since a shell would report that. */
+    if (culling->kind == LIMIT_PROCESSES)
+        g_ptr_array_unref(census_chase(culling->census, SIGSTOP, is_chosen, &choice));
 
     for (guint i = 0; i < chosen->len; i++) {
         const Group *group = chosen->pdata[i];
         limit_notice_command_ended(culling->kind, culling->limit, group->largest, group->amount);
     }
 
+    g_autoptr(GPtrArray) members = census_chase(culling->census, SIGKILL, is_chosen, &choice);
     for (guint i = 0; i < members->len; i++) {
         Member *member = members->pdata[i];
-        member_signal(member, SIGKILL);
         member->is_ended = true;
     }
 }

@@ -30,7 +30,7 @@ enum {
 };
 
 #define SHORTEST_REST (100 * G_TIME_SPAN_MILLISECOND)
-#define LONGEST_REST (2 * G_TIME_SPAN_SECOND)
+#define LONGEST_REST G_TIME_SPAN_SECOND
 
 /* The memory of a process that was killed takes a moment to be freed. */
 #define FREEING_PATIENCE (10 * G_TIME_SPAN_SECOND)
@@ -49,6 +49,7 @@ struct Watcher {
     /* As of the last look */
     gint64 looked_at;
     GTimeSpan cost;
+    GTimeSpan earlier_cost; /* of the look before it */
     RunUsage run;
     RunUsage computer;
     guint64 kernel_kills;
@@ -198,7 +199,10 @@ static bool could_have_passed(gint64 limit, guint64 run_then, guint64 computer_t
 
 static bool is_time_to_look(const Watcher *watcher, const RunUsage *computer) {
     GTimeSpan rested = g_get_monotonic_time() - watcher->looked_at;
-    if (rested >= CLAMP(watcher->cost * REST_FACTOR, SHORTEST_REST, LONGEST_REST))
+
+    /* One costly look, as when another program has just started many processes, says nothing of the next. */
+    GTimeSpan usual_cost = MIN(watcher->cost, watcher->earlier_cost);
+    if (rested >= CLAMP(usual_cost * REST_FACTOR, SHORTEST_REST, LONGEST_REST))
         return true;
     if (rested < watcher->cost * SHORT_REST_FACTOR)
         return false;
@@ -219,6 +223,7 @@ static gboolean on_tick(gpointer data) {
     GTimeSpan before = own_cpu_time();
     watcher->computer = computer;
     look(watcher);
+    watcher->earlier_cost = watcher->cost;
     watcher->cost = own_cpu_time() - before;
     watcher->looked_at = g_get_monotonic_time();
     return G_SOURCE_CONTINUE;
