@@ -38,6 +38,11 @@ char *places_state_dir(void) {
     return xdg_path("XDG_STATE_HOME", ".local/state", "askfirst");
 }
 
+char *places_log_keys(void) {
+    g_autofree char *state = places_state_dir();
+    return g_build_filename(state, "log-keys", NULL);
+}
+
 char *places_cache(const char *agent) {
     g_autofree char *spelled = xdg_path("XDG_CACHE_HOME", ".cache", NULL);
     g_autofree char *caches = path_canonical(spelled, NULL);

@@ -9,6 +9,9 @@ const char *places_home(void);
 char *places_config_dir(void);
 char *places_state_dir(void);
 
+/* The folder that has a symlink to each file that holds one of the log's private keys. */
+char *places_log_keys(void);
+
 /* An agent's package caches. Only the part above askfirst's folder is resolved, since a run may write below. */
 char *places_cache(const char *agent);
 

@@ -146,6 +146,44 @@ def test_a_damaged_public_key_never_leads_to_plain_entries(world, key):
     assert denied(world, "--key", key) == [path]
 
 
+@pytest.mark.parametrize("edit", ["DELETE FROM log_key", f"UPDATE log_key SET public = '{'0' * 64}'",
+                                  f"UPDATE log_key SET public = '{'1' * 64}'"])
+def test_a_changed_public_key_is_noticed(world, key, edit):
+    sql(world, edit)
+    assert "public key was changed or removed" in world.askfirst("log", "--verify", status=1).err
+
+    world.askfirst("log", "--encrypt", "--key", key)
+    assert "intact" in world.askfirst("log", "--verify").out
+
+
+@pytest.mark.parametrize("place", ["code/proj/log.key", "Documents/log.key"])
+def test_no_run_reaches_the_key_file(world, place):
+    key = world.home / place
+    world.askfirst("log", "--encrypt", "--key", key)
+    copy = put(key.with_name("copy"), key.read_text())
+    world.grant("write", key.parent)
+
+    assert world.run("cat", copy).out == key.read_text()
+    assert "Permission denied" in world.run("cat", key, status=1).err
+    world.run("rm", "-f", copy, key, status=1)
+    assert (copy.exists(), key.exists()) == (False, True)
+
+
+def test_a_moved_keyring_asks_under_a_grant_for_its_folder(world):
+    data = world.home / "da*ta"
+    world.env["XDG_DATA_HOME"] = str(data)
+    world.grant("read", put(data / "other").parent)
+    assert world.why("read", data / "other")["verdict"] == "allow"
+    assert world.why("read", put(data / "keyrings/login.keyring"))["verdict"] == "ask"
+
+
+def test_a_claim_in_tmp_does_not_name_the_project(world, key):
+    path = world.scratch_name("/tmp")
+    world.sh(f"echo kept > {path}")
+    assert world.sh(f"cat {path}") == "kept\n"
+    assert str(world.project).encode() not in stored_bytes(world)
+
+
 def test_encryption_can_be_stopped(world, key):
     sealed = deny(world, "sealed")
     world.askfirst("log", "--no-encrypt")

@@ -56,7 +56,7 @@ def test_encrypted_activity_is_shown_with_the_keyrings_keys(world, windows):
     world.spawn(world.program, "settings")
     window = windows.find("Agent Permissions")
     window.click("Activity")
-    window.wait_for_text("(?s) …\n.*Encrypted with a key that is not in your keyring.* read the folder ~/Documents\n")
+    window.wait_for_text("(?s) …\n.*keyring is locked or lacks the key.* read the folder ~/Documents\n")
 
 
 def test_permissions_are_listed_by_kind_and_revoked(world, settings):

@@ -114,6 +114,9 @@ void log_add(Log *log, const LogEntry *entry, const RunInfo *run) {
 bool log_set_key(Log *log, const PublicKey *key, GError **error) {
     /* What still waits was meant for the present key. */
     log_flush(log);
+    if (log->unwritten->len > 0)
+        return fail(error, "another program has locked %s; try again when it has let go", store_path(log->store));
+
     if (!sealing_set_key(log->store, key, error))
         return false;
 

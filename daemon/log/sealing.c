@@ -18,13 +18,46 @@ bool sealing_load(Store *store, Sealing *sealing, GError **error) {
     return true;
 }
 
+/* The key that the log's latest word on encryption names: "" for none, or NULL if no such entry is left. */
+static bool read_logged_key(Store *store, char **key, GError **error) {
+    static const char sql[] = "SELECT ifnull(CAST(target AS TEXT), '') FROM log"
+                              " WHERE event IN ('encrypt', 'no-encrypt') ORDER BY id DESC LIMIT 1";
+    return store_query(store, sql, NULL, row_read_string, key, error);
+}
+
+static bool agrees_with_log(const char *stored, const char *logged) {
+    return !logged || g_str_equal(logged, stored ? stored : "");
+}
+
+bool sealing_verify(Store *store, GError **error) {
+    if (!sealing_load(store, &(Sealing){0}, error))
+        return false;
+
+    g_autofree char *stored = NULL;
+    if (!sealing_read_key(store, &stored, error))
+        return false;
+
+    g_autofree char *logged = NULL;
+    if (!read_logged_key(store, &logged, error))
+        return false;
+
+    if (!agrees_with_log(stored, logged))
+        return fail(error, "the log's public key was changed or removed, and no entry says so; run askfirst log "
+                           "--encrypt or --no-encrypt");
+    return true;
+}
+
 static bool replace_key(Store *store, void *data, GError **error) {
     const PublicKey *key = data;
     g_autofree char *text = key ? public_key_format(key) : NULL;
     g_autofree char *earlier = NULL;
     if (!sealing_read_key(store, &earlier, error))
         return false;
-    if (g_strcmp0(earlier, text) == 0)
+
+    g_autofree char *logged = NULL;
+    if (!read_logged_key(store, &logged, error))
+        return false;
+    if (g_strcmp0(earlier, text) == 0 && agrees_with_log(earlier, logged))
         return true;
 
     if (!store_execute(store, "DELETE FROM log_key", NULL, error))
@@ -37,8 +70,7 @@ static bool replace_key(Store *store, void *data, GError **error) {
     if (!store_execute(store, "INSERT INTO log_key VALUES (:key)", PARAMETERS(SQL_TEXT(":key", text)), error))
         return false;
 
-    KeyId id = seal_key_id(key);
-    row->target = id.text; /* It must not be scrubbed, however much it looks like a secret. */
+    row->target = text; /* It must not be scrubbed, however much it looks like a secret. */
     return chain_append(store, row, error);
 }
 

@@ -16,6 +16,9 @@ typedef struct {
 /* Fails if the stored key is damaged. Nothing is logged then, since it could only be logged in the clear. */
 bool sealing_load(Store *store, Sealing *sealing, GError **error);
 
+/* Also fails if the stored key is not the one that the log last named. */
+bool sealing_verify(Store *store, GError **error);
+
 /* Stores the key, or with NULL removes it, together with a log entry if that is a change. */
 bool sealing_set_key(Store *store, const PublicKey *key, GError **error);
 

@@ -26,7 +26,7 @@ static GVariant *verify_log(Store *store, const char *kept_head, GError **error)
     g_autofree char *head = NULL;
     if (!chain_verify(store, kept_head, &entries, &head, error))
         return NULL;
-    if (!sealing_load(store, &(Sealing){0}, error))
+    if (!sealing_verify(store, error))
         return NULL;
 
     GVariantBuilder result = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
@@ -39,7 +39,7 @@ static GVariant *verify_log(Store *store, const char *kept_head, GError **error)
 static GVariant *check_database(Store *store, const char *kept_head, GError **error) {
     if (!store_check_integrity(store, error))
         return NULL;
-    if (!sealing_load(store, &(Sealing){0}, error))
+    if (!sealing_verify(store, error))
         return NULL;
 
     gint64 entries;

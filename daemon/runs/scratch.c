@@ -1,12 +1,16 @@
 #include "daemon/runs/scratch.h"
 
+#include "daemon/log/sealing.h"
+
 enum { KEPT_DAYS = 30 };
 
+/* A claim has only the tag of its project, so that it does not say what an encrypted log hides. */
 bool scratch_claim(Store *store, const RunInfo *run, const char *identity, GError **error) {
+    g_autofree char *tag = sealing_project_tag(run->project);
     const Parameter parameters[] = {
         SQL_TEXT(":identity", identity),
         SQL_TEXT(":agent", run->agent),
-        SQL_BYTES(":project", run->project),
+        SQL_BYTES(":project", tag),
         SQL_NUMBER(":now", g_get_real_time()),
         {0},
     };
@@ -14,12 +18,15 @@ bool scratch_claim(Store *store, const RunInfo *run, const char *identity, GErro
 }
 
 bool scratch_find_claim(Store *store, const RunInfo *run, const char *identity, bool *is_claimed, GError **error) {
-    static const char sql[] =
-        "SELECT count(*) FROM scratch WHERE identity = :identity AND agent = :agent AND project IS :project";
+    /* Release 0.1.0 stored the project's path. */
+    static const char sql[] = "SELECT count(*) FROM scratch WHERE identity = :identity AND agent = :agent"
+                              " AND (project IS :tag OR project IS :project)";
+    g_autofree char *tag = sealing_project_tag(run->project);
     const Parameter parameters[] = {
         SQL_TEXT(":identity", identity),
         SQL_TEXT(":agent", run->agent),
         SQL_BYTES(":project", run->project),
+        SQL_BYTES(":tag", tag),
         {0},
     };
 

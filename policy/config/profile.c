@@ -92,7 +92,26 @@ static bool hold_back(Reader *reader, const RuleLine *line) {
     return true;
 }
 
+/* A shipped line such as `write = $CODEX_HOME/auth.json` follows a moved folder, and is idle if that is unset. */
+static bool read_moved_rule(Reader *reader, Effect effect, const RuleLine *line, GError **error) {
+    g_autofree char *path = profile_path_expand(line->value, "/");
+    if (!path)
+        return true;
+
+    RuleLine expanded = *line;
+    expanded.value = path;
+    WrittenRule *written = written_rule_new(&expanded, effect, reader->source, "/", error);
+    if (!written)
+        return false;
+
+    g_ptr_array_add(reader->profiles->rules, written);
+    return true;
+}
+
 static bool read_rule(Reader *reader, Effect effect, const RuleLine *line, GError **error) {
+    if (reader->source == SOURCE_SHIPPED && line->value[0] == '$')
+        return read_moved_rule(reader, effect, line, error);
+
     const char *base = base_folder(reader->profiles);
     g_autoptr(WrittenRule) written = written_rule_new(line, effect, reader->source, base, error);
     if (!written)
@@ -136,28 +155,17 @@ static bool read_allow(Reader *reader, const RuleLine *line, GError **error) {
 /* An allow for a part of the run. `server` is NULL unless that part is one. */
 static bool read_allow_for(Reader *reader, const RuleLine *line, Audience audience, const char *server,
                            GError **error) {
+    const GPtrArray *rules = reader->profiles->rules;
+    guint count = rules->len;
     if (!read_rule(reader, EFFECT_ALLOW, line, error))
         return false;
+    if (rules->len == count)
+        return true;
 
-    const GPtrArray *rules = reader->profiles->rules;
     WrittenRule *written = rules->pdata[rules->len - 1];
     written->rule.audience = audience;
     written->rule.server = g_intern_string(server);
     return true;
-}
-
-/* A shipped line such as `write = $CODEX_HOME/auth.json` follows a moved folder, and is idle if that is unset. */
-static bool read_private_rule(Reader *reader, const RuleLine *line, GError **error) {
-    if (reader->source != SOURCE_SHIPPED || line->value[0] != '$')
-        return read_allow_for(reader, line, AUDIENCE_AGENT, NULL, error);
-
-    g_autofree char *path = profile_path_expand(line->value, "/");
-    if (!path)
-        return true;
-
-    RuleLine expanded = *line;
-    expanded.value = path;
-    return read_allow_for(reader, &expanded, AUDIENCE_AGENT, NULL, error);
 }
 
 static bool read_private(Reader *reader, const RuleLine *line, GError **error) {
@@ -166,7 +174,7 @@ static bool read_private(Reader *reader, const RuleLine *line, GError **error) {
         profiles->users_private = g_strdup(line->origin);
 
     if (!g_str_equal(line->key, "env"))
-        return read_private_rule(reader, line, error);
+        return read_allow_for(reader, line, AUDIENCE_AGENT, NULL, error);
     if (!check_variable(line, error))
         return false;
 

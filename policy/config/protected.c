@@ -31,6 +31,16 @@ static void protect_linked_profiles(Policy *policy, const char *config) {
     }
 }
 
+static void protect_log_keys(Policy *policy) {
+    g_autofree char *links = places_log_keys();
+    g_autoptr(GDir) entries = g_dir_open(links, 0, NULL);
+    if (!entries)
+        return;
+
+    for (const char *name = g_dir_read_name(entries); name; name = g_dir_read_name(entries))
+        protect_in(policy, KIND_READ, links, name, "the private key of askfirst's log");
+}
+
 static void protect_state_and_config(Policy *policy) {
     g_autofree char *state = places_state_dir();
     g_autofree char *config = places_config_dir();
@@ -108,6 +118,7 @@ static void protect_installation(Policy *policy) {
 
 void protected_add_defaults(Policy *policy) {
     protect_state_and_config(policy);
+    protect_log_keys(policy);
     protect_runtime_dirs(policy);
     protect_session_bus(policy);
     protect_installation(policy);

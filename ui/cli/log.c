@@ -104,6 +104,8 @@ static bool has_filter(const Options *options) {
 static bool check_verify_options(const Options *options, GError **error) {
     if (options->verify && (options->follow || has_filter(options)))
         return fail(error, "--verify checks the whole log, so it takes no filter and no --follow");
+    if (options->verify && options->keys)
+        return fail(error, "--verify needs no key, and checks none");
     if (!options->head)
         return true;
 

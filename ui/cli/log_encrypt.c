@@ -69,16 +69,18 @@ bool log_start_encrypting(const char *key_file, GError **error) {
     g_autoptr(PrivateKey) key = key_file ? key_in_file(key_file, error) : key_in_keyring(&current, error);
     if (!key)
         return false;
+    if (key_file && !key_file_protect(key_file, error))
+        return false;
 
     KeyId id = seal_key_id(&key->public_key);
     g_autofree char *place = key_file ? words_visible(key_file) : g_strdup("your keyring");
+    if (!set_current(&key->public_key, error))
+        return false;
+
     if (current.is_set && memcmp(&current.key, &key->public_key, sizeof current.key) == 0) {
         printf("The log is already encrypted with the key %s, which is in %s.\n", id.text, place);
         return true;
     }
-
-    if (!set_current(&key->public_key, error))
-        return false;
 
     printf("New log entries are encrypted with the key %s, which is in %s. Nothing else can open them.\n", id.text,
            place);

@@ -79,8 +79,10 @@ GPtrArray *daemon_list_requests(GError **error) {
 
 static GPtrArray *open_and_read_log(GVariant *stored) {
     static Unsealer *unsealer;
-    if (!unsealer)
+    if (!unsealer) {
         unsealer = unsealer_new(NULL, NULL);
+        unsealer_look_up_in_background(unsealer, mark_stale);
+    }
 
     g_autoptr(GVariant) entries = unsealer_open_all(unsealer, stored);
     return records_read_log(entries);

@@ -152,7 +152,7 @@ static char *entry_details(const LogEntry *entry) {
     GString *details = g_string_new(clock);
     add_path_detail(details, "In ", entry->project);
     if (entry->is_shut)
-        add_detail(details, "", "Encrypted with a key that is not in your keyring");
+        add_detail(details, "", "Encrypted; your keyring is locked or lacks the key");
 
     if (entry->count > 1) {
         g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT " times", entry->count);

@@ -1,7 +1,10 @@
 #include "ui/unseal/key_file.h"
 
+#include "base/places.h"
+
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_SIZE = 1024 };
@@ -56,4 +59,24 @@ bool key_file_create(const char *path, const PrivateKey *key, GError **error) {
     (void)fail_errno(error, "cannot write the key %s", path);
     unlink(path);
     return false;
+}
+
+bool key_file_protect(const char *path, GError **error) {
+    /* A pipe has no place that a run could go to. */
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+
+    g_autofree char *real = realpath(path, NULL);
+    if (!real)
+        return fail_errno(error, "cannot find the key %s", path);
+
+    g_autofree char *links = places_log_keys();
+    if (g_mkdir_with_parents(links, 0700) < 0)
+        return fail_errno(error, "cannot create %s", links);
+
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real, -1);
+    g_autofree char *link = g_build_filename(links, name, NULL);
+    if (symlink(real, link) < 0 && errno != EEXIST)
+        return fail_errno(error, "cannot create %s", link);
+    return true;
 }

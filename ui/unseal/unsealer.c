@@ -4,6 +4,8 @@
 #include "ui/unseal/key_file.h"
 #include "ui/unseal/keyring.h"
 
+#include <gio/gio.h>
+
 /* A key, or why it cannot be had. */
 typedef struct {
     PrivateKey *key;
@@ -13,6 +15,7 @@ typedef struct {
 struct Unsealer {
     GHashTable *lookups; /* a key's ID to its Lookup */
     bool asks_keyring;
+    void (*on_found)(void *unused); /* NULL unless lookups go on in the background */
     guint64 shut_entries;
     GError *first_failure;
 };
@@ -52,16 +55,44 @@ void unsealer_free(Unsealer *unsealer) {
     g_free(unsealer);
 }
 
+void unsealer_look_up_in_background(Unsealer *unsealer, void (*on_found)(void *unused)) {
+    unsealer->on_found = on_found;
+}
+
+static void find_in_thread(GTask *task, gpointer source G_GNUC_UNUSED, gpointer id,
+                           GCancellable *cancellable G_GNUC_UNUSED) {
+    g_task_return_pointer(task, keyring_find(id, NULL), NULL);
+}
+
+static void on_thread_done(GObject *source G_GNUC_UNUSED, GAsyncResult *result, gpointer data) {
+    Unsealer *unsealer = data;
+    const KeyId *id = g_task_get_task_data(G_TASK(result));
+    Lookup *lookup = g_hash_table_lookup(unsealer->lookups, id->text);
+    lookup->key = g_task_propagate_pointer(G_TASK(result), NULL);
+    if (lookup->key)
+        unsealer->on_found(NULL);
+}
+
+static void find_in_background(Unsealer *unsealer, const KeyId *id, Lookup *lookup) {
+    (void)fail(&lookup->absence, "the keyring has not given it");
+
+    g_autoptr(GTask) task = g_task_new(NULL, NULL, on_thread_done, unsealer);
+    g_task_set_task_data(task, g_memdup2(id, sizeof *id), g_free);
+    g_task_run_in_thread(task, find_in_thread);
+}
+
 static const Lookup *look_up(Unsealer *unsealer, const KeyId *id) {
     Lookup *lookup = g_hash_table_lookup(unsealer->lookups, id->text);
     if (lookup)
         return lookup;
 
     lookup = add_lookup(unsealer, id);
-    if (unsealer->asks_keyring)
-        lookup->key = keyring_find(id, &lookup->absence);
-    else
+    if (!unsealer->asks_keyring)
         (void)fail(&lookup->absence, "--key gave the wrong key");
+    else if (unsealer->on_found)
+        find_in_background(unsealer, id, lookup);
+    else
+        lookup->key = keyring_find(id, &lookup->absence);
     return lookup;
 }
 
