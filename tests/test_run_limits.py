@@ -211,6 +211,33 @@ def test_cpus_hold_even_for_a_program_that_takes_all_cores(world):
     assert run.finish(-signal.SIGTERM).err == ""
 
 
+def start_crowd(world, share):
+    """Sixty busy processes on the broker's own core, where they keep it waiting whenever they are let go."""
+    script = "for i in {1..60}; do (while ((SECONDS < 100)); do :; done) & done; wait"
+    core = min(os.sched_getaffinity(0))
+    return world.spawn("taskset", "-c", core, world.program, "run", "--agent", AGENT, "--cpus", share, "--",
+                       "bash", "-c", script)
+
+
+def test_cpus_hold_for_many_busy_processes(world):
+    started = time.monotonic()
+    run = start_crowd(world, 0.25)
+    wait_for(lambda: world.listing("ps"), "the run")
+    wait_for(lambda: 1 < live(world)["cpu"] < 0.45 * (time.monotonic() - started), "the run to be within its share")
+
+    world.askfirst("stop", live(world)["id"])
+    assert run.finish(-signal.SIGTERM).err == ""
+
+
+def test_signal_reaches_a_run_that_is_far_over_its_share(world):
+    run = start_crowd(world, 0.1)
+    wait_for(lambda: world.listing("ps"), "the run")
+    wait_for(lambda: live(world)["cpu"] > 1.5, "the run to be in debt")
+
+    run.signal(signal.SIGTERM)
+    run.finish(-signal.SIGTERM)
+
+
 def test_run_that_is_held_keeps_its_prompt_and_can_be_stopped(world):
     run = world.start("sh", "-c", f"greedy spin 1 100000 & cat {world.taxes}; wait", flags=["--cpus", "0.1"])
     request = world.request()

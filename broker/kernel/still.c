@@ -7,7 +7,10 @@
 
 #define PATIENCE G_TIME_SPAN_SECOND
 #define POLL_INTERVAL (G_TIME_SPAN_MILLISECOND / 5)
-#define CTRL_Z_BIT (G_GUINT64_CONSTANT(1) << (SIGTSTP - 1))
+
+#define SIGNAL_BIT(signal) (G_GUINT64_CONSTANT(1) << ((signal)-1))
+#define CTRL_Z_BIT SIGNAL_BIT(SIGTSTP)
+#define USERS_SIGNALS (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP) | CTRL_Z_BIT)
 
 static struct {
     /* tables_lock guards these. */
@@ -38,6 +41,15 @@ static void await_stop(pid_t pid, gint64 deadline) {
     }
 }
 
+static bool is_noted(const Member *member) {
+    for (guint i = 0; i < still.stopped->len; i++) {
+        const Member *noted = &g_array_index(still.stopped, Member, i);
+        if (noted->pid == member->pid && noted->times.started == member->times.started)
+            return true;
+    }
+    return false;
+}
+
 /* A shell that saw its job stop would take the terminal back, so a child's turn comes once its parent has stopped. */
 static void stop_member(const Member *member, gint64 deadline) {
     ProcessStatus status;
@@ -48,7 +60,7 @@ static void stop_member(const Member *member, gint64 deadline) {
     if (leads_job && member->depth > 0 && status.parent == member->parent)
         await_stop(status.parent, deadline);
 
-    if (member_signal(member, SIGSTOP))
+    if (member_signal(member, SIGSTOP) && !is_noted(member))
         g_array_append_val(still.stopped, *member);
 }
 
@@ -134,6 +146,34 @@ void still_release(void) {
 
     continue_all();
     end_change();
+}
+
+static void begin_change(void) {
+    HOLD_LOCK(&tables_lock);
+    while (still.is_changing)
+        lock_wait(&tables_lock, &still.changed);
+    still.is_changing = true;
+}
+
+static bool has_signal_from_user(void) {
+    for (guint i = 0; i < still.stopped->len; i++) {
+        ProcessStatus status;
+        if (process_status(g_array_index(still.stopped, Member, i).pid, &status) < 0)
+            continue;
+        if (status.pending & USERS_SIGNALS)
+            return true;
+    }
+    return false;
+}
+
+bool still_prolong(void) {
+    begin_change();
+    bool may_go_on = !has_signal_from_user();
+    if (may_go_on)
+        stop_all();
+
+    end_change();
+    return may_go_on;
 }
 
 static bool is_free(guint *changes) {

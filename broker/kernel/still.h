@@ -10,6 +10,12 @@
 /* Returns once each process has stopped or waits in the kernel, or after a second if one does neither. */
 void still_hold(void);
 
+/*
+ * For one who holds the run: stops whatever has been continued since. It gives false instead if a process has yet to
+ * act on Ctrl-C, Ctrl-Z or a signal that is meant to end it, for which the run has to be let go.
+ */
+bool still_prolong(void);
+
 /* Lets the run go, if this was the last hold. */
 void still_release(void);
 

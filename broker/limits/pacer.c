@@ -15,7 +15,10 @@ enum {
 /* What a run may use beyond its share before it is held. The kernel rounds the time of ended processes to 10 ms. */
 #define TOLERANCE (50 * G_TIME_SPAN_MILLISECOND)
 
-/* A run that owes more than this gets no breaks. */
+/*
+ * A run that owes more than this gets no breaks. Many busy processes keep the broker from the CPU once they are let go,
+ * and so take more in the shortest break than a hold has saved.
+ */
 #define HEAVY_DEBT G_TIME_SPAN_SECOND
 
 struct Pacer {
@@ -74,6 +77,14 @@ static GTimeSpan allowance_since_account(const Pacer *pacer, gint64 now) {
     return (GTimeSpan)((double)(now - pacer->accounted_at) / G_TIME_SPAN_SECOND * (double)pacer->share);
 }
 
+static GTimeSpan present_debt(const Pacer *pacer) {
+    return pacer->debt - allowance_since_account(pacer, g_get_monotonic_time());
+}
+
+static guint milliseconds_to_hold(const Pacer *pacer, GTimeSpan debt) {
+    return MIN(debt * (G_TIME_SPAN_SECOND / G_TIME_SPAN_MILLISECOND) / pacer->share, LONGEST_HOLD_MS);
+}
+
 static void hold_if_in_debt(Pacer *pacer);
 
 static void end_break(gpointer data) {
@@ -85,25 +96,25 @@ static void end_break(gpointer data) {
 static void end_hold(gpointer data) {
     Pacer *pacer = data;
     pacer->timer = 0;
-    let_go(pacer);
 
-    /* Even without a break the hold is made anew, since something may have continued a process. */
-    if (pacer->debt > HEAVY_DEBT)
-        hold_if_in_debt(pacer);
-    else
-        pacer->timer = g_timeout_add_once(BREAK_MS, end_break, pacer);
+    GTimeSpan debt = present_debt(pacer);
+    if (debt > HEAVY_DEBT && still_prolong()) {
+        pacer->timer = g_timeout_add_once(milliseconds_to_hold(pacer, debt), end_hold, pacer);
+        return;
+    }
+
+    let_go(pacer);
+    pacer->timer = g_timeout_add_once(BREAK_MS, end_break, pacer);
 }
 
 static void hold_if_in_debt(Pacer *pacer) {
-    GTimeSpan debt = pacer->debt - allowance_since_account(pacer, g_get_monotonic_time());
+    GTimeSpan debt = present_debt(pacer);
     if (debt <= TOLERANCE)
         return;
 
     still_hold();
     pacer->is_holding = true;
-
-    gint64 milliseconds = debt * (G_TIME_SPAN_SECOND / G_TIME_SPAN_MILLISECOND) / pacer->share;
-    pacer->timer = g_timeout_add_once(MIN(milliseconds, LONGEST_HOLD_MS), end_hold, pacer);
+    pacer->timer = g_timeout_add_once(milliseconds_to_hold(pacer, debt), end_hold, pacer);
 }
 
 bool pacer_account(Pacer *pacer, GTimeSpan cpu) {
