@@ -61,3 +61,27 @@ bool report_from_variant(GVariant *fields, Report *report, GError **error) {
     *report = read;
     return true;
 }
+
+GVariant *limit_report_to_variant(const LimitReport *report) {
+    GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+    field_text(&fields, "limit", report->limit);
+    field_text(&fields, "outcome", report->outcome);
+    party_add_to_fields(report->party, &fields);
+    field_bytes(&fields, "command", report->command);
+    field_number(&fields, "count", report->count);
+    return g_variant_builder_end(&fields);
+}
+
+bool limit_report_from_variant(GVariant *fields, LimitReport *report, GError **error) {
+    *report = (LimitReport){
+        .limit = field_get(fields, "limit"),
+        .outcome = field_get(fields, "outcome"),
+        .party = party_from_fields(fields),
+        .command = field_get(fields, "command"),
+        .count = field_get_number(fields, "count"),
+    };
+
+    if (!report->limit || !report->outcome)
+        return fail(error, "a report of a limit needs the limit and an outcome");
+    return true;
+}

@@ -1,4 +1,4 @@
-/* What a broker tells the daemon about the calls that it has judged, for the log and for each grant's last use. */
+/* What a broker tells the daemon about its run's calls and limits, for the log and for each grant's last use. */
 #pragma once
 
 #include "policy/rules/capability.h"
@@ -33,3 +33,16 @@ GVariant *report_to_variant(const Report *report);
 
 /* The report's strings belong to `fields`. */
 bool report_from_variant(GVariant *fields, Report *report, GError **error);
+
+/* What a limit has done to a run. It is a view too. */
+typedef struct {
+    const char *limit;   /* as a flag, such as "--memory 4G" */
+    const char *outcome; /* such as "command ended" */
+    Party party;
+    const char *command; /* the one that was ended, without secrets; or NULL */
+    gint64 count;        /* of the times that it stands for */
+} LimitReport;
+
+/* The argument of the method RecordLimit, in the same two ways. */
+GVariant *limit_report_to_variant(const LimitReport *report);
+bool limit_report_from_variant(GVariant *fields, LimitReport *report, GError **error);

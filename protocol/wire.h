@@ -26,6 +26,8 @@
  *     As in the D-Bus interface.
  *   Record (aa{sv}) → ()
  *     Reports, for the log. Each one's grant counts as used now.
+ *   RecordLimit (a{sv}) → ()
+ *     What a limit has done to the run, for the log.
  *   ClaimScratch (s), OwnsScratch (s) → (b)
  *     A name in /tmp or the like that the agent made in this project, by its identity.
  *

@@ -276,6 +276,49 @@ def test_no_grant_opens_the_cgroups(world):
     assert world.why("read", "/sys/fs/cgroup/cpu.max")["verdict"] == "allow"
 
 
+# The log
+
+def logged(world):
+    entries = world.listing("log", "--event", "limit")
+    return [(entry["target"], entry["reason"], entry["command"], entry["count"]) for entry in entries]
+
+
+@pytest.mark.parametrize("has_commands", [True, False])
+def test_ended_command_is_logged_without_secrets(world, has_commands):
+    if has_commands:
+        make_agent(world)
+    results(world.start(*agent_running(["greedy", "memory", 300, PS_TOKEN]), flags=["--memory", "100M"],
+                        env={"MY_SECRET": PS_TOKEN}))
+
+    assert logged(world) == [("--memory 100M", "command ended", f"{HOG} ***", 1)]
+    assert re.search(r"limit .*--memory 100M +greedy", world.askfirst("log").out)
+    world.askfirst("log", "--verify")
+
+
+def test_ended_run_is_logged_before_its_end(world):
+    world.run("sleep", "200", flags=["--time", "1"], status=124)
+    wait_for(lambda: world.listing("log", "--event", "end"), "the run's end")
+
+    assert logged(world) == [("--time 1s", "run ended", None, 1)]
+    assert [entry["event"] for entry in world.listing("log")][-2:] == ["limit", "end"]
+
+
+@pytest.mark.skipif(SYSTEMD, reason="a cgroup refuses the forks")
+def test_limit_that_acts_again_and_again_is_counted(world):
+    script = """if True:
+        import os, time
+        for _ in range(130):
+            if os.fork() == 0:
+                time.sleep(200)
+                os._exit(0)
+        for _ in range(130):
+            os.wait()
+    """
+    said = world.run("python3", "-c", script, flags=["--processes", "1"]).err
+    assert "limits acted 130 time(s)" in said
+    assert [(reason, count) for _, reason, _, count in logged(world)] == [("command ended", 1)] * 100 + [("others", 30)]
+
+
 # ps
 
 @pytest.mark.parametrize("has_commands", [True, False])

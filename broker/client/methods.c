@@ -83,6 +83,10 @@ void daemon_report_and_wait(DaemonLink *link, const Report *reports, size_t coun
     g_clear_pointer(&reply, g_variant_unref);
 }
 
+void daemon_report_limit(DaemonLink *link, const LimitReport *report) {
+    daemon_link_send(link, "RecordLimit", g_variant_new("(@a{sv})", limit_report_to_variant(report)));
+}
+
 void daemon_note_scratch(DaemonLink *link, const char *identity) {
     daemon_link_send(link, "ClaimScratch", g_variant_new("(s)", identity));
 }

@@ -46,6 +46,9 @@ void daemon_report(DaemonLink *link, const Report *reports, size_t count);
 /* The same, but it returns only when the daemon has logged them. */
 void daemon_report_and_wait(DaemonLink *link, const Report *reports, size_t count);
 
+/* It never waits. A daemon of an earlier release logs nothing for it. */
+void daemon_report_limit(DaemonLink *link, const LimitReport *report);
+
 /* Which names in /tmp and the like the agent has made in this project. Without a daemon, it has made none. */
 void daemon_note_scratch(DaemonLink *link, const char *identity);
 bool daemon_knows_scratch(DaemonLink *link, const char *identity);

@@ -16,6 +16,7 @@
 #include "broker/launch/secrets.h"
 #include "broker/launch/services.h"
 #include "broker/limits/watcher.h"
+#include "broker/report/limit_notices.h"
 #include "broker/report/summary.h"
 #include "broker/report/withheld.h"
 #include "broker/trap/workers.h"
@@ -302,6 +303,7 @@ static bool confine(Run *run, GError **error) {
 static bool apply_limits(Run *run, GError **error) {
     WatcherPlan plan = {
         .run_id = run->id,
+        .link = run->link,
         .limits = run->setup->limits,
         .first = run->child.pid,
         .stop_run = stop_run,
@@ -378,7 +380,7 @@ G_NORETURN static void supervise(Run *run) {
     ipc_remove_all(run->services.ipc);
     finish(run, status);
 
-    watcher_report(run->watcher);
+    limit_notices_finish();
     if (watcher_ran_out_of_time(run->watcher))
         status = W_EXITCODE(EXIT_OUT_OF_TIME, 0);
 

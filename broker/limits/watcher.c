@@ -243,6 +243,7 @@ static void on_alarm(gpointer data) {
     }
 
     watcher->is_out_of_time = true;
+    limit_notice_run_ended(LIMIT_TIME, limit_of(watcher, LIMIT_TIME));
     watcher->plan.stop_run(watcher->plan.data);
 }
 
@@ -311,6 +312,7 @@ Watcher *watcher_start(const WatcherPlan *plan, GError **error) {
 
     g_autofree Watcher *watcher = g_new0(Watcher, 1);
     watcher->plan = *plan;
+    limit_notices_start(plan->link);
     if (has_limit_to_look_at(watcher) && !start_looking(watcher, error)) {
         g_prefix_error(error, "cannot enforce the run's limits: ");
         return NULL;
@@ -339,12 +341,6 @@ void watcher_stop(Watcher *watcher) {
     report_kernel_kills(watcher);
     if (was_refused_fork(watcher) && watcher->culled_at == 0)
         limit_notice_fork_refused(limit_of(watcher, LIMIT_PROCESSES));
-}
-
-void watcher_report(const Watcher *watcher) {
-    if (watcher->is_out_of_time)
-        limit_notice_run_ended(LIMIT_TIME, limit_of(watcher, LIMIT_TIME));
-    limit_notices_finish();
 }
 
 bool watcher_ran_out_of_time(const Watcher *watcher) {

@@ -4,12 +4,14 @@
  */
 #pragma once
 
+#include "broker/client/daemon_link.h"
 #include "policy/config/run_limits.h"
 
 typedef struct Watcher Watcher;
 
 typedef struct {
     const char *run_id;
+    DaemonLink *link; /* for the log */
     Limits limits;
     pid_t first; /* It has not made its exec yet. */
 
@@ -30,6 +32,4 @@ void watcher_stop_pacing(Watcher *watcher);
 /* For when the run's last process has gone. */
 void watcher_stop(Watcher *watcher);
 
-/* After that: says what the limits did to the run. */
-void watcher_report(const Watcher *watcher);
 bool watcher_ran_out_of_time(const Watcher *watcher);

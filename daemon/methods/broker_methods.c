@@ -176,6 +176,26 @@ static bool on_record(const Call *call, GError **error G_GNUC_UNUSED) {
     return true;
 }
 
+static bool on_record_limit(const Call *call, GError **error) {
+    g_autoptr(GVariant) fields = g_variant_get_child_value(call->arguments, 0);
+    LimitReport report;
+    if (!limit_report_from_variant(fields, &report, error))
+        return false;
+
+    LogEntry entry = {
+        .event = LOG_EVENT_LIMIT,
+        .target = report.limit,
+        .reason = report.outcome,
+        .party = report.party,
+        .command = report.command,
+        .count = report.count,
+    };
+    log_enqueue(call->service->log, &entry, call->run->info);
+    log_flush(call->service->log);
+    reply_return(call->reply, NULL);
+    return true;
+}
+
 static bool on_claim_scratch(const Call *call, GError **error) {
     const char *identity;
     g_variant_get(call->arguments, "(&s)", &identity);
@@ -213,6 +233,7 @@ static const struct {
     {"FetchNote", "(ssay)", on_fetch_note},
     {"Answer", "(sssa{sv})", on_answer},
     {"Record", "(aa{sv})", on_record},
+    {"RecordLimit", "(a{sv})", on_record_limit},
     {"ClaimScratch", "(s)", on_claim_scratch},
     {"OwnsScratch", "(s)", on_owns_scratch},
 };

@@ -15,7 +15,8 @@
 
 #include <stdio.h>
 
-#define EVENTS "start, end, cleanup, request, answer, grant, revoke, use, secret, denial, prune, encrypt, no-encrypt"
+#define EVENTS                                                                                                         \
+    "start, end, cleanup, request, answer, grant, revoke, use, secret, denial, limit, prune, encrypt, no-encrypt"
 
 /* As they were typed. */
 typedef struct {
