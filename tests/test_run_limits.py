@@ -143,6 +143,16 @@ def test_shell_sees_its_job_killed_and_not_stopped(world):
     assert "memory limit of 100M" in terminal.finish().out
 
 
+def test_line_reaches_the_runs_standard_error_without_commands(world):
+    [line] = world.run("sh", "-c", f"exec 2> /dev/null; {HOG}; true", flags=["--memory", "100M"]).err.splitlines()
+    assert line.endswith(f"was ended: {HOG}")
+
+
+def test_line_that_a_program_has_drawn_over_is_said_again(world):
+    terminal = world.terminal("sh", "-c", f"{HOG}; printf '\\033[2J'", flags=["--memory", "100M"])
+    assert f"was ended: {HOG}" in terminal.finish().out.rpartition("\033[2J")[2]
+
+
 def test_memory_ends_a_run_whose_first_process_takes_it(world):
     assert "the run was ended" in world.run(*HOG.split(), flags=["--memory", "100M"], status=KILLED).err
     world.start(*HOG.split(), flags=["--memory", "400M"]).expect("full")

@@ -167,7 +167,8 @@ void limit_notice_run_ended(LimitKind kind, gint64 limit) {
 void limit_notices_finish(void) {
     log_counted();
 
-    bool may_be_drawn_over = notices.count > 0 && commands_are_enabled() && isatty(STDERR_FILENO);
+    /* An agent draws over what is on its screen, and so does a prompt that goes away. */
+    bool may_be_drawn_over = notices.count > 0 && isatty(STDERR_FILENO);
     if (notices.count > notices.said || may_be_drawn_over)
         words_say("limits acted %u time(s) in this run; the last: %s", notices.count, notices.last_line);
 
