@@ -79,7 +79,10 @@
       <arg name="count" type="u" direction="out"/>
     </method>
 
-    <!-- id, agent, project, command, pid, started, withheld (names of variables, separated by spaces) -->
+    <!--
+      id, agent, project, command, pid, started, withheld (names of variables, separated by spaces), has_commands (x, 1
+      if the run tells an agent from its commands)
+    -->
     <method name="ListRuns">
       <arg name="runs" type="aa{sv}" direction="out"/>
     </method>
