@@ -289,6 +289,7 @@ def test_no_grant_opens_the_cgroups(world):
 # The log
 
 def logged(world):
+    wait_for(lambda: world.listing("log", "--event", "end"), "the run's end")
     entries = world.listing("log", "--event", "limit")
     return [(entry["target"], entry["reason"], entry["command"], entry["count"]) for entry in entries]
 
@@ -307,7 +308,6 @@ def test_ended_command_is_logged_without_secrets(world, has_commands):
 
 def test_ended_run_is_logged_before_its_end(world):
     world.run("sleep", "200", flags=["--time", "1"], status=124)
-    wait_for(lambda: world.listing("log", "--event", "end"), "the run's end")
 
     assert logged(world) == [("--time 1s", "run ended", None, 1)]
     assert [entry["event"] for entry in world.listing("log")][-2:] == ["limit", "end"]
