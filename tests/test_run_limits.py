@@ -230,10 +230,18 @@ def start_crowd(world, share):
 
 
 def test_cpus_hold_for_many_busy_processes(world):
+    """They stand still for longer than one hold, unless a busy computer keeps them near their share anyway."""
     started = time.monotonic()
-    run = start_crowd(world, 0.25)
+    run = start_crowd(world, 0.1)
     wait_for(lambda: world.listing("ps"), "the run")
-    wait_for(lambda: 1 < live(world)["cpu"] < 0.45 * (time.monotonic() - started), "the run to be within its share")
+
+    def is_held_back():
+        used = live(world)["cpu"]
+        time.sleep(1)
+        return live(world)["cpu"] == used or used < 0.12 * (time.monotonic() - started)
+
+    wait_for(lambda: live(world)["cpu"] > 1.5, "the run to be in debt")
+    wait_for(is_held_back, "the run to be held back")
 
     world.askfirst("stop", live(world)["id"])
     assert run.finish(-signal.SIGTERM).err == ""
