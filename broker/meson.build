@@ -47,6 +47,7 @@ broker_sources = files(
   'fs/attributes.c',
   'fs/carried.c',
   'fs/change.c',
+  'fs/checkpoints.c',
   'fs/draft_install.c',
   'fs/draft_open.c',
   'fs/draft_review.c',

@@ -181,7 +181,7 @@ def test_command_is_not_told_that_it_has_what_is_the_agents(world):
 
 def test_other_commands_belong_in_another_terminal(world):
     names = set(re.findall(r"^  ([a-z]+)  ", world.askfirst("--help").out, re.M))
-    names -= {"run", "doctor", "status", "why", "request"}  # The first two have their own words for it.
+    names -= {"run", "doctor", "status", "why", "request", "checkpoint"}  # The first two have words of their own.
     assert {"allow", "grant", "trust"} < names
     for result in results(world.start(*agent_running(*(["askfirst", name] for name in names)))):
         assert (result.status, result.out) == (1, "") and "belongs in another terminal" in result.err

@@ -2,15 +2,18 @@
 import contextlib
 import hashlib
 import os
+import re
 import socket
 import sqlite3
 import struct
+import time
 from pathlib import Path
 
 import pytest
 from gi.repository import GLib
 
 from harness import AGENT, put
+from harness.trees import changed, picture, way_back
 
 HEAD = "10:4e8eb9dda5221f44f230a3502652b319658a76de299d53f51be9f158841a2504"
 RUN = "b35d15dd"
@@ -48,14 +51,56 @@ def test_undo_data(world):
              "before": BEFORE.format(project), "after": AFTER.format(project)}
     for name, text in files.items():
         put(shelf / name, text, 0o600)
-    for name, text, time in ("kept", "changed\n", 1798220610396907319), ("made", "new\n", 1798220610400104473):
-        os.utime(put(project / name, text, 0o644), ns=(time, time))
+    for name, text, modified in ("kept", "changed\n", 1798220610396907319), ("made", "new\n", 1798220610400104473):
+        os.utime(put(project / name, text, 0o644), ns=(modified, modified))
 
     assert {change["name"]: change["change"] for change in world.listing("changes", RUN)} == {
         "kept": "changed", "gone": "deleted", "link": "deleted", "made": "created"}
     world.askfirst("undo", RUN)
     assert [(project / name).read_text() for name in ("kept", "gone", "link")] == ["one\n", "two\n", "one\n"]
     assert (project / "link").is_symlink() and not (project / "made").exists()
+
+
+@pytest.fixture
+def sample(world):
+    """What 0.1.0 stored of a run with every kind of change, and of an undo of one path. Gives the tree before."""
+    unpacked = world.root / "sample"
+    unpacked.mkdir()
+    world.host(f"tar -C {unpacked} -xpf {Path(__file__).with_name('stored') / 'undo-1.tar.gz'}")
+    world.project = (unpacked / "after/app").rename(world.home / "app")
+    world.state.mkdir(parents=True)
+    store = (unpacked / "undo").rename(world.state / "undo")
+
+    # The sample's project lay elsewhere, and its runs have to be recent to be kept.
+    for path in (path for name in ("run", "before", "after") for path in store.glob(f"*/{name}")):
+        data = path.read_bytes().replace(b"/tmp/tess/app", bytes(world.project))
+        path.write_bytes(re.sub(rb", \d{16}, ", b", %d, " % (time.time() * 1e6), data))
+    return picture(unpacked / "before/app", leave_out=["objects"])
+
+
+def test_undo_data_of_a_whole_run(world, sample):
+    after = picture(world.project, leave_out=["objects"])
+    assert changed(world) >= {("changed", "edited"), ("deleted", "deleted"), ("renamed", "moved"), ("renamed", "lib/b"),
+                              ("deleted", "gone/c"), ("created", "new/folder/file"), ("changed", "kind/")}
+    assert " two\n" in world.askfirst("changes").out
+
+    undone = world.askfirst("undo", "e9af0ce3")
+    assert picture(world.project, leave_out=["objects"]) == sample
+    assert world.host("git fsck --strict --no-dangling; git status --short; git log --format=%s") == "one\n"
+    world.askfirst("undo", way_back(undone))
+    assert picture(world.project, leave_out=["objects"]) == after
+
+    world.askfirst("undo", "74f32aaf")
+    assert os.access(world.project / "mode", os.X_OK)
+
+
+@pytest.mark.parametrize("name, size", [("before", 0), ("before", 500), ("after", 0), ("1", 0), ("2", None)])
+def test_damaged_undo_data_changes_nothing(world, sample, name, size):
+    path = world.state / "undo/e9af0ce3" / name
+    path.unlink() if size is None else os.truncate(path, size)
+    before = picture(world.project)
+    assert "damaged" in world.askfirst("undo", status=1).err
+    assert picture(world.project) == before
 
 
 def test_trust(world):

@@ -1,94 +1,27 @@
 """changes and undo."""
 import os
-import random
 import re
 import signal
 
 import pytest
 
 from harness import put, snapshot, wait_for
+from harness.trees import CHURN, changed, picture, plant, way_back
 
-# Makes seeded random changes below the working directory; many of them fail, which is part of the test.
-CHURN = """if True:
-    import contextlib, ctypes, os, random, shutil, sys, tempfile
-    pick = random.Random(int(sys.argv[1]))
-    def name():
-        return "/".join(pick.choices("abc", k=pick.randint(1, 3)))
-    def write(mode):
-        with open(name(), mode) as file:
-            file.write(str(pick.random())[:pick.randint(0, 9)])
-    def away_and_back():
-        there = tempfile.mkdtemp() + "/x"
-        os.rename(name(), there)
-        if os.path.isfile(there):
-            open(there, "a").write("away")
-        os.rename(there, name())
-    def write_after_unlink():
-        fd = os.open(path := name(), os.O_PATH | os.O_NOFOLLOW)
-        os.unlink(path)
-        open(f"/proc/self/fd/{fd}", "w").write("late")
-    acts = [lambda: write("w"), lambda: write("w"), lambda: write("a"), lambda: os.mkdir(name()),
-            lambda: os.mkdir(name()), lambda: os.unlink(name()), lambda: os.rmdir(name()),
-            lambda: os.rename(name(), name()), lambda: os.rename(name(), name()), lambda: os.link(name(), name()),
-            lambda: os.symlink(name(), name()), lambda: os.truncate(name(), 2), lambda: os.utime(name(), (5, 5)),
-            lambda: os.chmod(name(), pick.choice([0o755, 0o700, 0o755, 0o500, 0o644, 0o200])),
-            lambda: ctypes.CDLL(None).renameat2(-100, name().encode(), -100, name().encode(), 2),
-            lambda: pick.random() < 0.3 and shutil.rmtree(name()), away_and_back, write_after_unlink]
-    for _ in range(int(sys.argv[2])):
-        with contextlib.suppress(OSError):
-            pick.choice(acts)()"""
-
-
-def plant(top, seed):
-    pick = random.Random(seed)
-    for name in (f"{a}/{b}/{c}"[:pick.choice([3, 5, 5])] for a in "abc" for b in "abc" for c in "ab"):
-        try:
-            put(top / name, name * pick.randint(0, 3), pick.choice([0o644, 0o755, 0o600]))
-        except OSError:
-            pass
-    (top / "link").symlink_to("a")
-    return top
-
-
-def picture(top):
-    """A snapshot that leaves the modes alone, and ignores link counts and folders' times."""
-    modes, by_inode = {}, {}
-
-    def open_up(path):
-        info = path.lstat()  # It may have been opened up under another name.
-        modes[str(path.relative_to(top))] = mode = by_inode.setdefault(info.st_ino, info.st_mode)
-        if not path.is_symlink():
-            path.chmod(mode | 0o500)
-            for child in path.iterdir() if path.is_dir() else []:
-                open_up(child)
-    open_up(top)
-    found = {name: (modes[name], facts[3:], None if facts[0][0] in "dl" else facts[2])
-             for name, facts in snapshot(top).items()}
-    for name, mode in reversed(modes.items()):
-        if not (top / name).is_symlink():
-            (top / name).chmod(mode)
-    return found
-
-
-def undo_id(result):
-    return re.search(r"askfirst undo (\w+)", result.out)[1]
-
-
-def changed(world, *arguments):
-    return {(entry["change"], entry["name"]) for entry in world.listing("changes", *arguments)}
+CHURN_ONCE = CHURN + "    churn(random.Random(int(sys.argv[1])), int(sys.argv[2]))"
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ASKFIRST_TEST_SEEDS", 24))))
 def test_random_changes_come_back_and_go_again(world, seed):
     top = plant(world.project / "tree", seed)
     before = picture(top)
-    world.python(CHURN, seed, 40 + 60 * (seed % 4), cwd=top)
+    world.python(CHURN_ONCE, seed, 40 + 60 * (seed % 4), cwd=top)
     after = picture(top)
     assert after != before
 
     undone = world.askfirst("undo")
     assert picture(top) == before
-    world.askfirst("undo", undo_id(undone))
+    world.askfirst("undo", way_back(undone))
     assert picture(top) == after
 
 
@@ -126,7 +59,12 @@ def test_later_work_is_left_and_named(world):
     world.sh("echo run > hello.txt; echo run > other; mkdir new; echo run > new/a")
     put(world.project / "hello.txt", "mine")
     put(world.project / "new/mine", "mine")
-    assert "hello.txt" in world.askfirst("undo", status=1).out
+    before = picture(world.project)
+    stopped = world.askfirst("undo", status=1)
+    assert "hello.txt" in stopped.out and "new/mine" in stopped.out and "nothing was changed" in stopped.err
+    assert picture(world.project) == before
+
+    assert "hello.txt" in world.askfirst("undo", "--partial", status=1).out
     texts = [(world.project / name).read_text() for name in ("hello.txt", "other", "new/mine")]
     assert texts == ["mine", "old", "mine"]
     assert not (world.project / "new/a").exists()
@@ -160,7 +98,7 @@ def test_repository_stays_sound(world, later, log):
     world.host("git add .; git commit -qm one")
     world.sh("echo two > hello.txt; git commit -qam two; git gc -q --prune=now")
     world.host(later)
-    world.askfirst("undo", status=None)
+    world.askfirst("undo", "--partial", status=None)
     assert (world.project / "hello.txt").read_text() == "hello\n"
     assert world.host("git fsck --strict >&2; git log --format=%s") == log
 
@@ -229,7 +167,7 @@ def test_live_run_is_listed_but_not_undone(world):
 
 def test_saved_data_is_out_of_reach(world):
     world.sh("rm hello.txt")
-    [blob] = world.state.glob("undo/*/1")
+    [blob] = [path for path in world.state.glob("undo/*/*") if path.name.isdigit() and path.is_file()]
     assert world.probe(flags=["--write", world.home]).cat(blob) == "EACCES"
     assert blob.read_text() == "hello\n"
 
@@ -244,13 +182,18 @@ def test_old_data_is_pruned(world):
     assert changed(world) == {("changed", "hello.txt")}
 
 
-@pytest.mark.parametrize("later, flags, kept", [("echo mine > hello.txt", [], "hello\n"),
-                                                ("echo mine >> moved", ["--force"], "hello\nmine\n")])
-def test_renamed_file_stays_if_it_cannot_go_back(world, later, flags, kept):
+@pytest.mark.parametrize("later, path", [("echo mine > hello.txt", "hello.txt"), ("echo mine >> moved", "moved")])
+def test_renamed_file_stays_if_either_name_holds_later_work(world, later, path):
     world.sh("mv hello.txt moved")
     world.host(later)
-    assert re.search(r"moved +holds a file that cannot go back", world.askfirst("undo", *flags, status=1).out)
-    assert (world.project / "moved").read_text() == kept
+    before = picture(world.project)
+    assert re.search(f"{path} +changed since the run", world.askfirst("undo", "--partial", status=1).out)
+    assert picture(world.project) == before
+
+    forced = world.askfirst("undo", "--force")
+    assert (world.project / "hello.txt").read_text().startswith("hello\n") and not (world.project / "moved").exists()
+    world.askfirst("undo", way_back(forced))
+    assert picture(world.project) == before
 
 
 def test_renamed_file_stays_if_it_was_not_saved(world):
@@ -264,8 +207,7 @@ def test_single_path_does_not_break_a_chain_of_renames(world):
     for name in "a", "b":
         put(world.project / name, name)
     world.sh("mv b c; mv a b")
-    world.askfirst("undo", "c", status=1)
-    world.askfirst("undo")
+    world.askfirst("undo", "c")
     assert [(world.project / name).read_text() for name in "ab"] == ["a", "b"]
 
 
@@ -273,13 +215,6 @@ def test_rename_says_what_it_replaced(world):
     put(world.project / "other", "old")
     world.sh("mv other hello.txt")
     assert "from other, over an earlier file" in world.askfirst("changes").out
-
-
-def test_undo_killed_between_removing_and_restoring_can_be_run_again(world):
-    world.sh("rm hello.txt; mkdir hello.txt")
-    (world.project / "hello.txt").rmdir()  # as far as the first undo got
-    world.askfirst("undo")
-    assert (world.project / "hello.txt").read_text() == "hello\n"
 
 
 def test_new_repository_is_not_left_in_part(world):
@@ -319,19 +254,9 @@ def test_store_on_another_file_system(world):
     (world.state / "undo").symlink_to(store)
     top = plant(world.project / "tree", 1)
     before = picture(top)
-    world.python(CHURN, 1, 200, cwd=top)
+    world.python(CHURN_ONCE, 1, 200, cwd=top)
     after = picture(top)
     undone = world.askfirst("undo")
     assert picture(top) == before
-    world.askfirst("undo", undo_id(undone))
+    world.askfirst("undo", way_back(undone))
     assert picture(top) == after
-
-
-def test_renamed_file_stays_if_the_store_cannot_take_it(world):
-    world.sh("true")
-    (store := world.scratch_name("/dev/shm")).mkdir()
-    (world.state / "undo").symlink_to(store)
-    run = world.sh("mv hello.txt moved; echo $ASKFIRST_RUN").strip()
-    (store / run / ".askfirst-undo").mkdir()  # The copy fails, as on a full disk.
-    world.askfirst("undo", status=1)
-    assert (world.project / "moved").read_text() == "hello\n"

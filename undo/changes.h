@@ -1,43 +1,67 @@
-/* What a run changed: each path that it touched, before and after. */
+/* What a run has changed since one of its checkpoints: each entry that differs, and what is there now. */
 #pragma once
 
 #include "undo/opener.h"
-#include "undo/store.h"
+#include "undo/replay.h"
 
-typedef struct Change Change;
-struct Change {
-    char *path;
-    State before;
-    State after;
-    bool differs; /* false for a path that the run touched, but left as it was */
-
-    /*
-     * A renamed file is never copied. So the content from before is in a blob, or else still in the inode from before,
-     * or else lost.
-     */
-    bool is_saved;
-    bool is_lost;
-    Change *moved_to;   /* where the inode from before was when the run ended; may be this Change itself, or NULL */
-    Change *moved_from; /* the other Change whose inode was here when the run ended, or NULL */
-};
+typedef struct {
+    Entry *entry;
+    char *path;        /* where the entry is now; in a directory that is gone, where it was */
+    char *former_path; /* where it was at the checkpoint */
+    State now;
+    bool is_rewritten; /* the file that was here has other content now, wherever it is */
+} Change;
 
 typedef struct {
     const SavedRun *run;
+    Replay *replay;
     Opener *opener;
     GPtrArray *all; /* of Change, sorted by path, so that a directory comes before what it holds */
-    GHashTable *by_path;
+    GHashTable *by_entry;
+    GHashTable *split; /* a set of the Files whose names did not all come from one file, or go to one */
 } Changes;
 
-/* `run` must outlive the result. A run that is still live is shown as things are now. */
-Changes *changes_load(const SavedRun *run);
+/* `run` must outlive the result. Checkpoint 0 is its start. Fails if the journal or the size of any blob is wrong. */
+Changes *changes_load(const SavedRun *run, guint32 checkpoint, GError **error);
+
+/* Takes a replay that has been settled. */
+Changes *changes_new(const SavedRun *run, Replay *replay);
+
 void changes_free(Changes *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)
 
-/*
- * Opens the content from before. Returns a negative errno if that was not saved, or lay in a renamed file that has
- * since changed.
- */
-int changes_open_before(const Changes *changes, const Change *change);
+/* The change at an entry, which may be NULL; or NULL. */
+Change *changes_at(const Changes *changes, const Entry *entry);
 
-/* Whether the path, which has the state `now`, is as it was before the run, content included. */
-bool changes_is_as_before(const Changes *changes, const Change *change, const State *now);
+/* The states at the checkpoint and as the run left it. They are empty where there was nothing. */
+const State *change_before(const Change *change);
+const State *change_after(const Change *change);
+
+/* Whether it is a change to git's index that stages nothing. */
+bool change_only_refreshes_index(const Change *change);
+
+/* Whether the content from the checkpoint is gone for good. */
+bool change_is_lost(const Change *change);
+
+/* Opens a file's content at the checkpoint. Returns a negative errno if that is not to be had. */
+int changes_open_before(const Changes *changes, const File *file);
+
+/* Whether what is at the path now is like what was there at the checkpoint, content included. */
+bool changes_is_as_before(const Changes *changes, const Change *change);
+
+typedef enum {
+    CHANGE_NONE, /* another change says it: a rename is told at its new path */
+    CHANGE_CREATED,
+    CHANGE_CHANGED,
+    CHANGE_RENAMED,
+    CHANGE_DELETED,
+} ChangeKind;
+
+/* What a person would call the change. */
+ChangeKind change_kind(const Change *change);
+
+/* "created"; NULL for CHANGE_NONE. */
+const char *change_kind_name(ChangeKind kind);
+
+/* For a rename, the change at the old name; else NULL. */
+const Change *changes_origin(const Changes *changes, const Change *change);

@@ -9,8 +9,22 @@
  */
 int file_content_open(int directory, const char *name);
 
-/* Copies a file into an empty one, as a reflink where the file system has them. Returns 0 or a negative errno. */
+/* Copies a file into an empty one: as a reflink where there are any, and with its holes. Returns 0 or a negative errno.
+ */
 int file_content_copy(int from, int to);
 
 /* False, too, if either cannot be read. */
 bool file_content_equal(int one, int other);
+
+/* The first half of a SHA-256, in hex. */
+typedef struct {
+    char text[33];
+} Digest;
+
+/* Holes count as the zeros that they stand for, but take no time. Returns 0 or a negative errno. */
+int file_content_digest(int file, Digest *digest);
+
+typedef enum { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN } WriterPresence;
+
+/* Whether any process has the file open or mapped for writing. `file` is open for reading, or negative. */
+WriterPresence file_content_writers(int file);

@@ -1,8 +1,8 @@
 #include "undo/opener.h"
 
-#include "undo/file_content.h"
-
 #include "base/disk.h"
+#include "undo/file_content.h"
+#include "undo/git_index.h"
 
 #include <fcntl.h>
 
@@ -35,15 +35,34 @@ void opener_free(Opener *opener) {
     g_free(opener);
 }
 
+/* The kernel takes no path of PATH_MAX bytes, so a longer one is followed in pieces. */
 static int pin_directory(const char *path) {
-    return negative_errno(path_pin(AT_FDCWD, path, O_DIRECTORY, RESOLVE_NO_SYMLINKS));
+    AUTO_FD int reached = -1;
+    int base = AT_FDCWD;
+
+    while (strnlen(path, PATH_MAX) == PATH_MAX) {
+        const char *slash = memrchr(path + 1, '/', PATH_MAX - 1);
+        if (!slash)
+            return -ENAMETOOLONG;
+
+        g_autofree char *piece = g_strndup(path, slash - path);
+        int next = negative_errno(path_pin(base, piece, O_DIRECTORY, RESOLVE_NO_SYMLINKS));
+        if (next < 0)
+            return next;
+
+        fd_clear(&reached);
+        reached = next;
+        base = next;
+        path = slash + 1;
+    }
+    return negative_errno(path_pin(base, path, O_DIRECTORY, RESOLVE_NO_SYMLINKS));
 }
 
 static int chmod_pin(int pin, mode_t mode) {
     return chmod(path_of_fd(pin).text, mode & ALLPERMS);
 }
 
-void opener_defer_mode(Opener *opener, const char *path, mode_t mode) {
+static void defer_mode(Opener *opener, const char *path, mode_t mode) {
     g_tree_insert(opener->final_modes, g_strdup(path), GUINT_TO_POINTER(mode));
 }
 
@@ -73,7 +92,7 @@ static void ensure_permissions(Opener *opener, const char *path, int pin, mode_t
         return;
 
     if (!g_tree_lookup(opener->final_modes, path))
-        opener_defer_mode(opener, path, st.st_mode);
+        defer_mode(opener, path, st.st_mode);
 }
 
 /* Makes the directory's ancestors searchable, from the top down, until it can be pinned. */
@@ -123,6 +142,8 @@ int opener_writable_parent(Opener *opener, const char *path) {
 
 State opener_state(Opener *opener, const char *path, gint64 *change_time) {
     State state = state_read(opener_parent(opener, path), name_in_parent(path), change_time);
+    if (S_ISREG(state.mode))
+        state.staged = git_index_staged(path, opener->fd, name_in_parent(path));
     if (!S_ISDIR(state.mode))
         return state;
 

@@ -35,8 +35,5 @@ State opener_state(Opener *opener, const char *path, gint64 *change_time);
 /* As file_content_open(). */
 int opener_open_file(Opener *opener, const char *path);
 
-/* Notes the mode that a directory gets at the end, when nothing more has to be done inside it. */
-void opener_defer_mode(Opener *opener, const char *path, mode_t mode);
-
-/* Gives every directory its final mode. */
+/* Gives every directory its own mode back. This must come before any of them is moved. */
 void opener_apply_modes(Opener *opener);

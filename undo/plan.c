@@ -1,235 +1,376 @@
 #include "undo/plan.h"
 
 #include "base/path.h"
+#include "base/tree.h"
 #include "policy/rules/git.h"
+
+typedef struct {
+    const Changes *changes;
+    bool force;
+    GPtrArray *steps;
+    GHashTable *by_entry;
+} Planner;
 
 static void step_free(gpointer data) {
     Step *step = data;
-    state_clear(&step->now);
+    g_free(step->stranger);
     g_free(step);
 }
 
-static bool is_selected_by(const Step *step, const char *selected) {
-    const Change *change = step->change;
-
-    /* A git directory is selected as a whole or not at all. */
-    g_autofree char *git_dir = git_dir_containing(change->path);
-    const char *path = git_dir ? git_dir : change->path;
-    if (path_within(path, selected))
-        return true;
-
-    /* A missing directory comes back with anything that belongs in it. */
-    bool is_missing_directory = S_ISDIR(change->before.mode) && !S_ISDIR(step->now.mode);
-    if (is_missing_directory && path_below(selected, path))
-        return true;
-
-    /* Either end of a rename selects both. */
-    if (change->moved_to && path_within(change->moved_to->path, selected))
-        return true;
-    return change->moved_from && path_within(change->moved_from->path, selected);
+static Step *step_at(const Planner *planner, const Entry *entry) {
+    return g_hash_table_lookup(planner->by_entry, entry);
 }
 
-static bool is_selected(const Step *step, char *const *paths) {
-    if (!paths[0])
-        return true;
+/* git */
 
+typedef enum {
+    IN_NO_REPOSITORY,
+    IN_REPOSITORY,
+    IN_OBJECTS, /* of a repository that was there before */
+} GitRole;
+
+static bool has_old_git_dir(const Entry *entry) {
+    while (entry) {
+        g_autofree char *name = g_strconcat("/", entry->name, NULL);
+        if (git_is_dot_git(name))
+            return entry->was && entry->was == entry->is;
+
+        const File *directory = entry->directory;
+        entry = directory->home ? directory->home : directory->place;
+    }
+    return false;
+}
+
+static GitRole git_role(const Change *change) {
+    g_autofree char *git_dir = git_dir_containing(change->path);
+    if (!git_dir)
+        return IN_NO_REPOSITORY;
+
+    bool is_object = git_dir_part(git_dir, change->path) == GIT_PART_OBJECT;
+    return is_object && has_old_git_dir(change->entry) ? IN_OBJECTS : IN_REPOSITORY;
+}
+
+/* Groups */
+
+static Step *group_of(Step *step) {
+    Step *top = step;
+    while (top->group)
+        top = top->group;
+
+    if (top != step)
+        step->group = top;
+    return top;
+}
+
+/* Puts the step in one group with all others that have the same key. */
+static void join_by(GHashTable *firsts, gconstpointer key, Step *step) {
+    if (!key)
+        return;
+
+    Step *first = g_hash_table_lookup(firsts, key);
+    if (!first)
+        g_hash_table_insert(firsts, (gpointer)key, step);
+    else if (group_of(first) != group_of(step))
+        group_of(step)->group = group_of(first);
+}
+
+/* The two ends of a rename go back together, and so does all of a git directory, since half of one is a broken one. */
+static void make_groups(const Planner *planner) {
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GStringChunk) git_dirs = g_string_chunk_new(0);
+
+    for (guint i = 0; i < planner->steps->len; i++) {
+        Step *step = g_ptr_array_index(planner->steps, i);
+        const Change *change = step->change;
+        GitRole role = git_role(change);
+        if (role == IN_OBJECTS)
+            continue;
+
+        join_by(firsts, change->entry->was, step);
+        join_by(firsts, change->entry->is, step);
+        if (role == IN_REPOSITORY) {
+            g_autofree char *git_dir = git_dir_containing(change->path);
+            join_by(firsts, g_string_chunk_insert_const(git_dirs, git_dir), step);
+        }
+    }
+}
+
+/* Selecting */
+
+static bool is_named(const Change *change, char *const *paths) {
     for (char *const *path = paths; *path; path++)
-        if (is_selected_by(step, *path))
+        if (path_within(change->path, *path) || path_within(change->former_path, *path))
             return true;
     return false;
 }
 
-/* An undo that is killed can leave nothing at a path where a directory and a file have to change places. */
-static bool is_half_restored(const Step *step) {
-    const Change *change = step->change;
-    if (state_exists(&step->now))
-        return false;
-    if (!state_exists(&change->before) || !state_exists(&change->after))
-        return false;
+/* The step that brings back the missing directory in which a step's file belongs, or NULL. */
+static Step *step_of_missing_directory(const Planner *planner, const Step *step) {
+    const Entry *entry = step->change->entry;
+    if (!entry->was || file_place(entry->directory))
+        return NULL;
 
-    return S_ISDIR(change->before.mode) != S_ISDIR(change->after.mode);
+    return step_at(planner, entry->directory->home);
 }
 
-/* A directory that the run removed is back, perhaps from an undo that was killed, so only its mode is left to set. */
-static bool only_needs_mode(const Step *step) {
-    const Change *change = step->change;
-    bool run_removed_directory = S_ISDIR(change->before.mode) && !S_ISDIR(change->after.mode);
-    return run_removed_directory && S_ISDIR(step->now.mode);
+/* The step that removes the new directory in which a step's file lies, or NULL. */
+static Step *step_of_new_directory(const Planner *planner, const Step *step) {
+    const File *directory = step->change->entry->directory;
+    return file_is_new(directory) ? step_at(planner, file_place(directory)) : NULL;
 }
 
-/* Whether restoring the path would take away what somebody did to it after the run. */
-static bool has_later_work(const Step *step) {
-    if (is_half_restored(step) || only_needs_mode(step))
+/* Returns whether any group was added. */
+static bool select_dependencies(const Planner *planner, GHashTable *selected) {
+    guint count = g_hash_table_size(selected);
+    for (guint i = 0; i < planner->steps->len; i++) {
+        Step *step = g_ptr_array_index(planner->steps, i);
+        Step *removal = step_of_new_directory(planner, step);
+        if (removal && g_hash_table_contains(selected, group_of(removal)))
+            g_hash_table_add(selected, group_of(step));
+        if (!g_hash_table_contains(selected, group_of(step)))
+            continue;
+
+        Step *directory = step_of_missing_directory(planner, step);
+        while (directory && g_hash_table_add(selected, group_of(directory)))
+            directory = step_of_missing_directory(planner, directory);
+    }
+    return g_hash_table_size(selected) > count;
+}
+
+static void select_steps(const Planner *planner, char *const *paths) {
+    g_autoptr(GHashTable) selected = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < planner->steps->len; i++) {
+        Step *step = g_ptr_array_index(planner->steps, i);
+        if (!paths[0] || is_named(step->change, paths))
+            g_hash_table_add(selected, group_of(step));
+    }
+
+    bool may_need_more = paths[0] != NULL;
+    while (may_need_more)
+        may_need_more = select_dependencies(planner, selected);
+
+    for (guint i = 0; i < planner->steps->len; i++) {
+        Step *step = g_ptr_array_index(planner->steps, i);
+        if (g_hash_table_contains(selected, group_of(step)))
+            step->action = STEP_RESTORE;
+    }
+}
+
+/* Each path by itself */
+
+/* `file` is what the run left at the path, or NULL. */
+static bool is_open_elsewhere(const Planner *planner, const char *path, const File *file) {
+    if (file && file->is_held)
         return false;
 
-    return !state_equal(&step->now, &step->change->after);
+    AUTO_FD int present = opener_open_file(planner->changes->opener, path);
+    return file_content_writers(present) == WRITERS_SOME;
 }
 
-static bool can_restore(const Changes *changes, const Change *change) {
-    /* Only root can make a device. */
-    if (S_ISCHR(change->before.mode) || S_ISBLK(change->before.mode))
-        return false;
-    if (!S_ISREG(change->before.mode) || change->is_saved)
-        return true;
-
-    AUTO_FD int content = changes_open_before(changes, change);
-    return content >= 0;
-}
-
-/* What to do with one path, taken by itself. */
-static StepAction choose_action(const Changes *changes, const Step *step, bool force) {
-    const Change *change = step->change;
-    if (changes_is_as_before(changes, change, &step->now))
-        return STEP_SKIP;
-
-    /* A socket is of no use without the process that listened on it. */
-    if (S_ISSOCK(change->before.mode))
-        return STEP_SKIP;
-
-    if (!force && has_later_work(step))
-        return STEP_LEAVE_CHANGED;
-    if (can_restore(changes, change))
+/* A file that lives on under a hard link gets its old content back there too. */
+static StepAction find_work_at_other_name(const Planner *planner, const Entry *entry) {
+    const File *file = entry->was;
+    const Entry *other = file ? file_place(file) : NULL;
+    if (!other || other == entry || step_at(planner, other) || !S_ISREG(file->before.mode))
         return STEP_RESTORE;
 
-    return change->is_lost ? STEP_LEAVE_NOT_SAVED : STEP_LEAVE_CHANGED;
+    g_autofree char *path = entry_present_path(other);
+    g_auto(State) now = path ? opener_state(planner->changes->opener, path, NULL) : (State){0};
+    if (!state_equal(&now, &file->after))
+        return STEP_LEAVE_CHANGED;
+
+    return file->has_others_work ? STEP_LEAVE_SHARED : STEP_RESTORE;
 }
 
-static bool run_created(const Changes *changes, const char *path) {
-    const Change *change = g_hash_table_lookup(changes->by_path, path);
-    return change && !state_exists(&change->before);
+static bool has_changed_since(const Change *change) {
+    /* A directory that the run removed is back, and only has to be filled. */
+    if (S_ISDIR(change_before(change)->mode) && !change->entry->is && S_ISDIR(change->now.mode))
+        return file_place(change->entry->was) != NULL;
+
+    return !state_equivalent(&change->now, change_after(change));
 }
 
-/* Whether somebody has added or removed entries in a directory that the run made, and that is to be removed. */
-static bool has_later_entries(const Step *step) {
-    if (step->action != STEP_RESTORE)
-        return false;
-    if (state_exists(&step->change->before) || !S_ISDIR(step->now.mode))
-        return false;
+/* STEP_RESTORE if nobody else's work would go. */
+static StepAction find_others_work(const Planner *planner, const Change *change) {
+    const Entry *entry = change->entry;
+    if (has_changed_since(change))
+        return STEP_LEAVE_CHANGED;
+    if (entry->has_others_work || (entry->is && entry->is->has_others_work))
+        return STEP_LEAVE_SHARED;
+    if (S_ISREG(change->now.mode) && is_open_elsewhere(planner, change->path, entry->is))
+        return STEP_LEAVE_OPEN;
 
-    return step->now.modified != step->change->after.modified;
+    return find_work_at_other_name(planner, entry);
 }
 
-/* Whether this step is a reason to leave its whole git directory as it is. */
-static bool blocks_git_dir(const Changes *changes, const Step *step, const char *git_dir, bool force) {
-    const char *path = step->change->path;
-    GitPart part = git_dir_part(git_dir, path);
-
-    /*
-     * Nothing else depends on the index, which `git status` rewrites, and objects do no harm. So each can be left on
-     * its own, but not when the git directory around it is to be removed.
-     */
-    if (step_is_left(step)) {
-        bool can_be_left_alone = part == GIT_PART_INDEX || part == GIT_PART_OBJECT;
-        return !can_be_left_alone || run_created(changes, git_dir);
-    }
-
-    /* Lock files come and go at the top of a git directory, and objects are added without any harm. */
-    if (force || g_str_equal(path, git_dir))
-        return false;
-    if (part == GIT_PART_OBJECT_STORE || part == GIT_PART_OBJECT)
+static bool can_restore(const Planner *planner, const Change *change) {
+    const File *file = change->entry->was;
+    if (!file)
+        return true;
+    if (change_is_lost(change))
         return false;
 
-    return has_later_entries(step);
+    /* Only root can make a device. */
+    if (S_ISCHR(file->before.mode) || S_ISBLK(file->before.mode))
+        return file_place(file) != NULL;
+    if (!S_ISREG(file->before.mode) || blob_is_stored(&file->blob))
+        return true;
+
+    /* A file that was only renamed has no copy, so it must still be there. */
+    const Change *holder = changes_at(planner->changes, file_place(file));
+    return !holder || S_ISREG(holder->now.mode);
 }
 
-/* Returns a set of paths. */
-static GHashTable *find_blocked_git_dirs(const Changes *changes, const GPtrArray *steps, bool force) {
-    GHashTable *blocked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < steps->len; i++) {
-        const Step *step = g_ptr_array_index(steps, i);
-        g_autofree char *git_dir = git_dir_containing(step->change->path);
-        if (git_dir && blocks_git_dir(changes, step, git_dir, force))
-            g_hash_table_add(blocked, g_steal_pointer(&git_dir));
-    }
-    return blocked;
+static bool is_needless(const Planner *planner, const Change *change) {
+    /* A socket is of no use without the process that listened on it. */
+    if (S_ISSOCK(change_before(change)->mode) && !change->entry->is)
+        return true;
+
+    /* Objects that the run added stay, since later commits may need them. One that is there is as good as any. */
+    if (git_role(change) == IN_OBJECTS)
+        return !change->entry->was || state_exists(&change->now);
+
+    if (change_only_refreshes_index(change) && !state_equal(&change->now, change_after(change)))
+        return true;
+    return changes_is_as_before(planner->changes, change);
 }
 
-/*
- * Half of a git directory is a broken one, so if any part has to be left, all is. The objects of a repository that was
- * there before the run are the exception: commits made since may need the run's, so those stay, and one that the run
- * deleted can always come back.
- */
-static void keep_git_dirs_whole(const Changes *changes, const GPtrArray *steps, bool force) {
-    g_autoptr(GHashTable) blocked = find_blocked_git_dirs(changes, steps, force);
-
-    for (guint i = 0; i < steps->len; i++) {
-        Step *step = g_ptr_array_index(steps, i);
-        const Change *change = step->change;
-        g_autofree char *git_dir = git_dir_containing(change->path);
-        if (!git_dir)
-            continue;
-
-        bool is_object = git_dir_part(git_dir, change->path) == GIT_PART_OBJECT;
-        if (is_object && !run_created(changes, git_dir)) {
-            if (!state_exists(&change->before) || step->action == STEP_LEAVE_CHANGED)
-                step->action = STEP_SKIP;
-            continue;
-        }
-
-        if (step->action == STEP_RESTORE && g_hash_table_contains(blocked, git_dir))
-            step->action = STEP_LEAVE_REPOSITORY;
-    }
-}
-
-/* The step that would destroy the only copy of the file that `step` does not bring back; or NULL. */
-static Step *find_endangered_holder(const Changes *changes, GHashTable *step_of, const Step *step) {
+static void judge_step(const Planner *planner, Step *step) {
     const Change *change = step->change;
-    if (step->action == STEP_RESTORE)
-        return NULL;
-    if (!S_ISREG(change->before.mode) || change->is_saved)
-        return NULL;
-
-    Step *holder = g_hash_table_lookup(step_of, change->moved_to);
-    if (!holder || holder->action != STEP_RESTORE)
-        return NULL;
-    if (changes_is_as_before(changes, change, &step->now))
-        return NULL;
-
-    return holder;
-}
-
-/*
- * A renamed file was never copied, so it keeps its new name unless it gets its old one. Then the file that had that
- * name before cannot go back either, and so on along the chain. Returns whether any step was changed.
- */
-static bool keep_holders(const Changes *changes, GHashTable *step_of, const GPtrArray *steps) {
-    bool changed_any = false;
-    for (guint i = 0; i < steps->len; i++) {
-        Step *holder = find_endangered_holder(changes, step_of, g_ptr_array_index(steps, i));
-        while (holder) {
-            holder->action = STEP_LEAVE_HOLDER;
-            changed_any = true;
-            holder = find_endangered_holder(changes, step_of, holder);
-        }
+    if (is_needless(planner, change)) {
+        step->action = STEP_SKIP;
+        return;
     }
-    return changed_any;
+
+    StepAction obstacle = git_role(change) == IN_OBJECTS ? STEP_RESTORE : find_others_work(planner, change);
+    step->takes_others_work = obstacle != STEP_RESTORE;
+    if (step->takes_others_work && !planner->force)
+        step->action = obstacle;
+    else if (!can_restore(planner, change))
+        step->action = STEP_LEAVE_NOT_SAVED;
 }
 
-static Step *step_new(const Changes *changes, Change *change, char *const *paths, bool force) {
-    Step *step = g_new0(Step, 1);
-    step->change = change;
-    step->now = opener_state(changes->opener, change->path, NULL);
-    step->action = is_selected(step, paths) ? choose_action(changes, step, force) : STEP_SKIP;
-    return step;
+/* Directories that are to be removed */
+
+static bool removes_directory(const Step *step) {
+    const Change *change = step->change;
+    const File *left = change->entry->is;
+    if (step->action != STEP_RESTORE || !S_ISDIR(change->now.mode))
+        return false;
+    if (!left || !S_ISDIR(left->after.mode))
+        return !S_ISDIR(change_before(change)->mode);
+
+    return !left->home;
+}
+
+typedef struct {
+    const File *directory; /* may be NULL */
+    char *stranger;
+} Inspection;
+
+static TreeStep find_stranger(const char *relative G_GNUC_UNUSED, const char *name, unsigned type G_GNUC_UNUSED,
+                              void *data) {
+    Inspection *inspection = data;
+    GHashTable *entries = inspection->directory ? inspection->directory->entries : NULL;
+    const Entry *entry = entries ? g_hash_table_lookup(entries, name) : NULL;
+    if (entry && entry->is && !entry->was)
+        return TREE_SKIP;
+
+    inspection->stranger = g_strdup(name);
+    return TREE_STOP;
+}
+
+static void check_directory(const Planner *planner, Step *step) {
+    Inspection inspection = {.directory = step->change->entry->is};
+    tree_walk(opener_directory(planner->changes->opener, step->change->path), ".", false, find_stranger, &inspection);
+    if (!inspection.stranger)
+        return;
+
+    step->stranger = inspection.stranger;
+    step->action = STEP_LEAVE_FILLED;
+}
+
+/* What follows from the paths that are left */
+
+/* Returns whether any step was given up. */
+static bool leave_groups(const Planner *planner) {
+    g_autoptr(GHashTable) left = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < planner->steps->len; i++) {
+        Step *step = g_ptr_array_index(planner->steps, i);
+        if (step_is_left(step))
+            g_hash_table_add(left, group_of(step));
+    }
+
+    bool has_given_up = false;
+    for (guint i = 0; i < planner->steps->len; i++) {
+        Step *step = g_ptr_array_index(planner->steps, i);
+        if (step->action != STEP_RESTORE || !g_hash_table_contains(left, group_of(step)))
+            continue;
+
+        step->action = git_role(step->change) == IN_NO_REPOSITORY ? STEP_LEAVE_HOLDER : STEP_LEAVE_REPOSITORY;
+        has_given_up = true;
+    }
+    return has_given_up;
+}
+
+/* A new directory stays with anything that stays in it. Returns whether any step was given up. */
+static bool leave_directories(const Planner *planner) {
+    bool has_given_up = false;
+    for (guint end = planner->steps->len; end > 0; end--) {
+        const Step *step = g_ptr_array_index(planner->steps, end - 1);
+        Step *removal = step_of_new_directory(planner, step);
+        if (!removal || removal->action != STEP_RESTORE)
+            continue;
+        if (!step_is_left(step) || !state_exists(&step->change->now))
+            continue;
+
+        removal->action = STEP_LEAVE_FAILED;
+        removal->error = ENOTEMPTY;
+        has_given_up = true;
+    }
+    return has_given_up;
 }
 
 GPtrArray *plan_make(const Changes *changes, char *const *paths, bool force) {
-    GPtrArray *steps = g_ptr_array_new_with_free_func(step_free);
-    g_autoptr(GHashTable) step_of = g_hash_table_new(NULL, NULL); /* maps a Change to its Step */
+    g_autoptr(GHashTable) by_entry = g_hash_table_new(NULL, NULL);
+    Planner planner = {changes, force, g_ptr_array_new_with_free_func(step_free), by_entry};
     for (guint i = 0; i < changes->all->len; i++) {
-        Change *change = g_ptr_array_index(changes->all, i);
-        if (!change->differs)
-            continue;
+        Step *step = g_new0(Step, 1);
+        step->change = g_ptr_array_index(changes->all, i);
+        g_ptr_array_add(planner.steps, step);
+        g_hash_table_insert(by_entry, step->change->entry, step);
+    }
 
-        Step *step = step_new(changes, change, paths, force);
-        g_ptr_array_add(steps, step);
-        g_hash_table_insert(step_of, change, step);
+    make_groups(&planner);
+    select_steps(&planner, paths);
+    for (guint i = 0; i < planner.steps->len; i++) {
+        Step *step = g_ptr_array_index(planner.steps, i);
+        if (step->action == STEP_RESTORE)
+            judge_step(&planner, step);
+        if (removes_directory(step))
+            check_directory(&planner, step);
     }
 
     /* A step that one of these rules leaves can make the other leave more, so they take turns until nothing changes. */
-    while (true) {
-        keep_git_dirs_whole(changes, steps, force);
-        if (!keep_holders(changes, step_of, steps))
-            return steps;
+    leave_groups(&planner);
+    while (leave_directories(&planner))
+        leave_groups(&planner);
+
+    opener_apply_modes(changes->opener);
+    return planner.steps;
+}
+
+bool plan_check(const Changes *changes, const GPtrArray *steps, GError **error) {
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = g_ptr_array_index(steps, i);
+        const File *file = step->change->entry->was;
+        if (step->action != STEP_RESTORE || !file)
+            continue;
+        if (blob_check(changes->run->folder, &file->blob, true) == BLOB_IS_SOUND)
+            continue;
+
+        g_autofree char *part = g_strdup_printf("the saved content of %s has changed", step->change->former_path);
+        return saved_run_fail_damaged(changes->run, part, error);
     }
+    return true;
 }

@@ -1,53 +1,49 @@
 #include "undo/prune.h"
 
 #include "base/lock.h"
-#include "base/tree.h"
+#include "undo/history.h"
 #include "undo/limit.h"
-#include "undo/store.h"
-
-#include <fcntl.h>
+#include "undo/live.h"
 
 enum { KEPT_RUNS = 500 };
 
 #define KEPT_BYTES (4 * UNDO_DEFAULT_LIMIT)
 #define PRUNE_INTERVAL G_TIME_SPAN_MINUTE
 
-typedef struct {
-    int folder;
-    guint64 bytes;
-} DiskUsage;
+bool undo_store_drop(const char *id, GError **error) {
+    if (undo_store_has_live_run(id))
+        return fail(error, "run %s is still going, and keeps its undo data until askfirst stop %s", id, id);
 
-static TreeStep add_file_usage(const char *relative G_GNUC_UNUSED, const char *name, unsigned type G_GNUC_UNUSED,
-                               void *data) {
-    DiskUsage *usage = data;
-    struct stat st;
-    if (fstatat(usage->folder, name, &st, AT_SYMLINK_NOFOLLOW) == 0)
-        usage->bytes += st.st_blocks * S_BLKSIZE;
-    return TREE_SKIP;
-}
+    /* An undo that is under way needs the data to its end. */
+    g_autoptr(SavedRun) run = saved_run_open(id, NULL);
+    if (run)
+        saved_run_lock(run);
 
-/* No run counts as more than the default limit, so one that was given a higher limit does not push the others out. */
-static guint64 counted_bytes(const SavedRun *run) {
-    DiskUsage usage = {.folder = run->folder};
-    tree_walk(run->folder, ".", false, add_file_usage, &usage);
-    return MIN(usage.bytes, UNDO_DEFAULT_LIMIT);
+    if (!undo_store_remove(id))
+        return fail_errno(error, "cannot remove the undo data of run %s", id);
+    return true;
 }
 
 void undo_store_prune(void) {
-    g_autoptr(GPtrArray) runs = undo_store_list();
+    g_autoptr(GPtrArray) runs = history_list();
     gint64 oldest_kept = g_get_real_time() - UNDO_KEPT_DAYS * G_TIME_SPAN_DAY;
     guint64 bytes = 0;
 
     for (guint i = 0; i < runs->len; i++) {
-        const SavedRun *run = g_ptr_array_index(runs, i);
-        bytes += counted_bytes(run);
+        const PastRun *past = g_ptr_array_index(runs, i);
+
+        /* No run counts as more than the default limit, so one that was given a higher one pushes no others out. */
+        guint64 size = history_size(past->id);
+        bytes += MIN(size, UNDO_DEFAULT_LIMIT);
 
         bool fits = i < KEPT_RUNS && bytes <= KEPT_BYTES;
-        if (fits && run->started >= oldest_kept)
-            continue;
-        if (!saved_run_is_live(run))
-            saved_run_remove(run);
+        gint64 started = past->run ? past->run->started : past->changed;
+        if (!fits || started < oldest_kept)
+            undo_store_drop(past->id, NULL);
     }
+
+    blob_sweep_shared();
+    live_sweep();
 }
 
 static struct {

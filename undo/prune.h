@@ -11,3 +11,6 @@ void undo_store_prune(void);
 
 /* The same, unless another thread is at it, or was less than a minute ago. */
 void undo_store_prune_if_due(void);
+
+/* Removes one run's folder, unless the run is live. Its shared copies go with the next blob_sweep_shared(). */
+bool undo_store_drop(const char *id, GError **error);

@@ -1,70 +1,171 @@
 #include "undo/record.h"
 
-#include "base/tree.h"
+#include "base/path.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
-void record_format(GString *text, const char *path, const State *state) {
-    g_string_append_printf(text,
-                           "%o %" G_GUINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " ",
-                           state->mode, state->size, state->modified, state->identity, state->blob);
+/* A record starts with this many digits of the SHA-256 of its rest. */
+enum { CHECK_LENGTH = 8 };
 
-    g_string_append(text, path);
-    g_string_append_c(text, '\0');
+#define NO_DIGEST "-"
 
-    if (state->link)
-        g_string_append(text, state->link);
-    g_string_append_c(text, '\0');
+static void compute_check(const char *first, const char *second, char check[static CHECK_LENGTH]) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)first, (gssize)strlen(first) + 1);
+    g_checksum_update(checksum, (const guchar *)second, -1);
+    memcpy(check, g_checksum_get_string(checksum), CHECK_LENGTH);
 }
 
-/* Takes the next string that ends in a NUL before `end`, and moves `position` past it. NULL if there is none. */
-static const char *take_string(const char **position, const char *end) {
-    const char *start = *position;
-    const char *nul = memchr(start, '\0', end - start);
-    if (!nul)
-        return NULL;
+static void format_change(GString *text, const Record *record, const char *project) {
+    const State *state = &record->state;
+    const Blob *blob = &record->blob;
+    char numbers[256];
+    g_snprintf(numbers, sizeof numbers,
+               "%u %o %" G_GUINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GUINT64_FORMAT " %u %" G_GUINT64_FORMAT
+               " %u %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s ",
+               record->flags, state->mode, state->size, state->modified, state->identity, state->names, state->staged,
+               blob->kind, blob->number, blob->size, blob->digest.text[0] ? blob->digest.text : NO_DIGEST);
+    g_string_append(text, numbers);
 
-    *position = nul + 1;
-    return start;
-}
-
-/* Reads the numbers of a record into `state`, and returns the path that follows them. */
-static const char *parse_numbers(const char *text, State *state) {
-    char *rest;
-    state->mode = strtoul(text, &rest, 8);
-    state->size = strtoull(rest, &rest, 10);
-    state->modified = strtoll(rest, &rest, 10);
-    state->identity = strtoull(rest, &rest, 10);
-    state->blob = strtoull(rest, &rest, 10);
-
-    return *rest == ' ' ? rest + 1 : rest;
-}
-
-void records_parse(const char *text, size_t size, RecordFunc func, void *data) {
-    if (size == 0)
-        return;
-
-    const char *position = text;
-    const char *end = text + size;
-    while (position < end) {
-        const char *numbers_and_path = take_string(&position, end);
-        const char *link = take_string(&position, end);
-        if (!numbers_and_path || !link)
-            return;
-
-        State state = {.link = link[0] ? g_strdup(link) : NULL};
-        const char *path = parse_numbers(numbers_and_path, &state);
-        func(path, &state, data);
+    const char *path = record->path;
+    if (project && path_within(path, project)) {
+        g_string_append_c(text, '.');
+        path += strlen(project);
     }
+    g_string_append(text, path);
 }
 
-bool records_read(int directory, const char *name, RecordFunc func, void *data) {
-    g_autoptr(GBytes) bytes = tree_read_file(directory, name, O_NOFOLLOW, G_MAXINT);
-    if (!bytes)
+static void format_checkpoint(GString *text, const Checkpoint *checkpoint) {
+    g_string_append_printf(text, "%u %" G_GINT64_FORMAT " ", checkpoint->number, checkpoint->time);
+    if (checkpoint->command)
+        g_string_append(text, checkpoint->command);
+}
+
+void record_format(GString *text, const Record *record, const char *project) {
+    size_t start = text->len;
+    g_string_set_size(text, start + CHECK_LENGTH);
+    g_string_append_c(text, (char)record->type);
+
+    bool is_checkpoint = record->type == RECORD_CHECKPOINT;
+    if (is_checkpoint)
+        format_checkpoint(text, &record->checkpoint);
+    else
+        format_change(text, record, project);
+
+    const char *second = is_checkpoint ? record->checkpoint.label : record->state.link;
+    if (!second)
+        second = "";
+    compute_check(text->str + start + CHECK_LENGTH, second, text->str + start);
+
+    g_string_append_c(text, '\0');
+    g_string_append_len(text, second, (gssize)strlen(second) + 1);
+}
+
+/* Takes a number and the space after it. If there are none, `rest` becomes NULL, and stays so. */
+static guint64 take_number(const char **rest, int base) {
+    if (!*rest)
+        return 0;
+
+    char *end;
+    guint64 number = strtoull(*rest, &end, base);
+    *rest = end > *rest && *end == ' ' ? end + 1 : NULL;
+    return number;
+}
+
+static void take_digest(const char **rest, Digest *digest) {
+    if (!*rest)
+        return;
+    if (g_str_has_prefix(*rest, NO_DIGEST " ")) {
+        *rest += strlen(NO_DIGEST " ");
+        return;
+    }
+
+    size_t length = strspn(*rest, "0123456789abcdef");
+    if (length != sizeof digest->text - 1 || (*rest)[length] != ' ') {
+        *rest = NULL;
+        return;
+    }
+
+    memcpy(digest->text, *rest, length);
+    *rest += length + 1;
+}
+
+bool record_path_is_plain(const char *path) {
+    if (path[0] != '/')
         return false;
 
-    records_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), func, data);
+    while (*path) {
+        const char *name = path + 1;
+        size_t length = strcspn(name, "/");
+        if (length == 0 || path_name_is_dot(name, length) || path_name_is_dot_dot(name, length))
+            return false;
+        path = name + length;
+    }
     return true;
+}
+
+static char *text_or_null(const char *text) {
+    return text[0] ? (char *)text : NULL;
+}
+
+static bool parse_change(Record *record, const char *rest, const char *project, RecordFunc func, void *data) {
+    record->flags = take_number(&rest, 10);
+    record->state.mode = take_number(&rest, 8);
+    record->state.size = take_number(&rest, 10);
+    record->state.modified = (gint64)take_number(&rest, 10);
+    record->state.identity = take_number(&rest, 10);
+    record->state.names = take_number(&rest, 10);
+    record->state.staged = take_number(&rest, 10);
+    record->blob.kind = take_number(&rest, 10);
+    record->blob.number = take_number(&rest, 10);
+    record->blob.size = take_number(&rest, 10);
+    record->blob.modified = record->state.modified;
+    take_digest(&rest, &record->blob.digest);
+    if (!rest || record->blob.kind > BLOB_FORMAT_1)
+        return false;
+    if (S_ISLNK(record->state.mode) && !record->state.link)
+        return false;
+
+    g_autofree char *in_project = project && rest[0] == '.' ? g_strconcat(project, rest + 1, NULL) : NULL;
+    record->path = in_project ? in_project : rest;
+    if (record->path[0] && !record_path_is_plain(record->path))
+        return false;
+
+    func(record, data);
+    return true;
+}
+
+static bool parse_checkpoint(Record *record, const char *rest, RecordFunc func, void *data) {
+    record->checkpoint.number = take_number(&rest, 10);
+    record->checkpoint.time = (gint64)take_number(&rest, 10);
+    if (!rest)
+        return false;
+
+    record->checkpoint.command = text_or_null(rest);
+    func(record, data);
+    return true;
+}
+
+bool record_parse(const char *first, const char *second, const char *project, RecordFunc func, void *data) {
+    if (strlen(first) <= CHECK_LENGTH)
+        return false;
+
+    char check[CHECK_LENGTH];
+    compute_check(first + CHECK_LENGTH, second, check);
+    if (memcmp(check, first, CHECK_LENGTH) != 0)
+        return false;
+
+    Record record = {.type = (RecordType)first[CHECK_LENGTH]};
+    const char *rest = first + CHECK_LENGTH + 1;
+    switch (record.type) {
+    case RECORD_BEFORE:
+    case RECORD_AFTER:
+        record.state.link = text_or_null(second);
+        return parse_change(&record, rest, project, func, data);
+    case RECORD_CHECKPOINT:
+        record.checkpoint.label = text_or_null(second);
+        return parse_checkpoint(&record, rest, func, data);
+    }
+    return false;
 }

@@ -1,117 +1,158 @@
-#include "undo/recorder.h"
+#include "undo/recorder_parts.h"
 
-#include "base/lock.h"
-#include "undo/blob.h"
-#include "undo/file_content.h"
+#include "undo/compact.h"
 #include "undo/limit.h"
-#include "undo/path_set.h"
-#include "undo/snapshot.h"
 
-#include <fcntl.h>
-#include <sys/statvfs.h>
+#include <malloc.h>
 
-enum {
-    COPIES_PER_LIMIT = 4,     /* one copy may take no more than this part of the limit */
-    LARGE_FILE_SIZE = 1 << 20 /* from this size on, the disk's free space is checked before a copy */
-};
+/* The keeper looks this often while there are records to flush, and less often while files only stay open. */
+#define BUSY_INTERVAL (10 * G_TIME_SPAN_MILLISECOND)
+#define QUIET_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
 
-typedef enum {
-    CONTENT_IN_PLACE, /* the file itself still holds it, so there is no blob */
-    CONTENT_BEING_SAVED,
-    CONTENT_LINKED,
-    CONTENT_COPIED,
-    CONTENT_LOST,
-} ContentState;
+enum { LEAST_PASSING_NAMES = 1000, RECORDS_PER_PASSING_NAME = 4 };
 
-/* A regular file that was there before the run. It goes by its inode, since the run can rename and link it. */
-typedef struct {
-    dev_t device;
-    ino_t inode;
-    guint32 blob;
-    ContentState content;
-} Original;
-
-/* The arguments of recorder_save(). */
-typedef struct {
-    const char *path;
-    int directory;
-    const char *name;
-    const struct stat *st;
-    Loss loss;
-} Entry;
-
-struct Recorder {
-    guint64 limit; /* bytes */
-
-    /* The lock guards all that follows. It is held across no copy and no walk. */
-    Lock lock;
-    GCond content_saved; /* signalled when an Original leaves CONTENT_BEING_SAVED */
-    SavedRun *run;       /* once its folder is made, it no longer changes, and can be read without the lock */
-    int journal;
-    PathSet *paths;
-    GHashTable *originals; /* a set of Original */
-    guint32 last_blob;
-    guint64 bytes_left;
-    guint failures;
-    char *first_failure;
-};
-
-static guint original_hash(gconstpointer data) {
-    const Original *original = data;
-    return original->inode;
-}
-
-static gboolean original_equal(gconstpointer one, gconstpointer other) {
-    const Original *one_original = one;
-    const Original *other_original = other;
-    return one_original->inode == other_original->inode && one_original->device == other_original->device;
-}
-
-Recorder *recorder_new(const char *id, const char *agent, const char *project, const char *undoes) {
+static Recorder *allocate(const SavedRun *run, SavingPurpose purpose) {
     Recorder *recorder = g_new0(Recorder, 1);
-    recorder->limit = undo_limit_from_environment();
-    recorder->run = saved_run_new(id, agent, project, undoes);
-    recorder->journal = -1;
-    recorder->paths = path_set_new();
-    recorder->originals = g_hash_table_new_full(original_hash, original_equal, g_free, NULL);
-    recorder->bytes_left = recorder->limit;
-    g_cond_init(&recorder->content_saved);
+    recorder->saver.run = run;
+    recorder->saver.purpose = purpose;
+    recorder->saver.limit = undo_limit_from_environment();
+    recorder->live_lock = -1;
+    recorder->covered = g_hash_table_new(NULL, NULL);
+    recorder->being_saved = g_hash_table_new(NULL, NULL);
+    recorder->writers = writers_new();
+    recorder->unsynced = g_array_new(FALSE, FALSE, sizeof(Blob));
+    g_cond_init(&recorder->progress);
+    g_cond_init(&recorder->has_work);
+    return recorder;
+}
+
+Recorder *recorder_new(const char *id, const char *agent, const char *project) {
+    SavedRun *run = saved_run_new(id, agent, project);
+    Recorder *recorder = allocate(run, SAVING_FOR_RUN);
+    recorder->own_run = run;
+    return recorder;
+}
+
+Recorder *recorder_new_for_undo(const SavedRun *run, SavingPurpose purpose) {
+    Recorder *recorder = allocate(run, purpose);
+    recorder->journal = journal_open(run, NULL);
+    if (!recorder->journal && undo_store_release_reserve())
+        recorder->journal = journal_open(run, NULL);
     return recorder;
 }
 
 void recorder_free(Recorder *recorder) {
-    g_cond_clear(&recorder->content_saved);
-    saved_run_free(recorder->run);
-    fd_clear(&recorder->journal);
-    path_set_free(recorder->paths);
-    g_hash_table_unref(recorder->originals);
+    g_assert(!recorder->keeper);
+
+    g_cond_clear(&recorder->progress);
+    g_cond_clear(&recorder->has_work);
+    g_clear_pointer(&recorder->journal, journal_free);
+    g_clear_pointer(&recorder->own_run, saved_run_free);
+    fd_clear(&recorder->live_lock);
+    g_hash_table_unref(recorder->covered);
+    g_hash_table_unref(recorder->being_saved);
+    writers_free(recorder->writers);
+    g_array_unref(recorder->unsynced);
+    g_free(recorder->first_command);
     g_free(recorder->first_failure);
     g_free(recorder);
 }
 
-static Original *find_original(const Recorder *recorder, const struct stat *st) {
-    if (!st || !S_ISREG(st->st_mode))
-        return NULL;
-
-    Original key = {.device = st->st_dev, .inode = st->st_ino};
-    return g_hash_table_lookup(recorder->originals, &key);
+const SavedRun *recorder_run(const Recorder *recorder) {
+    return recorder->saver.run;
 }
 
-static Original *find_or_add_original(Recorder *recorder, const struct stat *st) {
-    Original *original = find_original(recorder, st);
-    if (original)
-        return original;
+/* Taking turns */
 
-    recorder->last_blob++;
-    original = g_new(Original, 1);
-    *original =
-        (Original){.device = st->st_dev, .inode = st->st_ino, .blob = recorder->last_blob, .content = CONTENT_IN_PLACE};
-    g_hash_table_add(recorder->originals, original);
-    return original;
+void recorder_enter(Recorder *recorder) {
+    while (recorder->is_paused)
+        lock_wait(&recorder->lock, &recorder->progress);
+    recorder->edits++;
 }
 
-/* `error` is a negative errno. */
-static void note_failure(Recorder *recorder, const char *path, int error) {
+void recorder_leave(Recorder *recorder) {
+    recorder->edits--;
+    if (recorder->is_paused)
+        g_cond_broadcast(&recorder->progress);
+}
+
+void recorder_pause(Recorder *recorder) {
+    while (recorder->is_paused)
+        lock_wait(&recorder->lock, &recorder->progress);
+
+    recorder->is_paused = true;
+    while (recorder->edits > 0)
+        lock_wait(&recorder->lock, &recorder->progress);
+}
+
+void recorder_resume(Recorder *recorder) {
+    recorder->is_paused = false;
+    g_cond_broadcast(&recorder->progress);
+}
+
+/* Writing */
+
+static int create_journal(Recorder *recorder) {
+    SavedRun *run = recorder->own_run;
+    AUTO_FD int live_lock = saved_run_create(run);
+    if (live_lock < 0)
+        return live_lock;
+
+    g_autoptr(Journal) journal = NULL;
+    int r = journal_create(run, &journal);
+    if (r < 0)
+        return r;
+
+    Record start = {.type = RECORD_CHECKPOINT,
+                    .checkpoint = {.time = run->started, .command = recorder->first_command}};
+    r = journal_write(journal, &start);
+    if (r < 0)
+        return r;
+
+    r = saved_run_write_label(run);
+    if (r < 0)
+        return r;
+
+    if (recorder->has_lost_records)
+        journal_mark_incomplete(journal);
+    recorder->journal = g_steal_pointer(&journal);
+    recorder->live_lock = fd_steal(&live_lock);
+    return 0;
+}
+
+int recorder_open(Recorder *recorder) {
+    if (recorder->is_over)
+        return -ESRCH;
+    if (recorder->journal)
+        return 0;
+
+    /* A journal that was there once is never made anew, since that would empty it. */
+    if (!recorder->own_run || recorder->live_lock >= 0)
+        return -EBADMSG;
+    return create_journal(recorder);
+}
+
+static bool is_out_of_room(int error) {
+    return error == -ENOSPC || error == -EDQUOT;
+}
+
+/* A run leaves the reserve to the undo that may have to follow it. */
+static bool makes_room(const Recorder *recorder, int error) {
+    return is_out_of_room(error) && !recorder->own_run && undo_store_release_reserve();
+}
+
+int recorder_write(Recorder *recorder, const Record *record) {
+    int r = recorder_open(recorder);
+    if (r < 0)
+        return r;
+
+    r = journal_write(recorder->journal, record);
+    if (makes_room(recorder, r))
+        r = journal_write(recorder->journal, record);
+    return r;
+}
+
+void recorder_note_failure(Recorder *recorder, const char *path, int error) {
     recorder->failures++;
     if (recorder->first_failure)
         return;
@@ -120,223 +161,213 @@ static void note_failure(Recorder *recorder, const char *path, int error) {
     recorder->first_failure = g_strdup_printf("%s (%s)", path, reason);
 }
 
-/* The first record makes the run's folder, so that a run that changes nothing costs nothing. */
-static int append_record(Recorder *recorder, const char *path, const State *state) {
-    if (recorder->run->folder < 0) {
-        int journal = saved_run_create(recorder->run);
-        if (journal < 0)
-            return journal;
-        recorder->journal = journal;
-    }
-
-    /* An earlier failure has closed the journal, or the run is over. */
-    if (recorder->journal < 0)
-        return -ENOSPC;
-
-    return saved_run_append(&recorder->journal, path, state);
+void recorder_note_change(Recorder *recorder, gint64 time) {
+    recorder->has_changed = true;
+    if (recorder->own_run && recorder->journal)
+        recorder->journal->header.changed = MAX(recorder->journal->header.changed, time);
 }
 
-/* Puts the path's state in the journal, if this is the first that the run does to it. */
-static bool record_path(Recorder *recorder, const Entry *entry) {
-    if (!path_set_add(recorder->paths, entry->path))
-        return true;
-
-    g_auto(State) state = {0};
-    if (entry->st)
-        state = state_read(entry->directory, entry->name, NULL);
-    if (entry->st && S_ISREG(entry->st->st_mode))
-        state.blob = find_or_add_original(recorder, entry->st)->blob;
-    if (!S_ISDIR(state.mode))
-        path_set_mark_fresh(recorder->paths, entry->path);
-
-    int r = append_record(recorder, entry->path, &state);
-    if (r < 0) {
-        note_failure(recorder, entry->path, r);
-        return false;
-    }
-    return true;
-}
-
-/* As find_original(), but it waits while another thread saves that file, which must not change until then. */
-static Original *wait_for_original(Recorder *recorder, const struct stat *st) {
-    while (true) {
-        /* The search is repeated, since the other thread may have freed the Original. */
-        Original *original = find_original(recorder, st);
-        if (!original || original->content != CONTENT_BEING_SAVED)
-            return original;
-
-        lock_wait(&recorder->lock, &recorder->content_saved);
-    }
-}
-
-/* A large copy has to leave as much free as it takes, so that saving does not fill the disk for the run. */
-static bool disk_has_room(int folder, guint64 size) {
-    if (size < LARGE_FILE_SIZE)
-        return true;
-
-    struct statvfs disk;
-    if (fstatvfs(folder, &disk) < 0)
-        return false;
-
-    return disk.f_bavail * disk.f_frsize > 2 * size;
-}
-
-static int copy_to_blob(const Recorder *recorder, guint32 blob, const Entry *entry) {
-    int folder = recorder->run->folder;
-    guint64 size = entry->st->st_size;
-    if (size > recorder->limit / COPIES_PER_LIMIT)
-        return -EFBIG;
-    if (!disk_has_room(folder, size))
-        return -ENOSPC;
-
-    AUTO_FD int from = file_content_open(entry->directory, entry->name);
-    if (from < 0)
-        return from;
-
-    g_autofree char *temporary = g_strconcat(blob_name(blob).text, ".part", NULL);
-    return blob_copy(folder, blob, from, temporary);
-}
-
-/* A link will do for a file that loses its last name. Through another name, the run could still change it. */
-static bool loses_last_name(const Entry *entry) {
-    return entry->loss == LOSES_NAME && entry->st->st_nlink == 1;
-}
-
-/* It runs without the lock. With CONTENT_LOST, `error` gets a negative errno. */
-static ContentState write_blob(const Recorder *recorder, guint32 blob, const Entry *entry, int *error) {
-    if (loses_last_name(entry)) {
-        int r = blob_link(recorder->run->folder, blob, entry->directory, entry->name);
-        if (r == 0)
-            return CONTENT_LINKED;
-    }
-
-    *error = copy_to_blob(recorder, blob, entry);
-    return *error < 0 ? CONTENT_LOST : CONTENT_COPIED;
-}
-
-/*
- * Saves a file's content, within the run's limit. Returns 0 or a negative errno. The caller holds the lock, but it is
- * released while the blob is written, so that a long copy holds up only the calls on the same file.
- */
-static int save_content(Recorder *recorder, Original *original, const Entry *entry) {
-    /* A link that is replaced by a copy has been counted already. */
-    guint64 cost = original->content == CONTENT_LINKED ? 0 : entry->st->st_size;
-    if (cost > recorder->bytes_left)
-        return -EFBIG;
-
-    recorder->bytes_left -= cost;
-    original->content = CONTENT_BEING_SAVED;
-
-    int error = 0;
+void recorder_save_content(Recorder *recorder, const Doomed *file, Blob *blob) {
     lock_release(&recorder->lock);
-    ContentState content = write_blob(recorder, original->blob, entry, &error);
+    int r = saver_save(&recorder->saver, file, blob);
+    if (makes_room(recorder, r))
+        r = saver_save(&recorder->saver, file, blob);
     lock_acquire(&recorder->lock);
 
-    original->content = content;
-    g_cond_broadcast(&recorder->content_saved);
-    if (content == CONTENT_LOST)
-        recorder->bytes_left += cost;
-    return error;
-}
-
-static void note_lost_content(Recorder *recorder, Original *original, const char *path, int error) {
-    original->content = CONTENT_LOST;
-    note_failure(recorder, path, error);
-
-    /* A link from an earlier call is about to change with the file, and must not pass for the old content. */
-    blob_remove(recorder->run->folder, original->blob);
-
-    State lost = {.blob = original->blob};
-    append_record(recorder, RECORD_LOST_BLOB, &lost);
-}
-
-static bool needs_saving(const Original *original, Loss loss) {
-    if (original->content == CONTENT_IN_PLACE)
-        return true;
-
-    /* A deleted file can still be written through a descriptor, and its link in the store would change with it. */
-    return original->content == CONTENT_LINKED && loss == LOSES_CONTENT;
-}
-
-bool recorder_save(Recorder *recorder, const char *path, int directory, const char *name, const struct stat *st,
-                   Loss loss) {
-    /* A file with no name is not at `path`, nor anywhere else that undo could put it back. */
-    if (st && st->st_nlink == 0)
-        return true;
-
-    const Entry entry = {.path = path, .directory = directory, .name = name, .st = st, .loss = loss};
-    HOLD_LOCK(&recorder->lock);
-
-    bool is_recorded = record_path(recorder, &entry);
-    Original *original = wait_for_original(recorder, st);
-    if (!is_recorded)
-        return false;
-    if (!original || loss == LOSES_NOTHING)
-        return true;
-
-    if (needs_saving(original, loss)) {
-        int r = save_content(recorder, original, &entry);
-        if (r < 0)
-            note_lost_content(recorder, original, path, r);
+    if (r < 0) {
+        *blob = (Blob){.kind = BLOB_LOST};
+        recorder_note_failure(recorder, file->path, r);
+        return;
     }
-    bool is_saved = original->content != CONTENT_LOST;
 
-    /* Forget an inode that is about to be freed, since a new file may get its number. */
-    if (loses_last_name(&entry) && original->content != CONTENT_LINKED)
-        g_hash_table_remove(recorder->originals, original);
-    return is_saved;
+    recorder->needs_sync = true;
+    if (blob->kind == BLOB_COPY)
+        g_array_append_val(recorder->unsynced, *blob);
 }
 
-void recorder_cancel(Recorder *recorder, const struct stat *st) {
-    HOLD_LOCK(&recorder->lock);
+static void record_close(const Writer *writer, const State *state, gint64 changed, void *data) {
+    Recorder *recorder = data;
+    Record record = {.type = RECORD_AFTER, .path = RECORD_NO_PATH, .state = *state, .flags = RECORD_IS_CLOSED};
+    if (writer->is_shared)
+        record.flags |= RECORD_IS_SHARED;
+    if (recorder->journal)
+        journal_add(recorder->journal, &record);
 
-    Original *original = find_original(recorder, st);
-    if (!original || original->content != CONTENT_LINKED)
-        return;
-
-    struct stat blob;
-    if (fstatat(recorder->run->folder, blob_name(original->blob).text, &blob, 0) < 0)
-        return;
-
-    /* If the blob is the file's only name, another thread has removed the file after all. */
-    if (blob.st_nlink <= 1)
-        return;
-
-    blob_remove(recorder->run->folder, original->blob);
-    recorder->bytes_left += st->st_size;
-    original->content = CONTENT_IN_PLACE;
+    bool may_have_changed_unseen = writer->may_be_mapped && writer->blob.kind != BLOB_NONE;
+    if (may_have_changed_unseen || !state_equal(&writer->state, state))
+        recorder_note_change(recorder, changed / 1000);
 }
 
-bool recorder_is_fresh(Recorder *recorder, const char *path) {
-    HOLD_LOCK(&recorder->lock);
-    return path_set_is_fresh(recorder->paths, path);
+void recorder_collect_closed(Recorder *recorder) {
+    writers_collect(recorder->writers, false, record_close, recorder);
 }
 
-/* Ends the recording. Returns the journal, or -1 if there is none. */
-static int take_journal(Recorder *recorder) {
-    HOLD_LOCK(&recorder->lock);
-    return fd_steal(&recorder->journal);
+/* Syncing */
+
+static int sync_blobs(int folder, const GArray *blobs) {
+    for (guint i = 0; i < blobs->len; i++) {
+        AUTO_FD int file = blob_open(folder, &g_array_index(blobs, Blob, i));
+        if (file < 0)
+            return file;
+        if (fsync(file) < 0)
+            return negative_errno(-1);
+    }
+    return negative_errno(fsync(folder));
 }
 
-/* An undo leaves alone whatever it cannot record. So one with an empty journal has changed nothing. */
-static bool is_undo_without_effect(const SavedRun *run) {
-    if (!run->undoes || run->folder < 0)
+/* The blobs go first, so that no synced record names one that a power cut could lose. */
+static int sync_files(const Journal *journal, const GArray *blobs, bool with_label) {
+    int r = sync_blobs(journal->run->folder, blobs);
+    if (r == 0 && with_label)
+        r = saved_run_sync_label(journal->run);
+    if (r < 0)
+        return r;
+
+    return negative_errno(fdatasync(journal->fd));
+}
+
+int recorder_sync(Recorder *recorder) {
+    Journal *journal = recorder->journal;
+    int r = journal_flush(journal);
+    if (r < 0)
+        return r;
+
+    guint64 written = journal->header.written;
+    bool with_label = !recorder->is_label_synced;
+    g_autoptr(GArray) blobs = recorder->unsynced;
+    recorder->unsynced = g_array_new(FALSE, FALSE, sizeof(Blob));
+    recorder->needs_sync = false;
+    recorder->last_sync = g_get_monotonic_time();
+
+    lock_release(&recorder->lock);
+    r = sync_files(journal, blobs, with_label);
+    lock_acquire(&recorder->lock);
+
+    recorder->last_sync = g_get_monotonic_time();
+    if (r < 0) {
+        recorder_note_failure(recorder, "what the run changed last", r);
+        return r;
+    }
+
+    recorder->is_label_synced = true;
+    journal->header.synced = MAX(journal->header.synced, written);
+    return journal_flush(journal);
+}
+
+/* The keeper */
+
+/* Compacting reads all of the journal, so it waits until that would about halve it. */
+static bool is_worth_compacting(const Recorder *recorder) {
+    if (!recorder->journal || recorder->passing_names < LEAST_PASSING_NAMES)
         return false;
 
-    struct stat journal;
-    if (fstatat(run->folder, UNDO_JOURNAL, &journal, 0) < 0)
-        return false;
+    return 2 * recorder->passing_names * RECORDS_PER_PASSING_NAME >= recorder->journal->records;
+}
 
-    return journal.st_size == 0;
+/* The recorder is paused. A failure leaves the journal whole, and only costs room. */
+static void compact(Recorder *recorder) {
+    recorder->passing_names = 0;
+    if (recorder->needs_sync)
+        recorder_sync(recorder);
+
+    lock_release(&recorder->lock);
+    journal_compact(recorder->journal);
+    malloc_trim(0);
+    lock_acquire(&recorder->lock);
+}
+
+/* Returns whether there was anything to write. */
+static bool keep_up(Recorder *recorder) {
+    recorder_enter(recorder);
+    recorder_collect_closed(recorder);
+
+    Journal *journal = recorder->journal;
+    bool has_records = journal && journal->waiting->len > 0 && journal_flush(journal) == 0;
+    if (journal && recorder->needs_sync && g_get_monotonic_time() >= recorder->last_sync + SYNC_INTERVAL)
+        recorder_sync(recorder);
+    recorder_leave(recorder);
+
+    if (is_worth_compacting(recorder)) {
+        recorder_pause(recorder);
+        if (is_worth_compacting(recorder))
+            compact(recorder);
+        recorder_resume(recorder);
+    }
+    return has_records;
+}
+
+static void rest(Recorder *recorder, bool was_busy) {
+    if (!was_busy && !recorder->needs_sync && !recorder->is_over) {
+        recorder->is_keeper_idle = true;
+        if (writers_count(recorder->writers) > 0)
+            lock_wait_until(&recorder->lock, &recorder->has_work, g_get_monotonic_time() + QUIET_INTERVAL);
+        else
+            lock_wait(&recorder->lock, &recorder->has_work);
+        recorder->is_keeper_idle = false;
+    }
+
+    if (!recorder->is_over)
+        lock_wait_until(&recorder->lock, &recorder->has_work, g_get_monotonic_time() + BUSY_INTERVAL);
+}
+
+static gpointer keep(gpointer data) {
+    Recorder *recorder = data;
+    HOLD_LOCK(&recorder->lock);
+
+    rest(recorder, true);
+    while (!recorder->is_over)
+        rest(recorder, keep_up(recorder));
+    return NULL;
+}
+
+/* Without a keeper, the next change or the end of the run does its work. */
+void recorder_wake_keeper(Recorder *recorder) {
+    if (!recorder->own_run || recorder->is_over)
+        return;
+
+    if (!recorder->keeper)
+        recorder->keeper = g_thread_try_new("undo", keep, recorder, NULL);
+    else if (recorder->is_keeper_idle)
+        g_cond_signal(&recorder->has_work);
+}
+
+/* The end */
+
+static void close_journal(Recorder *recorder) {
+    Journal *journal = recorder->journal;
+    writers_collect(recorder->writers, true, record_close, recorder);
+    if (is_worth_compacting(recorder))
+        compact(recorder);
+
+    /* Without its last records, what the run wrote could not be told from someone else's work. */
+    journal->header.is_closed = true;
+    if (is_out_of_room(journal_flush(journal)) && undo_store_release_reserve())
+        journal_flush(journal);
+
+    if (recorder->needs_sync)
+        recorder_sync(recorder);
+}
+
+/* Returns the keeper, if there is one. */
+static GThread *end_recording(Recorder *recorder) {
+    HOLD_LOCK(&recorder->lock);
+    recorder_pause(recorder);
+    recorder->is_over = true;
+
+    if (recorder->journal)
+        close_journal(recorder);
+    g_clear_pointer(&recorder->journal, journal_free);
+    fd_clear(&recorder->live_lock);
+
+    recorder_resume(recorder);
+    g_cond_signal(&recorder->has_work);
+    return g_steal_pointer(&recorder->keeper);
 }
 
 guint recorder_finish(Recorder *recorder, const char **first) {
-    /* The journal stays open, so that the run counts as live until its snapshot is written. */
-    AUTO_FD int journal = take_journal(recorder);
-    if (journal >= 0)
-        snapshot_write(recorder->run, SNAPSHOT_NO_CUTOFF);
-    else if (is_undo_without_effect(recorder->run))
-        saved_run_remove(recorder->run);
+    GThread *keeper = end_recording(recorder);
+    if (keeper)
+        g_thread_join(keeper);
 
     HOLD_LOCK(&recorder->lock);
     *first = recorder->first_failure;

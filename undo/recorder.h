@@ -1,43 +1,39 @@
 /*
- * Saves what is at a path before a run first changes it. Content is saved only when it is about to be lost, so
- * creating, renaming and chmod copy nothing. Any thread may use it, but must hold no lock: saving can take long.
+ * Keeps the journal of a run, or adds an undo to it. edit.h tells it of each change. Any thread may use it, but must
+ * hold no lock: saving can take long.
  */
 #pragma once
 
-#include "base/base.h"
-
-#include <sys/stat.h>
+#include "undo/saver.h"
 
 typedef struct Recorder Recorder;
 
-/* What a call is about to do to what is at a path. */
-typedef enum {
-    LOSES_NOTHING, /* the inode stays in sight, with its content */
-    LOSES_NAME,    /* it is unlinked or replaced */
-    LOSES_CONTENT, /* it is written, or goes where its changes are not seen */
-} Loss;
+/* For a run. Nothing is stored until something changes. `project` may be NULL. undo/limit.h gives its limit. */
+Recorder *recorder_new(const char *id, const char *agent, const char *project);
 
-/* Nothing is stored until something is saved. `project` and `undoes` may be NULL. undo/limit.h gives its limit. */
-Recorder *recorder_new(const char *id, const char *agent, const char *project, const char *undoes);
+/* For an undo of `run`, which must outlive it, and has ended or is held. Without room for a journal it saves nothing.
+ */
+Recorder *recorder_new_for_undo(const SavedRun *run, SavingPurpose purpose);
 
 void recorder_free(Recorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 
-/*
- * `directory` and `name` lead to what is at `path`; `name` is empty for a pin. `st` is NULL if nothing is there. False
- * if it could not be saved.
- */
-bool recorder_save(Recorder *recorder, const char *path, int directory, const char *name, const struct stat *st,
-                   Loss loss);
-
-/* Takes back a recorder_save() with LOSES_NAME, when the call failed and the file kept its name. */
-void recorder_cancel(Recorder *recorder, const struct stat *st);
-
-/* Whether nothing was below `path` before the run, as far as the run's changes so far show. */
-bool recorder_is_fresh(Recorder *recorder, const char *path);
+const SavedRun *recorder_run(const Recorder *recorder);
 
 /*
  * Notes how the run left things. Returns how many paths could not be saved. `first` gets the first of them with the
  * reason, which the recorder owns; or NULL.
  */
 guint recorder_finish(Recorder *recorder, const char **first);
+
+/* Checkpoints (marking.c) */
+
+/* Makes one, unless nothing has changed since the last. */
+void recorder_before_command(Recorder *recorder, const char *command);
+
+/* Makes one, and syncs it. `label` may be NULL. Returns its number, or a negative errno. */
+int recorder_checkpoint(Recorder *recorder, const char *label);
+
+/* Leaves the journal to another process, and holds up all changes until it is taken back. The run must stand still. */
+void recorder_hand_over(Recorder *recorder);
+void recorder_take_back(Recorder *recorder);

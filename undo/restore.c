@@ -1,374 +1,316 @@
+/*
+ * First all that is out of place is taken away, deepest first: removed, or parked under a temporary name if it belongs
+ * elsewhere. Then each entry gets its file back, from the top down. Last, the files get their content and attributes.
+ * The tree of the replay follows each move, so it always says where a file is.
+ */
 #include "undo/restore.h"
 
-#include "undo/blob.h"
-#include "undo/file_content.h"
+#include "undo/operation.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-
-/* A file is made under this name and renamed, so a path never holds half of one. */
-#define TEMPORARY_NAME ".askfirst-undo"
+/* A file of this size is replaced and not written over, since then it can be saved without a copy. */
+enum { LARGE_FILE_SIZE = 1 << 20 };
 
 typedef struct {
     const Changes *changes;
-    Opener *opener;
-    int run_folder;
     Recorder *recorder;
-
-    /* Maps a Change to its Step, for those that the plan was to restore. */
-    GHashTable *planned;
-
-    /* Maps a blob's number to its Step, where the blob is a link to a renamed file that is on its way back. */
-    GHashTable *in_transit;
-
-    /* Maps a blob's number to a path that has been given that content, so that hard links come back as such. */
-    GHashTable *restored_paths;
+    bool force;
+    GHashTable *wanted; /* a set of the Files that some step puts at another entry */
+    GHashTable *parked; /* maps a File to the Step that parked it */
+    GHashTable *final;  /* a set of the Files that have their content and attributes back */
+    GPtrArray *made_directories;
 } Restorer;
 
-static gpointer blob_key(const Change *change) {
-    return GSIZE_TO_POINTER(change->before.blob);
+static Operations operations_for(const Restorer *restorer, const Step *step) {
+    return (Operations){restorer->changes->opener, restorer->recorder, restorer->force && !step->takes_others_work};
 }
 
-static bool is_in_transit(const Restorer *restorer, const Change *change) {
-    return g_hash_table_contains(restorer->in_transit, blob_key(change));
-}
-
-/* `error` is a negative errno. */
-static void fail_step(Step *step, int error) {
-    step->action = STEP_LEAVE_FAILED;
-    step->error = -error;
-}
-
-/* Hands what is at the path now to the undo's own recorder. If that fails, the step is given up. */
-static bool save_present(const Restorer *restorer, Step *step, int directory, Loss loss) {
-    const Change *change = step->change;
-    const char *name = name_in_parent(change->path);
-    struct stat st;
-    bool exists = fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
-
-    /* A file that goes back to its old name is only being renamed. */
-    if (change->moved_from && is_in_transit(restorer, change->moved_from))
-        loss = LOSES_NOTHING;
-
-    if (recorder_save(restorer->recorder, change->path, directory, name, exists ? &st : NULL, loss))
+/* `result` is 0 or a negative errno. Returns whether it is 0. */
+static bool note_result(Step *step, int result) {
+    if (result == 0)
         return true;
 
-    step->action = STEP_LEAVE_CANNOT_SAVE;
+    step->action = result == ERROR_CANNOT_SAVE ? STEP_LEAVE_CANNOT_SAVE : STEP_LEAVE_FAILED;
+    step->error = -result;
     return false;
 }
 
-static void record_present(const Restorer *restorer, Step *step) {
-    const char *path = step->change->path;
-    int directory = opener_parent(restorer->opener, path);
-
-    /* The opener may have added permissions to a directory, and the record has to show its true mode. */
-    if (S_ISDIR(step->now.mode))
-        (void)!fchmodat(directory, name_in_parent(path), step->now.mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
-
-    save_present(restorer, step, directory, LOSES_NOTHING);
+static void set_place(Entry *entry, File *file) {
+    entry->is = file;
+    file->place = entry;
 }
 
-/* A link will do only if the file is about to lose its new name. Otherwise both names would be one file afterwards. */
-static bool link_renamed_file(const Restorer *restorer, Step *step) {
+static char *path_of_file(const File *file) {
+    return file_place(file) ? entry_present_path(file->place) : NULL;
+}
+
+/* Brings the tree in line with what others have done to the entry since the run. */
+static void follow_the_disk(const Restorer *restorer G_GNUC_UNUSED, Step *step) {
     const Change *change = step->change;
-    if (!g_hash_table_contains(restorer->planned, change->moved_to))
-        return false;
+    Entry *entry = change->entry;
+    if (entry->is && !state_same_type(&change->now, &entry->is->after))
+        entry->is = NULL;
 
-    const char *new_path = change->moved_to->path;
-    int directory = opener_parent(restorer->opener, new_path);
-    if (blob_link(restorer->run_folder, change->before.blob, directory, name_in_parent(new_path)) < 0)
-        return false;
-
-    g_hash_table_insert(restorer->in_transit, blob_key(change), step);
-    return true;
+    bool is_directory_back = S_ISDIR(change->now.mode) && S_ISDIR(change_before(change)->mode) && !entry->is;
+    if (is_directory_back && !file_place(entry->was))
+        set_place(entry, entry->was);
 }
 
-static int store_renamed_file(const Restorer *restorer, Step *step) {
+/* A file that someone has put back by hand needs no step, but others may need to know that it is there. */
+static void follow_skipped(const Restorer *restorer, const Step *step) {
     const Change *change = step->change;
-
-    /* Another name of the same file may have put it there already. */
-    if (blob_exists(restorer->run_folder, change->before.blob))
-        return 0;
-    if (link_renamed_file(restorer, step))
-        return 0;
-
-    AUTO_FD int from = changes_open_before(restorer->changes, change);
-    if (from < 0)
-        return from;
-
-    return blob_copy(restorer->run_folder, change->before.blob, from, TEMPORARY_NAME);
-}
-
-/* A renamed file was never copied. It goes back by way of the store, where it is safe while its new name is removed. */
-static void secure_renamed_file(const Restorer *restorer, Step *step) {
-    Change *change = step->change;
-    if (!S_ISREG(change->before.mode) || change->is_saved)
-        return;
-    if (change->moved_to == change)
-        return;
-
-    int r = store_renamed_file(restorer, step);
-    if (r < 0)
-        fail_step(step, r);
-    else
-        change->is_saved = true;
-}
-
-/* A renamed file that did not get into the store keeps its new name, and so does whichever had that name before. */
-static void keep_holders_of_failed_step(const Restorer *restorer, const Step *step) {
-    if (step->action != STEP_LEAVE_FAILED && step->action != STEP_LEAVE_CANNOT_SAVE)
-        return;
-    if (!S_ISREG(step->change->before.mode))
-        return;
-
-    const Change *change = step->change;
-    while (!change->is_saved) {
-        Step *holder = g_hash_table_lookup(restorer->planned, change->moved_to);
-        if (!holder || holder->action != STEP_RESTORE)
-            return;
-
-        holder->action = STEP_LEAVE_HOLDER;
-        change = holder->change;
+    if (change->entry->was && change->entry->was != change->entry->is &&
+        changes_is_as_before(restorer->changes, change)) {
+        set_place(change->entry, change->entry->was);
+        g_hash_table_add(restorer->final, change->entry->was);
     }
 }
 
-/* A directory that is to be one stays, and anything else that is to be no directory is replaced by a rename. */
-static bool needs_removing(const Step *step) {
-    const State *before = &step->change->before;
-    if (!state_exists(&step->now))
-        return false;
-    if (!state_exists(before))
-        return true;
-
-    return S_ISDIR(step->now.mode) != S_ISDIR(before->mode);
+static void note_wanted(const Restorer *restorer, Step *step) {
+    const Entry *entry = step->change->entry;
+    if (entry->was && entry->was != entry->is)
+        g_hash_table_add(restorer->wanted, entry->was);
 }
 
-static void remove_present(const Restorer *restorer, Step *step) {
-    const char *path = step->change->path;
-    if (!needs_removing(step))
-        return;
+/* Taking away */
 
-    int directory = opener_writable_parent(restorer->opener, path);
-    if (!save_present(restorer, step, directory, LOSES_NAME))
-        return;
+/* A free name in the entry's directory, or in the nearest above it that is not about to be removed. */
+static Entry *add_temporary_entry(const Restorer *restorer, const Entry *near) {
+    File *directory = near->directory;
+    while (!directory->home && file_place(directory))
+        directory = directory->place->directory;
 
-    int flags = S_ISDIR(step->now.mode) ? AT_REMOVEDIR : 0;
-    int r = negative_errno(unlinkat(directory, name_in_parent(path), flags));
-    if (r < 0)
-        fail_step(step, r);
+    g_autofree char *name = g_strdup_printf(".askfirst-undo-%08x%08x", g_random_int(), g_random_int());
+    return replay_entry_in(restorer->changes->replay, directory, name);
 }
 
-static struct timespec timespec_of(gint64 nanoseconds) {
-    struct timespec time = {
-        .tv_sec = nanoseconds / NANOSECONDS_PER_SECOND,
-        .tv_nsec = nanoseconds % NANOSECONDS_PER_SECOND,
-    };
+static int move_file(const Operations *operations, File *file, Entry *to) {
+    g_autofree char *from_path = path_of_file(file);
+    g_autofree char *to_path = entry_present_path(to);
+    if (!from_path || !to_path)
+        return -ENOTDIR;
 
-    /* Even for a time before 1970, the nanoseconds must not be negative. */
-    if (time.tv_nsec < 0) {
-        time.tv_sec--;
-        time.tv_nsec += NANOSECONDS_PER_SECOND;
-    }
-    return time;
-}
-
-static int set_mode_and_time(int directory, const char *name, const State *state) {
-    if (!S_ISLNK(state->mode)) {
-        int r = negative_errno(fchmodat(directory, name, state->mode & ALLPERMS, AT_SYMLINK_NOFOLLOW));
-        if (r < 0)
-            return r;
-    }
-
-    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, timespec_of(state->modified)};
-    return negative_errno(utimensat(directory, name, times, AT_SYMLINK_NOFOLLOW));
-}
-
-/* `flags` are added to those of the open. */
-static int write_content(const Restorer *restorer, const Change *change, int directory, const char *name, int flags) {
-    AUTO_FD int from = changes_open_before(restorer->changes, change);
-    if (from < 0)
-        return from;
-
-    AUTO_FD int to =
-        negative_errno(openat(directory, name, flags | O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600));
-    if (to < 0)
-        return to;
-
-    return file_content_copy(from, to);
-}
-
-static bool link_to_file_in_transit(const Restorer *restorer, const Change *change, int directory) {
-    if (!is_in_transit(restorer, change))
-        return false;
-
-    return linkat(restorer->run_folder, blob_name(change->before.blob).text, directory, TEMPORARY_NAME, 0) == 0;
-}
-
-static bool link_to_restored_name(const Restorer *restorer, const Change *change, int directory) {
-    const char *other = g_hash_table_lookup(restorer->restored_paths, blob_key(change));
-    if (!other)
-        return false;
-
-    int other_directory = opener_parent(restorer->opener, other);
-    return linkat(other_directory, name_in_parent(other), directory, TEMPORARY_NAME, 0) == 0;
-}
-
-/* Makes what was at the path before, under TEMPORARY_NAME. */
-static int make_temporary(const Restorer *restorer, const Change *change, int directory) {
-    if (S_ISLNK(change->before.mode))
-        return negative_errno(symlinkat(change->before.link, directory, TEMPORARY_NAME));
-    if (!S_ISREG(change->before.mode))
-        return negative_errno(mkfifoat(directory, TEMPORARY_NAME, 0600));
-
-    if (link_to_file_in_transit(restorer, change, directory))
-        return 0;
-    if (link_to_restored_name(restorer, change, directory))
-        return 0;
-
-    return write_content(restorer, change, directory, TEMPORARY_NAME, O_CREAT | O_EXCL);
-}
-
-static int make_and_rename(const Restorer *restorer, const Change *change, int directory) {
-    int r = make_temporary(restorer, change, directory);
+    int r = operation_rename(operations, from_path, to_path);
     if (r < 0)
         return r;
 
-    r = set_mode_and_time(directory, TEMPORARY_NAME, &change->before);
-    if (r < 0)
-        return r;
-
-    return negative_errno(renameat(directory, TEMPORARY_NAME, directory, name_in_parent(change->path)));
-}
-
-static int restore_by_rename(const Restorer *restorer, const Change *change, int directory) {
-    /* An undo that was killed may have left its temporary file. */
-    unlinkat(directory, TEMPORARY_NAME, 0);
-
-    int r = make_and_rename(restorer, change, directory);
-
-    /* A rename onto another name of the same file succeeds, and leaves both names. */
-    if (r < 0 || change->moved_to)
-        unlinkat(directory, TEMPORARY_NAME, 0);
-    return r;
-}
-
-static int restore_in_place(const Restorer *restorer, const Change *change, int directory) {
-    const char *name = name_in_parent(change->path);
-
-    /* The file may be read-only, and has its mode set afterwards anyway. */
-    int r = negative_errno(fchmodat(directory, name, 0600, AT_SYMLINK_NOFOLLOW));
-    if (r < 0)
-        return r;
-
-    r = write_content(restorer, change, directory, name, O_TRUNC);
-    if (r < 0)
-        return r;
-
-    return set_mode_and_time(directory, name, &change->before);
-}
-
-static int restore_directory(const Restorer *restorer, const Step *step, int directory) {
-    const Change *change = step->change;
-    if (!S_ISDIR(step->now.mode)) {
-        int r = negative_errno(mkdirat(directory, name_in_parent(change->path), S_IRWXU));
-        if (r < 0)
-            return r;
-    }
-
-    opener_defer_mode(restorer->opener, change->path, change->before.mode);
+    file->place->is = NULL;
+    set_place(to, file);
     return 0;
 }
 
-typedef enum {
-    RESTORE_DIRECTORY,
-    RESTORE_ATTRIBUTES, /* the file has kept its content */
-    RESTORE_IN_PLACE,   /* the file has other names, which get the old content back with it */
-    RESTORE_BY_RENAME,
-} RestoreMethod;
-
-static bool has_other_names(int directory, const char *name) {
-    struct stat st;
-    if (fstatat(directory, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
-        return false;
-
-    return st.st_nlink > 1;
+/* A file that another takes the place of is replaced in one step, so that it stays if the other cannot be made. */
+static bool is_replaced_at_once(const Change *change) {
+    const Entry *entry = change->entry;
+    return entry->was && !S_ISDIR(entry->was->before.mode) && !S_ISDIR(change->now.mode);
 }
 
-static RestoreMethod choose_method(const Step *step, int directory) {
+static void take_away(const Restorer *restorer, Step *step) {
     const Change *change = step->change;
-    if (S_ISDIR(change->before.mode))
-        return RESTORE_DIRECTORY;
-    if (!S_ISREG(change->before.mode) || !S_ISREG(step->now.mode))
-        return RESTORE_BY_RENAME;
-    if (!change->is_saved)
-        return RESTORE_ATTRIBUTES;
-    if (step->now.identity != change->before.identity)
-        return RESTORE_BY_RENAME;
+    Entry *entry = change->entry;
+    File *file = entry->is;
+    if (!state_exists(&change->now) || (file && file == entry->was))
+        return;
 
-    return has_other_names(directory, name_in_parent(change->path)) ? RESTORE_IN_PLACE : RESTORE_BY_RENAME;
-}
-
-/* What each method does to that which is at the path now. */
-static const Loss loss_by_method[] = {
-    [RESTORE_DIRECTORY] = LOSES_NAME,
-    [RESTORE_ATTRIBUTES] = LOSES_NOTHING,
-    [RESTORE_IN_PLACE] = LOSES_CONTENT,
-    [RESTORE_BY_RENAME] = LOSES_NAME,
-};
-
-static int apply_method(const Restorer *restorer, const Step *step, int directory, RestoreMethod method) {
-    const Change *change = step->change;
-    switch (method) {
-    case RESTORE_DIRECTORY:
-        return restore_directory(restorer, step, directory);
-    case RESTORE_ATTRIBUTES:
-        return set_mode_and_time(directory, name_in_parent(change->path), &change->before);
-    case RESTORE_IN_PLACE:
-        return restore_in_place(restorer, change, directory);
-    case RESTORE_BY_RENAME:
-        return restore_by_rename(restorer, change, directory);
+    Operations operations = operations_for(restorer, step);
+    if (file && file->place == entry && g_hash_table_contains(restorer->wanted, file)) {
+        if (note_result(step, move_file(&operations, file, add_temporary_entry(restorer, entry))))
+            g_hash_table_insert(restorer->parked, file, step);
+        return;
     }
-    g_assert_not_reached();
+    if (is_replaced_at_once(change))
+        return;
+
+    if (note_result(step, operation_remove(&operations, change->path)))
+        entry->is = NULL;
+}
+
+/* Putting back */
+
+static int create_file(const Restorer *restorer, const Operations *operations, File *file, const char *path) {
+    AUTO_FD int content = S_ISREG(file->before.mode) ? blob_open(restorer->changes->run->folder, &file->blob) : -1;
+    if (S_ISREG(file->before.mode) && content < 0)
+        return content;
+
+    return operation_create(operations, path, &file->before, content);
+}
+
+/* Gives the file a name at a free path: its temporary one, a second one, or the first of a new file. */
+static int bring(const Restorer *restorer, const Operations *operations, File *file, Entry *entry) {
+    if (g_hash_table_contains(restorer->parked, file)) {
+        int r = move_file(operations, file, entry);
+        if (r == 0)
+            g_hash_table_remove(restorer->parked, file);
+        return r;
+    }
+
+    g_autofree char *path = entry_present_path(entry);
+    g_autofree char *other_name = path_of_file(file);
+    if (!path)
+        return -ENOTDIR;
+    if (other_name && S_ISDIR(file->before.mode))
+        return -EBUSY;
+
+    int r = other_name ? operation_link(operations, other_name, path) : create_file(restorer, operations, file, path);
+    if (r < 0)
+        return r == -ENOENT ? -ENOTDIR : r;
+
+    if (!other_name)
+        g_hash_table_add(restorer->final, file);
+    if (!other_name && S_ISDIR(file->before.mode))
+        g_ptr_array_add(restorer->made_directories, file);
+    set_place(entry, file);
+    return 0;
+}
+
+/* Puts what is at a temporary entry in the place of what is at another. */
+static int move_over(const Operations *operations, Entry *temporary, Entry *entry) {
+    g_autofree char *from = entry_present_path(temporary);
+    g_autofree char *to = entry_present_path(entry);
+    int r = operation_rename_over(operations, from, to);
+    if (r < 0)
+        return r;
+
+    set_place(entry, temporary->is);
+    temporary->is = NULL;
+    return 0;
+}
+
+static void drop_temporary(const Operations *operations, Entry *temporary) {
+    Operations dropping = *operations;
+    dropping.may_lose = true;
+
+    g_autofree char *path = entry_present_path(temporary);
+    operation_remove(&dropping, path);
+    temporary->is = NULL;
+}
+
+static int replace(const Restorer *restorer, const Operations *operations, File *file, Entry *entry) {
+    if (g_hash_table_contains(restorer->parked, file)) {
+        int r = move_over(operations, file->place, entry);
+        if (r == 0)
+            g_hash_table_remove(restorer->parked, file);
+        return r;
+    }
+
+    Entry *earlier_place = file->place;
+    Entry *temporary = add_temporary_entry(restorer, entry);
+    int r = bring(restorer, operations, file, temporary);
+    if (r < 0)
+        return r;
+
+    r = move_over(operations, temporary, entry);
+    if (r < 0) {
+        drop_temporary(operations, temporary);
+        file->place = earlier_place;
+    }
+    return r;
+}
+
+/* A directory that the run made and removed comes back, if someone else had put something in it. */
+static void revive_directories(const Operations *operations, const Entry *entry) {
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    File *directory = entry->directory;
+    while (file_is_new(directory) && !file_place(directory) && !directory->place->is) {
+        g_ptr_array_add(missing, directory);
+        directory = directory->place->directory;
+    }
+
+    for (guint end = missing->len; end > 0; end--) {
+        directory = g_ptr_array_index(missing, end - 1);
+        g_autofree char *path = entry_present_path(directory->place);
+        if (!path || operation_create(operations, path, &directory->after, -1) < 0)
+            return;
+        set_place(directory->place, directory);
+    }
 }
 
 static void put_back(const Restorer *restorer, Step *step) {
+    Entry *entry = step->change->entry;
+    if (!entry->was || entry->was == entry->is)
+        return;
+
+    Operations operations = operations_for(restorer, step);
+    revive_directories(&operations, entry);
+
+    g_autofree char *path = entry_present_path(entry);
+    g_auto(State) there = path ? opener_state(operations.opener, path, NULL) : (State){0};
+    if (state_exists(&there) && is_replaced_at_once(step->change))
+        note_result(step, replace(restorer, &operations, entry->was, entry));
+    else
+        note_result(step, bring(restorer, &operations, entry->was, entry));
+}
+
+/* A file that could not go back to its old name returns to the one that the run gave it, or else stays parked. */
+static void unpark(gpointer file, gpointer value, gpointer data) {
+    Step *step = value;
+    Operations operations = operations_for(data, step);
+    if (move_file(&operations, file, step->change->entry) == 0)
+        step->action = STEP_LEAVE_HOLDER;
+}
+
+/* Content and attributes */
+
+static int write_back(const Restorer *restorer, const Operations *operations, Entry *entry, const State *now) {
+    File *file = entry->was;
+    bool can_be_replaced = now->names == 1 && !file->is_held;
+    if (!can_be_replaced || now->size < LARGE_FILE_SIZE) {
+        AUTO_FD int content = blob_open(restorer->changes->run->folder, &file->blob);
+        if (content < 0)
+            return content;
+
+        g_autofree char *path = entry_present_path(entry);
+        int r = operation_rewrite(operations, path, &file->before, content);
+        if (!can_be_replaced || (r != -ETXTBSY && r != ERROR_CANNOT_SAVE))
+            return r;
+    }
+
+    file->place = NULL;
+    return replace(restorer, operations, file, entry);
+}
+
+/* A file keeps its inode where it can, so that its other names and the run's descriptors see the old content too. */
+static void restore_file(const Restorer *restorer, Step *step) {
     const Change *change = step->change;
-    if (!state_exists(&change->before))
+    Entry *entry = change->entry;
+    File *file = entry->was;
+    if (!file || !g_hash_table_add(restorer->final, file))
         return;
 
-    /* The descriptor is duplicated, since finding the content may take the opener to another directory. */
-    AUTO_FD int directory = fcntl(opener_writable_parent(restorer->opener, change->path), F_DUPFD_CLOEXEC, 0);
-    if (directory < 0) {
-        fail_step(step, -ENOTDIR);
-        return;
-    }
-
-    RestoreMethod method = choose_method(step, directory);
-    if (!save_present(restorer, step, directory, loss_by_method[method]))
-        return;
-
-    int r = apply_method(restorer, step, directory, method);
-    if (r < 0) {
-        fail_step(step, r);
+    Operations operations = operations_for(restorer, step);
+    g_autofree char *path = entry_present_path(entry);
+    if (!path) {
+        note_result(step, -ENOTDIR);
         return;
     }
 
-    if (change->before.blob)
-        g_hash_table_insert(restorer->restored_paths, blob_key(change), change->path);
+    g_auto(State) now = opener_state(operations.opener, path, NULL);
+    bool is_as_left = state_equal(&now, &file->after);
+    if (S_ISLNK(now.mode) && !state_equal(&now, &file->before)) {
+        file->place = NULL;
+        note_result(step, replace(restorer, &operations, file, entry));
+    } else if (blob_is_stored(&file->blob) && (change->is_rewritten || !is_as_left)) {
+        note_result(step, write_back(restorer, &operations, entry, &now));
+    } else if (!state_equal(&file->after, &file->before) || (S_ISDIR(now.mode) && !state_equal(&now, &file->before))) {
+        note_result(step, operation_rewrite(&operations, path, &file->before, -1));
+    }
 }
 
-/* Once a renamed file is back, its link in the store would only follow later edits. */
-static void end_transit(gpointer blob G_GNUC_UNUSED, gpointer value, gpointer data) {
-    const Step *step = value;
-    const Restorer *restorer = data;
-    if (step->action == STEP_RESTORE)
-        blob_remove(restorer->run_folder, step->change->before.blob);
+static void restore_directory_times(const Restorer *restorer) {
+    const Operations operations = {.opener = restorer->changes->opener};
+    for (guint i = 0; i < restorer->made_directories->len; i++) {
+        const File *directory = g_ptr_array_index(restorer->made_directories, i);
+        g_autofree char *path = path_of_file(directory);
+        if (path && !directory->is_untouched)
+            operation_set_directory_time(&operations, path, &directory->before);
+    }
 }
+
+/* The whole */
 
 typedef void (*StepFunc)(const Restorer *restorer, Step *step);
 
 /* This and the next pass over the steps that have been given up. */
-static void for_each_parents_first(const Restorer *restorer, const GPtrArray *steps, StepFunc func) {
+static void for_each_forwards(const Restorer *restorer, const GPtrArray *steps, StepFunc func) {
     for (guint i = 0; i < steps->len; i++) {
         Step *step = g_ptr_array_index(steps, i);
         if (step->action == STEP_RESTORE)
@@ -376,44 +318,45 @@ static void for_each_parents_first(const Restorer *restorer, const GPtrArray *st
     }
 }
 
-static void for_each_children_first(const Restorer *restorer, const GPtrArray *steps, StepFunc func) {
-    for (guint i = steps->len; i > 0; i--) {
-        Step *step = g_ptr_array_index(steps, i - 1);
+static void for_each_backwards(const Restorer *restorer, const GPtrArray *steps, StepFunc func) {
+    for (guint end = steps->len; end > 0; end--) {
+        Step *step = g_ptr_array_index(steps, end - 1);
         if (step->action == STEP_RESTORE)
             func(restorer, step);
     }
 }
 
-static void note_planned(const Restorer *restorer, Step *step) {
-    g_hash_table_insert(restorer->planned, step->change, step);
+static int compare_former_paths(gconstpointer one, gconstpointer other) {
+    const Step *one_step = *(Step *const *)one;
+    const Step *other_step = *(Step *const *)other;
+    return strcmp(one_step->change->former_path, other_step->change->former_path);
 }
 
-void plan_restore(const Changes *changes, const GPtrArray *steps, Recorder *recorder) {
-    g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) in_transit = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) restored_paths = g_hash_table_new(NULL, NULL);
-    Restorer restorer = {
-        .changes = changes,
-        .opener = changes->opener,
-        .run_folder = changes->run->folder,
-        .recorder = recorder,
-        .planned = planned,
-        .in_transit = in_transit,
-        .restored_paths = restored_paths,
-    };
-    for_each_parents_first(&restorer, steps, note_planned);
+void plan_restore(const Changes *changes, const GPtrArray *steps, Recorder *recorder, bool force) {
+    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) parked = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) final = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) made_directories = g_ptr_array_new();
+    Restorer restorer = {changes, recorder, force, wanted, parked, final, made_directories};
 
-    /* Every path is recorded before any is touched, since restoring one name of a file shows at its others. */
-    for_each_parents_first(&restorer, steps, record_present);
+    g_autoptr(GPtrArray) as_before = g_ptr_array_new();
+    for (guint i = 0; i < steps->len; i++) {
+        Step *step = g_ptr_array_index(steps, i);
+        g_ptr_array_add(as_before, step);
+        if (step->action == STEP_SKIP)
+            follow_skipped(&restorer, step);
+    }
+    g_ptr_array_sort(as_before, compare_former_paths);
+    opener_apply_modes(changes->opener);
 
-    /* Nothing is removed until each file that is to come back is in the store, or is sure to stay where it is. */
-    for_each_parents_first(&restorer, steps, secure_renamed_file);
-    for (guint i = 0; i < steps->len; i++)
-        keep_holders_of_failed_step(&restorer, g_ptr_array_index(steps, i));
+    for_each_forwards(&restorer, steps, follow_the_disk);
+    for_each_forwards(&restorer, steps, note_wanted);
+    for_each_backwards(&restorer, steps, take_away);
 
-    for_each_children_first(&restorer, steps, remove_present);
-    for_each_parents_first(&restorer, steps, put_back);
+    for_each_forwards(&restorer, as_before, put_back);
+    g_hash_table_foreach(parked, unpark, &restorer);
 
-    g_hash_table_foreach(in_transit, end_transit, &restorer);
-    opener_apply_modes(restorer.opener);
+    for_each_backwards(&restorer, as_before, restore_file);
+    restore_directory_times(&restorer);
+    opener_apply_modes(changes->opener);
 }

@@ -7,6 +7,12 @@
 /* Identities are stored, so this constant and the way that it is used are part of the format. */
 #define IDENTITY_MULTIPLIER G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)
 
+State state_copy(const State *state) {
+    State copy = *state;
+    copy.link = g_strdup(state->link);
+    return copy;
+}
+
 void state_clear(State *state) {
     g_free(state->link);
     *state = (State){0};
@@ -26,7 +32,7 @@ static guint64 identity_of(const struct statx *st) {
 }
 
 State state_read(int directory, const char *name, gint64 *change_time) {
-    if (directory < 0)
+    if (directory < 0 && directory != AT_FDCWD)
         return (State){0};
 
     struct statx st = {0};
@@ -38,6 +44,7 @@ State state_read(int directory, const char *name, gint64 *change_time) {
         .size = st.stx_size,
         .modified = nanoseconds(st.stx_mtime),
         .identity = identity_of(&st),
+        .names = st.stx_nlink,
     };
     if (S_ISLNK(state.mode)) {
         char text[PATH_MAX];
@@ -53,12 +60,31 @@ State state_read(int directory, const char *name, gint64 *change_time) {
 bool state_equal(const State *one, const State *other) {
     if (one->mode != other->mode)
         return false;
-    if (one->mode == STATE_UNKNOWN)
-        return false;
 
     if (S_ISLNK(one->mode))
         return g_strcmp0(one->link, other->link) == 0;
     if (S_ISREG(one->mode))
         return one->size == other->size && one->modified == other->modified;
     return true;
+}
+
+bool state_equivalent(const State *one, const State *other) {
+    if (one->staged && one->staged == other->staged)
+        return true;
+
+    return state_equal(one, other);
+}
+
+struct timespec state_modified_time(const State *state) {
+    struct timespec time = {
+        .tv_sec = state->modified / NANOSECONDS_PER_SECOND,
+        .tv_nsec = state->modified % NANOSECONDS_PER_SECOND,
+    };
+
+    /* Even for a time before 1970, the nanoseconds must not be negative. */
+    if (time.tv_nsec < 0) {
+        time.tv_sec--;
+        time.tv_nsec += NANOSECONDS_PER_SECOND;
+    }
+    return time;
 }

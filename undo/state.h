@@ -12,13 +12,12 @@ typedef struct {
     guint64 size;
     gint64 modified;  /* nanoseconds */
     guint64 identity; /* of the inode; an earlier or later inode with the same number has another */
-    guint64 blob;     /* the number under which its content is saved, if it is; else 0 */
+    guint32 names;    /* how many hard links it has */
+    guint64 staged;   /* for git's index, a digest of what is staged in it; else 0 */
     char *link;       /* a symlink's text */
 } State;
 
-/* The mode of a path that changed at an unknown time. It is no file type, so no real state equals it. */
-#define STATE_UNKNOWN S_IFMT
-
+State state_copy(const State *state);
 void state_clear(State *state);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(State, state_clear)
 
@@ -32,5 +31,15 @@ static inline bool state_exists(const State *state) {
     return state->mode != 0;
 }
 
+static inline bool state_same_type(const State *one, const State *other) {
+    return (one->mode & S_IFMT) == (other->mode & S_IFMT);
+}
+
 /* Whether two states look alike: a file's content and a directory's entries are not compared. */
 bool state_equal(const State *one, const State *other);
+
+/* The same, or both are git's index with the same things staged: `git status` rewrites it, and that is nobody's work.
+ */
+bool state_equivalent(const State *one, const State *other);
+
+struct timespec state_modified_time(const State *state);

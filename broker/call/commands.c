@@ -10,8 +10,10 @@
 enum { FIRST_SWEEP = 256 };
 
 static struct {
-    /* This is set before the run starts. */
+    /* These are set before the run starts. */
     guint64 label;
+    BeginFunc on_begin;
+    const void *on_begin_data;
 
     _Atomic pid_t first;
 
@@ -151,6 +153,11 @@ static int add_and_label(Command *command, bool *is_time_to_sweep) {
     return 0;
 }
 
+void commands_on_begin(BeginFunc func, const void *data) {
+    commands.on_begin = func;
+    commands.on_begin_data = data;
+}
+
 int commands_begin(pid_t pid, GStrv argv, const char *server) {
     g_autoptr(Command) command = g_atomic_rc_box_new0(Command);
     command->pid = pid;
@@ -164,5 +171,8 @@ int commands_begin(pid_t pid, GStrv argv, const char *server) {
         return r;
     if (is_time_to_sweep)
         sweep(command->number);
+
+    if (commands.on_begin)
+        commands.on_begin(command, commands.on_begin_data);
     return 0;
 }

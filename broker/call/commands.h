@@ -57,5 +57,10 @@ bool commands_are_enabled(void);
 pid_t commands_first_process(void);
 void commands_set_first_process(pid_t pid);
 
+/* Has `func` called, with no lock held, when a command has its label and has yet to run. Comes before the run starts.
+ */
+typedef void (*BeginFunc)(Command *command, const void *data);
+void commands_on_begin(BeginFunc func, const void *data);
+
 /* Labels one of the agent's processes as a new command. Takes `argv`. Returns 0 or an errno. */
 int commands_begin(pid_t pid, GStrv argv, const char *server);

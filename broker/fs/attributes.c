@@ -39,7 +39,8 @@ Result handle_truncate(const Files *files, Call *call) {
         return store_link_replace(&file);
 
     masks_before_change(files->masks, call, &file);
-    saving_before(files, &file, LOSES_CONTENT);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    saving_before(files, &edit, &file, LOSES_CONTENT);
     return result_of_libc(truncate(path_of_fd(file.fd).text, length));
 }
 
@@ -47,7 +48,8 @@ static Result change_mode(const Files *files, Call *call, FileArgument argument,
     g_auto(Target) target = TARGET_INIT;
     Judged file;
     argument.new_mode = &mode;
-    Result prepared = change_prepare(files, call, argument, &target, &file);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    Result prepared = change_prepare(files, call, argument, &target, &file, &edit);
     if (!result_succeeded(prepared))
         return prepared;
 
@@ -77,7 +79,8 @@ Result handle_fchmodat2(const Files *files, Call *call) {
 static Result change_owner(const Files *files, Call *call, FileArgument argument, uid_t user, gid_t group) {
     g_auto(Target) target = TARGET_INIT;
     Judged file;
-    Result prepared = change_prepare(files, call, argument, &target, &file);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    Result prepared = change_prepare(files, call, argument, &target, &file, &edit);
     if (!result_succeeded(prepared))
         return prepared;
 

@@ -28,13 +28,13 @@ Result change_judge(const Files *files, Call *call, Target *target, Judged *judg
     return judge_use(files, call, NULL, target, judged);
 }
 
-Result change_prepare(const Files *files, Call *call, FileArgument file, Target *target, Judged *judged) {
+Result change_prepare(const Files *files, Call *call, FileArgument file, Target *target, Judged *judged, Edit *edit) {
     int r = change_resolve(call, file, target);
     if (r < 0)
         return result_of(r);
 
     Result allowed = judge_use(files, call, file.new_mode, target, judged);
     if (result_succeeded(allowed))
-        saving_before(files, judged, LOSES_NOTHING);
+        saving_before(files, edit, judged, LOSES_NOTHING);
     return allowed;
 }

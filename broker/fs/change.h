@@ -34,4 +34,4 @@ int change_resolve(Call *call, FileArgument file, Target *target);
 Result change_judge(const Files *files, Call *call, Target *target, Judged *judged);
 
 /* Resolves, judges, and tells undo. */
-Result change_prepare(const Files *files, Call *call, FileArgument file, Target *target, Judged *judged);
+Result change_prepare(const Files *files, Call *call, FileArgument file, Target *target, Judged *judged, Edit *edit);

@@ -14,11 +14,10 @@ static void copy_times(const Draft *draft, const Judged *entry) {
         utimensat(entry->directory, entry->name, (struct timespec[]){st.st_atim, st.st_mtim}, AT_SYMLINK_NOFOLLOW);
 }
 
-static int overwrite(const Files *files, const Judged *entry, const Version *version) {
+static int overwrite(const Judged *entry, const Version *version) {
     if (!S_ISREG(entry->target->st.st_mode))
         return -EEXIST;
 
-    saving_before(files, entry, LOSES_CONTENT);
     AUTO_FD int fd = openat(entry->directory, entry->name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return -errno;
@@ -39,14 +38,15 @@ static bool still_holds_its_version(const Draft *draft) {
 
 /* A new writer of a draft on the disk would be judged by the draft's path, on which this thread has the claim. */
 static int put_in_place(const Files *files, const Judged *entry, const Draft *draft) {
-    if (entry->target->missing)
-        saving_before(files, entry, LOSES_NOTHING);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    saving_before(files, &edit, entry, LOSES_CONTENT);
+
     if (entry->target->missing && draft->is_on_disk && still_holds_its_version(draft))
         return negative_errno(
             linkat(AT_FDCWD, path_of_fd(draft->fd).text, entry->directory, entry->name, AT_SYMLINK_FOLLOW));
 
     int r = entry->target->missing ? version_create(&draft->version, entry->directory, entry->name)
-                                   : overwrite(files, entry, &draft->version);
+                                   : overwrite(entry, &draft->version);
     if (r == 0)
         copy_times(draft, entry);
     return r;
@@ -131,5 +131,11 @@ bool draft_restore_removed(const Files *files, const char *path) {
 
     g_autofree char *folder = g_path_get_dirname(path);
     AUTO_FD int directory = path_pin(AT_FDCWD, folder, O_DIRECTORY, RESOLVE_NO_SYMLINKS);
-    return directory >= 0 && version_create(&removed, directory, strrchr(path, '/') + 1) == 0;
+    const char *name = strrchr(path, '/') + 1;
+    if (directory < 0 || faccessat(directory, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+        return false;
+
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    edit_touch(&edit, path, directory, name, LOSES_NOTHING);
+    return version_create(&removed, directory, name) == 0;
 }

@@ -19,7 +19,7 @@ int entry_check_free(const Target *entry) {
     return entry->ends_in_slash ? -ENOENT : 0;
 }
 
-Result entry_prepare(const Files *files, Call *call, Target *entry, mode_t type, Judged *judged) {
+Result entry_prepare(const Files *files, Call *call, Target *entry, mode_t type, Judged *judged, Edit *edit) {
     int r = entry_check_free(entry);
     if (r < 0)
         return result_of(r);
@@ -28,7 +28,7 @@ Result entry_prepare(const Files *files, Call *call, Target *entry, mode_t type,
     if (!access_file(files->access, call, placing, entry, judged))
         return refuse_unless_doomed(entry, W_OK);
 
-    saving_before(files, judged, LOSES_NOTHING);
+    saving_before(files, edit, judged, LOSES_NOTHING);
     return result_of(0);
 }
 
@@ -63,7 +63,8 @@ static Result make_directory(const Files *files, Call *call, int dirfd, guint64 
     if (r < 0)
         return result_of(r);
 
-    saving_before(files, &entry, LOSES_NOTHING);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    saving_before(files, &edit, &entry, LOSES_NOTHING);
     return entry_finish(files, &entry, mkdirat(entry.directory, entry.name, mode));
 }
 
@@ -92,7 +93,8 @@ static Result make_node(const Files *files, Call *call, int dirfd, guint64 path,
         return result_of(r);
 
     Judged entry;
-    Result prepared = entry_prepare(files, call, &target, mode, &entry);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    Result prepared = entry_prepare(files, call, &target, mode, &entry, &edit);
     if (!result_succeeded(prepared))
         return prepared;
 
@@ -124,7 +126,8 @@ static Result make_symlink(const Files *files, Call *call, guint64 text_address,
         return result_of(r);
 
     Judged entry;
-    Result prepared = entry_prepare(files, call, &target, S_IFLNK, &entry);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    Result prepared = entry_prepare(files, call, &target, S_IFLNK, &entry, &edit);
     if (!result_succeeded(prepared))
         return prepared;
     return entry_finish(files, &entry, symlinkat(text, entry.directory, entry.name));
@@ -178,11 +181,10 @@ static Result remove_entry(const Files *files, Call *call, int dirfd, guint64 pa
 
     keep_if_guarded(files, call, &entry);
     masks_before_change(files->masks, call, &entry);
-    saving_before(files, &entry, LOSES_NAME);
-    r = negative_errno(unlinkat(entry.directory, entry.name, flags));
-    if (r < 0)
-        saving_cancel(files, &entry);
-    return result_of(r);
+
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    saving_before(files, &edit, &entry, LOSES_NAME);
+    return result_of_libc(unlinkat(entry.directory, entry.name, flags));
 }
 
 Result handle_unlink(const Files *files, Call *call) {

@@ -7,7 +7,7 @@
 int entry_check_free(const Target *entry);
 
 /* Checks and judges an entry for a new file of this type, and tells undo. */
-Result entry_prepare(const Files *files, Call *call, Target *entry, mode_t type, Judged *judged);
+Result entry_prepare(const Files *files, Call *call, Target *entry, mode_t type, Judged *judged, Edit *edit);
 
 /* Notes that the call has made the entry. */
 void entry_note_made(const Files *files, const Judged *entry);

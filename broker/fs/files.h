@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/judge/access.h"
-#include "undo/recorder.h"
+#include "undo/edit.h"
 
 typedef struct DraftReview DraftReview;
 typedef struct GitLinks GitLinks;

@@ -27,6 +27,15 @@ static int lookup_flags_of(int at_flags) {
     return flags;
 }
 
+static int make_link(const Files *files, const Call *call, const Judged *from, const Judged *to) {
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    saving_before_move(files, &edit, from, to);
+    saving_before(files, &edit, to, LOSES_NOTHING);
+
+    return negative_errno(
+        linkat(call->listener->own_fds, fd_name(from->fd).text, to->directory, to->name, AT_SYMLINK_FOLLOW));
+}
+
 static Result link_targets(const Files *files, Call *call, Target *old_file, Target *new_entry) {
     int r = entry_check_free(new_entry);
     if (r < 0)
@@ -52,10 +61,13 @@ static Result link_targets(const Files *files, Call *call, Target *old_file, Tar
     if (real.content)
         return result_of(-EXDEV);
 
-    saving_before(files, &to, LOSES_NOTHING);
-    saving_before_move(files, &from, &to);
-    int linked = linkat(call->listener->own_fds, fd_name(from.fd).text, to.directory, to.name, AT_SYMLINK_FOLLOW);
-    return entry_finish(files, &to, linked);
+    r = make_link(files, call, &from, &to);
+    if (r < 0)
+        return result_of(r);
+
+    saving_after_move(files, &from, &to);
+    entry_note_made(files, &to);
+    return result_of(0);
 }
 
 static Result link_at(const Files *files, Call *call, int old_dirfd, guint64 old_path, int new_dirfd, guint64 new_path,

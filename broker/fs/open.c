@@ -106,6 +106,23 @@ static bool kernel_can_open(const Open *open, const Target *target) {
     return target->st.st_nlink > 0 && floor_opens(open->files->floor, target->path);
 }
 
+/* For a regular file. Where the caller is to get a draft, the descriptor is the broker's own. */
+static int open_to_write(const Open *open, const Judged *object, bool is_for_draft) {
+    /* Through a descriptor that it holds, the run could change the file with no open at all. */
+    bool is_held = object->outcome.reason == REASON_ALREADY_HELD;
+    g_auto(Edit) edit = edit_begin(open->files->recorder);
+    if (!is_held)
+        saving_before(open->files, &edit, object, LOSES_CONTENT);
+
+    int fd = is_for_draft ? judged_open(open->call, object, O_WRONLY | (open->flags & O_APPEND))
+                          : (int)reopen(&(Reopening){open, object});
+    if (fd < 0)
+        return fd;
+
+    edit_opened(&edit, fd, open->flags);
+    return fd;
+}
+
 static Result open_judged(const Open *open, const Judged *object) {
     const Target *target = object->target;
     bool writes = open_flags_write(open->flags);
@@ -124,14 +141,12 @@ static Result open_judged(const Open *open, const Judged *object) {
     if (writes && store_link_is(open->call, object) && target_check_permissions(target, W_OK) == 0)
         return store_link_replace(object);
 
-    /* Through a descriptor that it holds, the run could change the file with no open at all. */
-    if (writes && S_ISREG(target->st.st_mode) && object->outcome.reason != REASON_ALREADY_HELD)
-        saving_before(open->files, object, LOSES_CONTENT);
-
     if (writes)
         masks_before_change(open->files->masks, open->call, object);
     if (S_ISREG(target->st.st_mode) && needs_secret_draft(open, object))
-        return return_secret_draft(open, object, judged_open(open->call, object, O_WRONLY | (open->flags & O_APPEND)));
+        return return_secret_draft(open, object, open_to_write(open, object, true));
+    if (S_ISREG(target->st.st_mode) && writes)
+        return return_file(open, object, open_to_write(open, object, false));
 
     Reopening reopening = {open, object};
     int fd = (int)(opens_at_once(target) ? reopen(&reopening) : hold_blocking(open->call, reopen, &reopening));
@@ -223,6 +238,17 @@ static Result find_free_entry(const Open *open, Target *entry) {
     return result_of(r);
 }
 
+/* Only a new file is ever made here: one that has appeared since the lookup was not judged. */
+static int create(const Open *open, const Judged *entry) {
+    g_auto(Edit) edit = edit_begin(open->files->recorder);
+    saving_before(open->files, &edit, entry, LOSES_NOTHING);
+
+    int fd = negative_errno(openat(entry->directory, entry->name, open->flags | O_EXCL | O_CLOEXEC, open->mode));
+    if (fd >= 0)
+        edit_opened(&edit, fd, open->flags);
+    return fd;
+}
+
 static Result open_new(const Open *open) {
     g_auto(Target) target = TARGET_INIT;
     Result found = find_free_entry(open, &target);
@@ -239,9 +265,7 @@ static Result open_new(const Open *open) {
     if (entry.outcome.reason == REASON_DRAFT)
         return return_draft(open, &entry);
 
-    /* Only a new file is ever made here: one that has appeared since the lookup was not judged. */
-    saving_before(open->files, &entry, LOSES_NOTHING);
-    int fd = negative_errno(openat(entry.directory, entry.name, open->flags | O_EXCL | O_CLOEXEC, open->mode));
+    int fd = create(open, &entry);
     if (fd == -EEXIST && !(open->flags & O_EXCL))
         return result_again();
 

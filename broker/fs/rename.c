@@ -69,35 +69,27 @@ static bool changes_nothing(const Target *from, const Target *to, unsigned flags
     return is_same_file || (flags & RENAME_NOREPLACE);
 }
 
-static TreeStep stop_at_once(const char *relative G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
-                             unsigned type G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {
-    return TREE_STOP;
-}
+static int rename_and_record(const Files *files, const Judged *from, const Judged *to, unsigned flags) {
+    bool is_exchange = flags & RENAME_EXCHANGE;
+    bool has_effect = !changes_nothing(from->target, to->target, flags);
 
-static bool is_empty_directory(const Judged *entry) {
-    if (!S_ISDIR(target_type(entry->target)))
-        return false;
-    return tree_walk(entry->directory, entry->name, true, stop_at_once, NULL);
-}
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    if (has_effect)
+        saving_before_move(files, &edit, from, to);
+    if (has_effect && is_exchange)
+        saving_before_move(files, &edit, to, from);
+    else if (has_effect)
+        saving_before(files, &edit, to, LOSES_NAME);
 
-static void save_before_rename(const Files *files, const Move *move, unsigned flags) {
-    const Judged *from = &move->from;
-    const Judged *to = &move->to;
-    if (changes_nothing(from->target, to->target, flags))
-        return;
+    int r = negative_errno(renameat2(from->directory, from->name, to->directory, to->name, flags));
+    edit_end(&edit);
+    if (r < 0 || !has_effect)
+        return r;
 
-    saving_before_move(files, from, to);
-    if (flags & RENAME_EXCHANGE) {
-        saving_before_move(files, to, from);
-        saving_before_arrival(files, to, from);
-        saving_before_arrival(files, from, to);
-        return;
-    }
-
-    /* A rename onto a folder that holds something fails, and the paths in that folder are not free. */
-    saving_before(files, to, LOSES_NAME);
-    if (to->target->missing || is_empty_directory(to))
-        saving_before_arrival(files, from, to);
+    saving_after_move(files, from, to);
+    if (is_exchange)
+        saving_after_move(files, to, from);
+    return 0;
 }
 
 /* The run may still hold the renamed file open, so the guarded name goes to a copy of the bytes that were checked. */
@@ -131,12 +123,10 @@ static Result replace_with_content(const Files *files, Call *call, const Move *m
     if (!claims_take(files->access->claims, call, temporary_path, CLAIM_EXCLUSIVE))
         return result_refused();
 
-    saving_before(files, &move->from, LOSES_NAME);
-    saving_before(files, &move->to, LOSES_NAME);
-    int r = install_checked_copy(move, temporary, content);
-    if (r < 0)
-        saving_cancel(files, &move->to);
-    return result_of(r);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    saving_before(files, &edit, &move->from, LOSES_NAME);
+    saving_before(files, &edit, &move->to, LOSES_NAME);
+    return result_of(install_checked_copy(move, temporary, content));
 }
 
 /* A file that the run has renamed to a secret's name holds nothing that it could not read before. */
@@ -183,6 +173,8 @@ static Result confirm_move(const Files *files, Call *call, const Move *move, uns
     if (result_succeeded(confirmed))
         return confirmed;
 
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    saving_before(files, &edit, to, LOSES_NOTHING);
     move_back(from, to, flags);
     return confirmed;
 }
@@ -204,13 +196,10 @@ static Result carry_out(const Files *files, Call *call, const Move *move, unsign
     if (r < 0)
         return result_of(r);
 
-    save_before_rename(files, move, flags);
     unsigned safe_flags = must_be_new ? flags | RENAME_NOREPLACE : flags;
-    r = negative_errno(renameat2(from->directory, from->name, to->directory, to->name, safe_flags));
-    if (r < 0) {
-        saving_cancel(files, to);
+    r = rename_and_record(files, from, to, safe_flags);
+    if (r < 0)
         return r == -EEXIST && safe_flags != flags ? result_again() : result_of(r);
-    }
 
     entry_note_made(files, to);
     note_own_secret(files, to);

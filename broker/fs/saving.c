@@ -6,86 +6,74 @@ static bool is_saved(const Files *files, const Judged *judged) {
     return judged_is_users_data(files->access, judged);
 }
 
-void saving_before(const Files *files, const Judged *judged, Loss loss) {
+void saving_before(const Files *files, Edit *edit, const Judged *judged, Loss loss) {
     if (!is_saved(files, judged))
         return;
 
     const Target *target = judged->target;
-    const struct stat *st = target->missing ? NULL : &target->st;
     if (target_is_entry(target))
-        recorder_save(files->recorder, target->path, judged->directory, target_name(target), st, loss);
+        edit_touch(edit, target->path, judged->directory, target_name(target), loss);
     else
-        recorder_save(files->recorder, target->path, judged->fd, "", st, loss);
+        edit_touch(edit, target->path, judged->fd, "", loss);
 }
 
+/* A walk through a directory that leaves or enters the places that undo covers. */
 typedef struct {
-    Recorder *recorder;
-    const Judged *from;
-    const Judged *to;
-    Loss loss;
-} Move;
+    Edit *edit;
+    const Judged *top;
+} Crossing;
 
 static TreeStep save_inner(const char *relative, const char *name G_GNUC_UNUSED, unsigned type G_GNUC_UNUSED,
                            void *data) {
-    const Move *move = data;
-    const Judged *from = move->from;
-    g_autofree char *below_directory = g_strconcat(target_name(from->target), relative, NULL);
-    struct stat st;
-    if (fstatat(from->directory, below_directory, &st, AT_SYMLINK_NOFOLLOW) < 0)
-        return TREE_ENTER;
+    const Crossing *crossing = data;
+    const Judged *top = crossing->top;
+    g_autofree char *path = g_strconcat(top->target->path, relative, NULL);
+    g_autofree char *below_directory = g_strconcat(target_name(top->target), relative, NULL);
 
-    g_autofree char *path = g_strconcat(from->target->path, relative, NULL);
-    recorder_save(move->recorder, path, from->directory, below_directory, &st, move->loss);
+    edit_touch(crossing->edit, path, top->directory, below_directory, LOSES_CONTENT);
     return TREE_ENTER;
-}
-
-static TreeStep note_arrival(const char *relative, const char *name G_GNUC_UNUSED, unsigned type G_GNUC_UNUSED,
-                             void *data) {
-    const Move *move = data;
-    g_autofree char *path = g_strconcat(move->to->target->path, relative, NULL);
-    recorder_save(move->recorder, path, -1, "", NULL, LOSES_NOTHING);
-    return TREE_ENTER;
-}
-
-static Loss loss_of_move(const Files *files, const Judged *from, const Judged *to) {
-    /* What is changed at the new place would not be seen. */
-    if (!is_saved(files, to))
-        return LOSES_CONTENT;
-    if (target_is_entry(from->target))
-        return LOSES_NOTHING;
-
-    /* A file that was deleted lives on in undo's store, and a new link must not lead to that copy. */
-    bool has_name = from->target->st.st_nlink > 0 && access(from->target->path, F_OK) == 0;
-    return has_name ? LOSES_NOTHING : LOSES_CONTENT;
 }
 
 static bool is_directory_entry(const Judged *judged) {
     return target_is_entry(judged->target) && S_ISDIR(target_type(judged->target));
 }
 
-void saving_before_move(const Files *files, const Judged *from, const Judged *to) {
-    Move move = {files->recorder, from, to, loss_of_move(files, from, to)};
-    saving_before(files, from, move.loss);
-    if (!is_directory_entry(from) || !is_saved(files, from))
+/* A move within those places loses nothing, and a directory takes its files along without a record for each. */
+void saving_before_move(const Files *files, Edit *edit, const Judged *from, const Judged *to) {
+    if (is_saved(files, to)) {
+        saving_before(files, edit, from, LOSES_NOTHING);
         return;
+    }
 
-    /* A directory that the run made holds nothing to save, unless something older was moved in and now leaves. */
-    if (move.loss == LOSES_NOTHING && recorder_is_fresh(files->recorder, from->target->path))
-        return;
-    tree_walk(from->directory, target_name(from->target), true, save_inner, &move);
+    saving_before(files, edit, from, LOSES_CONTENT);
+    if (is_saved(files, from) && is_directory_entry(from))
+        tree_walk(from->directory, target_name(from->target), true, save_inner, &(Crossing){edit, from});
 }
 
-void saving_before_arrival(const Files *files, const Judged *from, const Judged *to) {
-    if (!is_directory_entry(from) || !is_saved(files, to))
-        return;
-    if (recorder_is_fresh(files->recorder, to->target->path))
-        return;
+static void note_arrival(const Crossing *crossing, const char *relative) {
+    const Judged *top = crossing->top;
+    g_autofree char *path = g_strconcat(top->target->path, relative, NULL);
+    g_autofree char *below_directory = g_strconcat(target_name(top->target), relative, NULL);
 
-    Move move = {files->recorder, from, to, LOSES_NOTHING};
-    tree_walk(from->directory, target_name(from->target), true, note_arrival, &move);
+    edit_add_arrival(crossing->edit, path, top->directory, below_directory);
+    edit_end(crossing->edit);
 }
 
-void saving_cancel(const Files *files, const Judged *entry) {
-    if (!entry->target->missing)
-        recorder_cancel(files->recorder, &entry->target->st);
+static TreeStep note_inner(const char *relative, const char *name G_GNUC_UNUSED, unsigned type G_GNUC_UNUSED,
+                           void *data) {
+    note_arrival(data, relative);
+    return TREE_ENTER;
+}
+
+void saving_after_move(const Files *files, const Judged *from, const Judged *to) {
+    bool had_no_name = from->target->st.st_nlink == 0;
+    if (!is_saved(files, to) || (is_saved(files, from) && !had_no_name))
+        return;
+
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    Crossing crossing = {&edit, to};
+    if (is_directory_entry(from))
+        tree_walk(to->directory, target_name(to->target), true, note_inner, &crossing);
+    else
+        note_arrival(&crossing, "");
 }

@@ -1,15 +1,15 @@
-/* Tells undo's recorder what an allowed call is about to do. */
+/*
+ * Tells undo's recorder what an allowed call is about to do. An Edit is declared after the call's targets, so that it
+ * ends, and records the outcome, while their descriptors are still open.
+ */
 #pragma once
 
 #include "broker/fs/files.h"
 
-void saving_before(const Files *files, const Judged *judged, Loss loss);
+void saving_before(const Files *files, Edit *edit, const Judged *judged, Loss loss);
 
-/* Before `from` is linked or renamed to `to`. What `to` replaces is the caller's to save. */
-void saving_before_move(const Files *files, const Judged *from, const Judged *to);
+/* Before `from` is linked or renamed to `to`. What `to` replaces is the caller's to save, after this. */
+void saving_before_move(const Files *files, Edit *edit, const Judged *from, const Judged *to);
 
-/* Last before a rename, once all that is at either end was saved: the paths that a directory brings were free. */
-void saving_before_arrival(const Files *files, const Judged *from, const Judged *to);
-
-/* After a call that was to remove or replace `entry` has failed. */
-void saving_cancel(const Files *files, const Judged *entry);
+/* After that has succeeded, and the edit has ended. What comes from where nothing is recorded is new to undo. */
+void saving_after_move(const Files *files, const Judged *from, const Judged *to);

@@ -116,7 +116,8 @@ static void bring_back(const Files *files, const Judged *entry) {
     if (!last.content)
         return;
 
-    saving_before(files, entry, LOSES_NOTHING);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    saving_before(files, &edit, entry, LOSES_NOTHING);
     version_create(&last, entry->directory, entry->name);
 }
 

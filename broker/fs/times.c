@@ -16,7 +16,8 @@ static Result change_times(const Files *files, Call *call, FileArgument argument
 
     g_auto(Target) target = TARGET_INIT;
     Judged file;
-    Result prepared = change_prepare(files, call, argument, &target, &file);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    Result prepared = change_prepare(files, call, argument, &target, &file, &edit);
     if (!result_succeeded(prepared))
         return prepared;
 

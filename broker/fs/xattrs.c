@@ -56,7 +56,8 @@ static Result set_xattr(const Files *files, Call *call, FileArgument argument) {
 
     g_auto(Target) target = TARGET_INIT;
     Judged file;
-    Result prepared = change_prepare(files, call, argument, &target, &file);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    Result prepared = change_prepare(files, call, argument, &target, &file, &edit);
     if (!result_succeeded(prepared))
         return prepared;
     return result_of_libc(setxattr(path_of_fd(file.fd).text, name, value, size, flags));
@@ -84,7 +85,8 @@ static Result remove_xattr(const Files *files, Call *call, FileArgument argument
 
     g_auto(Target) target = TARGET_INIT;
     Judged file;
-    Result prepared = change_prepare(files, call, argument, &target, &file);
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    Result prepared = change_prepare(files, call, argument, &target, &file, &edit);
     if (!result_succeeded(prepared))
         return prepared;
     return result_of_libc(removexattr(path_of_fd(file.fd).text, name));

@@ -13,8 +13,9 @@ typedef struct {
 /* This is all that a run may ask of askfirst. */
 static const Row rows[] = {
     {"status", 0, method_status},
-    {"why", 2, method_why},         /* KIND TARGET */
-    {"request", 3, method_request}, /* KIND TARGET REASON */
+    {"why", 2, method_why},               /* KIND TARGET */
+    {"request", 3, method_request},       /* KIND TARGET REASON */
+    {"checkpoint", 1, method_checkpoint}, /* LABEL */
 };
 
 static void exchange_clear(Exchange *exchange) {

@@ -4,11 +4,13 @@
 #include "broker/judge/access.h"
 #include "broker/judge/asking.h"
 #include "broker/vault/vault.h"
+#include "undo/recorder.h"
 
 typedef struct {
     const Access *access;
     const Asker *asker;
     Vault *vault;
+    Recorder *recorder;
 } Inside;
 
 /* For the prctl of channel.h. */

@@ -15,4 +15,4 @@ typedef struct {
 /* The reply is sent if the result is result_of(0). Any other is the system call's own. */
 typedef Result Method(Exchange *exchange);
 
-Method method_status, method_why, method_request;
+Method method_status, method_why, method_request, method_checkpoint;

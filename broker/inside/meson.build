@@ -1,4 +1,5 @@
 inside_sources = files(
+  'checkpoint.c',
   'inside.c',
   'named.c',
   'question.c',

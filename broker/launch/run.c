@@ -4,6 +4,7 @@
 #include "base/places.h"
 #include "base/tree.h"
 #include "broker/client/methods.h"
+#include "broker/fs/checkpoints.h"
 #include "broker/fs/draft_review.h"
 #include "broker/fs/git_links.h"
 #include "broker/fs/masks.h"
@@ -338,6 +339,7 @@ static bool start(Run *run, GError **error) {
     if (run->setup->has_commands)
         commands_enable(run->label, run->child.pid);
 
+    checkpoints_start(&run->services.files);
     run->services.listener.fd = run->child.listener;
     if (!workers_start(&run->services.listener, &run->services.dispatcher, error))
         return false;
@@ -358,6 +360,7 @@ static void finish(Run *run, int status) {
         git_links_settle(files->git_links, policy);
     }
 
+    checkpoints_stop(files);
     const char *first_unsaved;
     guint unsaved = recorder_finish(files->recorder, &first_unsaved);
     summary_print_unsaved(run->id, unsaved, first_unsaved);

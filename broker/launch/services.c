@@ -53,7 +53,7 @@ static Files make_files(const ServicesPlan *plan, const Access *access) {
         .floor = plan->floor,
         .terminals = plan->terminals,
         .scratch_names = access->sources.scratch_names,
-        .recorder = recorder_new(plan->run_id, plan->agent, plan->subject->project, NULL),
+        .recorder = recorder_new(plan->run_id, plan->agent, plan->subject->project),
         .git_links = git_links_new(plan->agent, plan->subject),
         .opens_regular = kernel_opens_regular(),
         .resolv_conf = resolv_conf_status(),
@@ -75,7 +75,8 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
     services->ipc = ipc_new();
     services->unavailable = (Unavailable){plan->agent, plan->sandbox_flag};
     services->prctls.browser = (Browser){&services->access, &services->asker};
-    services->prctls.inside = (Inside){.access = &services->access, .asker = &services->asker};
+    services->prctls.inside =
+        (Inside){.access = &services->access, .asker = &services->asker, .recorder = services->files.recorder};
 
     Families families = {
         .files = &services->files,

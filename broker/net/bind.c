@@ -77,7 +77,8 @@ static Result bind_to_file(const Network *network, Call *call, const Socket *soc
         return result_refused();
 
     Judged entry;
-    Result prepared = entry_prepare(network->files, call, &target, S_IFSOCK, &entry);
+    g_auto(Edit) edit = edit_begin(network->files->recorder);
+    Result prepared = entry_prepare(network->files, call, &target, S_IFSOCK, &entry, &edit);
     if (!result_succeeded(prepared))
         return prepared;
 

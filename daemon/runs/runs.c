@@ -1,7 +1,7 @@
 #include "daemon/runs/runs.h"
 
 #include "daemon/runs/cleanup.h"
-#include "undo/snapshot.h"
+#include "undo/settle.h"
 
 enum { RECONNECT_GRACE_MS = 30 * 1000 };
 
@@ -65,7 +65,7 @@ void runs_end(Runs *runs, Run *run) {
     requests_close_queue(runs->requests, run->requests);
     if (!grants_drop_of_run(runs->grants, run->info))
         drop_stale_grants_later(runs);
-    snapshot_in_background(run->info->id);
+    settle_in_background(run->info->id);
 
     bool has_started = run->floor != NULL;
     if (has_started)

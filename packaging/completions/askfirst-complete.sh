@@ -46,7 +46,8 @@ offer_values() {
             ;;
         *:ID) offer_ids pending ;;
         *:GRANT-ID) offer_ids grants ;;
-        stop:RUN) offer_ids ps ;;
+        *:CHECKPOINT) offer_ids checkpoints ;;
+        stop:RUN | checkpoint:RUN) offer_ids ps ;;
         # A run's ID is never encrypted, so there is no call to wait for a keyring.
         *:RUN) DBUS_SESSION_BUS_ADDRESS=disabled: "$askfirst" log --event start --last 20 --json | grep -oP '"run": ?"\K[^"]+' ;;
         *:AGENT) "$askfirst" grants --json | grep -oP '"agent": ?"\K[^"]+' | sort -u ;;

@@ -1,58 +1,51 @@
 #include "base/places.h"
 #include "tests/fuzz/fuzz.h"
-#include "undo/change_kind.h"
 #include "undo/plan.h"
-#include "undo/record.h"
+#include "undo/review.h"
+#include "undo/settle.h"
 
-#include <fcntl.h>
+enum { CHECK_LENGTH = 8 };
 
-#define SEPARATOR "--\n"
-
-/* Loading changes the modes of the directories that records name, so every path is moved below HOME. */
-static void copy_record(const char *path, State *state, void *copy) {
-    g_autofree char *plain = g_canonicalize_filename(path, "/");
-    g_autofree char *moved = g_strconcat(places_home(), "/tree", plain, NULL);
-
-    record_format(copy, record_is_of_path(path) ? moved : RECORD_LOST_BLOB, state);
-    state_clear(state);
+/* Loading changes the modes of the directories that records name, so only those in the project are played. */
+static void play(const Record *record, void *replay) {
+    g_autofree char *project = g_build_filename(places_home(), "tree", NULL);
+    if (record->type == RECORD_CHECKPOINT || !record->path[0] || g_str_has_prefix(record->path, project))
+        replay_add(record, replay);
 }
 
-static void put_records(const char *name, const char *records, size_t size) {
-    g_autoptr(GString) copy = g_string_new("");
-    records_parse(records, size, copy_record, copy);
-    fuzz_put(name, copy->str, copy->len);
-}
+/* A line is a record without its check, and a tab comes before its second string. */
+static void play_line(char *line, const char *project, Replay *replay) {
+    char *tab = strchr(line, '\t');
+    const char *second = tab ? tab + 1 : "";
+    if (tab)
+        *tab = '\0';
 
-/*
- * The input is the records from before a run, a line of "--", and those from after it. Without that line, the same
- * records serve as both. A newline stands for NUL.
- */
-static void put_run(const guint8 *data, size_t size) {
-    g_autofree char *text = fuzz_text(data, size);
-    const char *end = text + strlen(text);
-
-    const char *separator = strstr(text, SEPARATOR);
-    const char *journal_end = separator ? separator : end;
-    const char *snapshot = separator ? separator + strlen(SEPARATOR) : text;
-    g_strdelimit(text, "\n", '\0');
-
-    put_records(UNDO_JOURNAL, text, journal_end - text);
-    put_records(UNDO_SNAPSHOT, snapshot, end - snapshot);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)line, (gssize)strlen(line) + 1);
+    g_checksum_update(checksum, (const guchar *)second, -1);
+    g_autofree char *first = g_strdup_printf("%.*s%s", CHECK_LENGTH, g_checksum_get_string(checksum), line);
+    record_parse(first, second, project, play, replay);
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
-    put_run(data, size);
+    g_autofree char *project = g_build_filename(places_home(), "tree", NULL);
+    g_autofree char *text = fuzz_text(data, size);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    Replay *replay = replay_new(0);
+    for (char **line = lines; *line; line++)
+        play_line(*line, project, replay);
 
-    AUTO_FD int folder = open(places_home(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    const SavedRun run = {.folder = folder};
-    g_autoptr(Changes) changes = changes_load(&run);
-    g_assert_cmpuint(changes->all->len, ==, g_hash_table_size(changes->by_path));
+    const SavedRun run = {.project = project, .folder = -1};
+    settle_replay(&run, replay, SETTLE_AS_IT_IS);
+    g_autoptr(Changes) changes = changes_new(&run, replay);
+    g_autoptr(Review) review = review_new(changes, true);
+    g_assert_cmpuint(review->rows->len, <=, changes->all->len);
 
-    for (guint i = 0; i < changes->all->len; i++)
-        change_kind(changes, g_ptr_array_index(changes->all, i));
-
-    char *const everything[] = {NULL};
-    g_autoptr(GPtrArray) steps = plan_make(changes, everything, false);
-    g_assert_cmpuint(steps->len, <=, changes->all->len);
+    g_autofree char *selected = g_build_filename(project, "a", NULL);
+    char *const paths[] = {selected, NULL};
+    g_autoptr(GPtrArray) some = plan_make(changes, paths, true);
+    g_autoptr(GPtrArray) all = plan_make(changes, paths + 1, false);
+    g_assert_cmpuint(some->len, ==, changes->all->len);
+    g_assert_cmpuint(all->len, ==, changes->all->len);
     return 0;
 }

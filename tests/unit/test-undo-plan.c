@@ -1,8 +1,8 @@
 /* What an undo decides to do. Each test plays a run on real files, and tells a recorder as the broker would. */
 #include "policy/rules/git.h"
 #include "tests/unit/fixture.h"
+#include "undo/edit.h"
 #include "undo/plan.h"
-#include "undo/recorder.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@
 static Recorder *recorder;
 
 static void begin_run(void) {
-    recorder = recorder_new(RUN_ID, "claude", at("~"), NULL);
+    recorder = recorder_new(RUN_ID, "claude", at("~"));
 }
 
 static void end_run(void) {
@@ -21,13 +21,25 @@ static void end_run(void) {
     g_clear_pointer(&recorder, recorder_free);
 }
 
-static void save(const char *name, Loss loss) {
-    const char *path = at(name);
-    AUTO_FD int parent = open(kept(g_path_get_dirname(path)), O_PATH | O_CLOEXEC);
+/* One call of the run's, with the directories that it works in. */
+typedef struct {
+    Edit edit;
+    int parents[2];
+    size_t count;
+} Call;
 
-    struct stat st;
-    bool exists = lstat(path, &st) == 0;
-    g_assert_true(recorder_save(recorder, path, parent, name_in_parent(path), exists ? &st : NULL, loss));
+static void call_end(Call *call) {
+    edit_end(&call->edit);
+    for (size_t i = 0; i < call->count; i++)
+        close(call->parents[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_end)
+
+static void touch(Call *call, const char *name, Loss loss) {
+    const char *path = at(name);
+    int parent = open(kept(g_path_get_dirname(path)), O_PATH | O_CLOEXEC);
+    call->parents[call->count++] = parent;
+    g_assert_true(edit_touch(&call->edit, path, parent, name_in_parent(path), loss));
 }
 
 /* Writes in place. The texts of one file differ in length, so that nothing depends on the clock's resolution. */
@@ -37,25 +49,28 @@ static void overwrite(const char *name, const char *text) {
 }
 
 static void run_writes(const char *name, const char *text) {
-    save(name, LOSES_CONTENT);
+    g_auto(Call) call = {.edit = edit_begin(recorder)};
+    touch(&call, name, LOSES_CONTENT);
     overwrite(name, text);
 }
 
 static void run_deletes(const char *name) {
-    save(name, LOSES_NAME);
+    g_auto(Call) call = {.edit = edit_begin(recorder)};
+    touch(&call, name, LOSES_NAME);
     g_assert_no_errno(remove(at(name)));
 }
 
 static void run_renames(const char *from, const char *to) {
-    save(from, LOSES_NOTHING);
-    save(to, LOSES_NAME);
+    g_auto(Call) call = {.edit = edit_begin(recorder)};
+    touch(&call, from, LOSES_NOTHING);
+    touch(&call, to, LOSES_NAME);
     g_assert_no_errno(rename(at(from), at(to)));
 }
 
 /* What the plan does with a path. `selected` may be NULL, for everything. */
 static StepAction action_with(const char *name, const char *selected, bool force) {
     g_autoptr(SavedRun) run = saved_run_open(RUN_ID, NULL);
-    g_autoptr(Changes) changes = changes_load(run);
+    g_autoptr(Changes) changes = changes_load(run, 0, NULL);
     char *const paths[] = {selected ? (char *)at(selected) : NULL, NULL};
     g_autoptr(GPtrArray) steps = plan_make(changes, paths, force);
 
@@ -83,6 +98,18 @@ static void test_later_work_is_left_unless_forced(void) {
     g_assert_cmpint(action("~/a"), ==, STEP_RESTORE);
     g_assert_cmpint(action("~/b"), ==, STEP_LEAVE_CHANGED);
     g_assert_cmpint(action_with("~/b", NULL, true), ==, STEP_RESTORE);
+}
+
+static void test_work_between_two_of_the_runs_writes_is_noticed(void) {
+    make_file("~/a", "old");
+    begin_run();
+    run_writes("~/a", "the run's");
+    overwrite("~/a", "mine");
+    run_renames("~/a", "~/b");
+    end_run();
+
+    g_assert_cmpint(action("~/b"), ==, STEP_LEAVE_SHARED);
+    g_assert_cmpint(action("~/a"), ==, STEP_LEAVE_SHARED);
 }
 
 static void test_selected_file_brings_its_directory(void) {
@@ -127,13 +154,11 @@ static void test_git_directory_is_left_as_a_whole(void) {
     run_deletes("~/app/.git/objects/aa/deleted");
     end_run();
 
-    overwrite("~/app/.git/index", "mine");
-    g_assert_cmpint(action("~/app/.git/index"), ==, STEP_LEAVE_CHANGED);
     g_assert_cmpint(action("~/app/.git/HEAD"), ==, STEP_RESTORE);
     g_assert_cmpint(action("~/app/.git/objects/aa/added"), ==, STEP_SKIP);
 
-    /* A branch is not the index, whatever it is called. */
-    overwrite("~/app/.git/refs/heads/index", "mine");
+    overwrite("~/app/.git/index", "mine");
+    g_assert_cmpint(action("~/app/.git/index"), ==, STEP_LEAVE_CHANGED);
     g_assert_cmpint(action("~/app/.git/HEAD"), ==, STEP_LEAVE_REPOSITORY);
     g_assert_cmpint(action("~/app/.git/objects/aa/deleted"), ==, STEP_RESTORE);
 }
@@ -157,6 +182,7 @@ static void test_parts_of_a_git_directory(void) {
 
 void add_tests(void) {
     fixture_add("/undo/plan/later-work", test_later_work_is_left_unless_forced);
+    fixture_add("/undo/plan/work-between", test_work_between_two_of_the_runs_writes_is_noticed);
     fixture_add("/undo/plan/selection", test_selected_file_brings_its_directory);
     fixture_add("/undo/plan/renames", test_chain_of_renames_stays_if_its_start_is_taken);
     fixture_add("/undo/plan/git-directory", test_git_directory_is_left_as_a_whole);

@@ -19,10 +19,15 @@ int command_trust(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_request(int argc, char **argv);
 int command_why_inside(int argc, char **argv);
+int command_checkpoint_inside(int argc, char **argv);
 
 int command_log(int argc, char **argv);
 int command_changes(int argc, char **argv);
 int command_undo(int argc, char **argv);
+int command_checkpoints(int argc, char **argv);
+int command_checkpoint(int argc, char **argv);
+int command_rewind(int argc, char **argv);
+int command_store(int argc, char **argv);
 int command_ps(int argc, char **argv);
 int command_stop(int argc, char **argv);
 int command_settings(int argc, char **argv);

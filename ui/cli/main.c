@@ -31,6 +31,10 @@ static const Command commands[] = {
     {"log", command_log, NULL, "List what was asked and decided"},
     {"changes", command_changes, NULL, "List what a run changed"},
     {"undo", command_undo, NULL, "Take back what a run changed"},
+    {"checkpoints", command_checkpoints, NULL, "List the moments that a run can be rewound to"},
+    {"checkpoint", command_checkpoint, command_checkpoint_inside, "Mark this moment in a live run"},
+    {"rewind", command_rewind, NULL, "Take a run back to a checkpoint"},
+    {"store", command_store, NULL, "Show or empty what undo keeps"},
     {"ps", command_ps, NULL, "List the live runs"},
     {"stop", command_stop, NULL, "End a live run"},
     {"settings", command_settings, NULL, "Open the permissions window"},
@@ -48,12 +52,12 @@ static void print_help(void) {
          "Commands:");
 
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        printf("  %-10s %s\n", commands[i].name, commands[i].summary);
+        printf("  %-12s %s\n", commands[i].name, commands[i].summary);
 
     puts("\n"
          "Options:\n"
-         "  --help     Show this help; after a command, that command's\n"
-         "  --version  Print the version\n"
+         "  --help       Show this help; after a command, that command's\n"
+         "  --version    Print the version\n"
          "\n"
          "To begin, in a project:\n"
          "  askfirst run -- bash");
@@ -84,7 +88,7 @@ static int run_in_its_place(const Command *command, int argc, char **argv) {
 
     if (is_inside)
         words_say("%s is for the user, and belongs in another terminal, outside this run; here there are askfirst "
-                  "status, why and request",
+                  "status, why, request and checkpoint",
                   command->name);
     else
         words_say("%s works only inside a run; here there are askfirst why, grant and log", command->name);

@@ -2,8 +2,7 @@
 
 #include "policy/rules/git.h"
 #include "protocol/wording/words.h"
-#include "ui/cli/undo/history.h"
-#include "undo/change_kind.h"
+#include "undo/history.h"
 
 #include <fcntl.h>
 #include <gio/gio.h>
@@ -25,28 +24,34 @@ static void diff_side_clear(DiffSide *side) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DiffSide, diff_side_clear)
 
-static char *visible_name(const Changes *changes, const Change *change) {
-    return words_visible(history_short_path(changes->run, change->path));
+static char *visible_name(const Changes *changes, const char *path) {
+    return words_visible(history_short_path(changes->run, path));
 }
 
 static DiffSide empty_side(void) {
     return (DiffSide){.fd = open("/dev/null", O_RDONLY | O_CLOEXEC), .label = g_strdup("/dev/null")};
 }
 
-static DiffSide side_before(const Changes *changes, const Change *change) {
-    if (!S_ISREG(change->before.mode))
-        return empty_side();
-
-    g_autofree char *name = visible_name(changes, change);
-    return (DiffSide){.fd = changes_open_before(changes, change), .label = g_strconcat("a/", name, NULL)};
+/* A renamed file is compared with itself. */
+static const Change *origin_of(const Changes *changes, const Change *change) {
+    const Change *origin = changes_origin(changes, change);
+    return origin ? origin : change;
 }
 
-static DiffSide side_after(const Changes *changes, const Change *change) {
-    if (!S_ISREG(change->after.mode))
+static DiffSide side_before(const Changes *changes, const Change *origin) {
+    if (!S_ISREG(change_before(origin)->mode))
         return empty_side();
 
-    g_autofree char *name = visible_name(changes, change);
-    return (DiffSide){.fd = opener_open_file(changes->opener, change->path), .label = g_strconcat("b/", name, NULL)};
+    g_autofree char *name = visible_name(changes, origin->former_path);
+    return (DiffSide){.fd = changes_open_before(changes, origin->entry->was), .label = g_strconcat("a/", name, NULL)};
+}
+
+static DiffSide side_after(const Changes *changes, Versions *versions, const Change *change) {
+    if (!S_ISREG(change_after(change)->mode))
+        return empty_side();
+
+    g_autofree char *name = visible_name(changes, change->path);
+    return (DiffSide){.fd = versions_open_after(versions, change), .label = g_strconcat("b/", name, NULL)};
 }
 
 /* Returns what diff printed, or NULL. It takes both descriptors. */
@@ -98,9 +103,9 @@ static void print_mode_change(const char *name, mode_t before, mode_t after) {
         printf("%s: mode %o -> %o\n", name, before & ALLPERMS, after & ALLPERMS);
 }
 
-static bool print_diff(const Changes *changes, const Change *change, GError **error) {
-    const Change *origin = change->moved_from ? change->moved_from : change;
-    g_autofree char *name = visible_name(changes, change);
+static bool print_diff(const Changes *changes, Versions *versions, const Change *change, GError **error) {
+    const Change *origin = origin_of(changes, change);
+    g_autofree char *name = visible_name(changes, change->path);
 
     g_auto(DiffSide) before = side_before(changes, origin);
     if (before.fd < 0) {
@@ -108,13 +113,14 @@ static bool print_diff(const Changes *changes, const Change *change, GError **er
         return true;
     }
 
-    g_auto(DiffSide) after = side_after(changes, change);
+    g_auto(DiffSide) after = side_after(changes, versions, change);
     if (after.fd < 0) {
-        printf("%s: gone since the run\n", name);
+        printf("%s: %s since the run, so the run's own lines cannot be shown\n", name,
+               state_exists(&change->now) ? "changed" : "gone");
         return true;
     }
 
-    print_mode_change(name, origin->before.mode, change->after.mode);
+    print_mode_change(name, change_before(origin)->mode, change_after(change)->mode);
 
     g_autofree char *text = run_diff(&before, &after, error);
     if (!text)
@@ -124,22 +130,56 @@ static bool print_diff(const Changes *changes, const Change *change, GError **er
     return true;
 }
 
-static bool has_diff(const Changes *changes, const Change *change) {
-    if (change_kind(changes, change) == CHANGE_NONE)
-        return false;
+static bool has_diff(const Change *change) {
     if (git_find_dot_git(change->path))
         return false;
 
-    return S_ISREG(change->before.mode) || S_ISREG(change->after.mode);
+    return S_ISREG(change_before(change)->mode) || S_ISREG(change_after(change)->mode);
 }
 
-bool diff_print_changes(const Changes *changes, GError **error) {
-    for (guint i = 0; i < changes->all->len; i++) {
-        const Change *change = g_ptr_array_index(changes->all, i);
-        if (!has_diff(changes, change))
-            continue;
-        if (!print_diff(changes, change, error))
+bool diff_print_review(const Changes *changes, const Review *review, GError **error) {
+    g_autoptr(Versions) versions = versions_new(changes);
+    for (guint i = 0; i < review->rows->len; i++) {
+        const ReviewRow *row = &g_array_index(review->rows, ReviewRow, i);
+        g_autofree char *name = visible_name(changes, row->path);
+        if (!row->change && !git_find_dot_git(row->path))
+            printf("%s/: %u changes, which --all shows\n", name, row->count);
+
+        if (row->change && has_diff(row->change) && !print_diff(changes, versions, row->change, error))
             return false;
     }
+    return true;
+}
+
+/* The two lines that name the files come before the first hunk. */
+static LineCounts count_in_diff(const char *text) {
+    const char *hunks = strstr(text, "\n@@");
+    LineCounts counts = {.are_known = hunks || !text[0]};
+
+    for (const char *newline = hunks; newline; newline = strchr(newline + 1, '\n')) {
+        if (newline[1] == '+')
+            counts.added++;
+        if (newline[1] == '-')
+            counts.removed++;
+    }
+    return counts;
+}
+
+bool diff_count_lines(const Changes *changes, Versions *versions, const Change *change, LineCounts *counts,
+                      GError **error) {
+    *counts = (LineCounts){0};
+    if (!has_diff(change))
+        return true;
+
+    g_auto(DiffSide) before = side_before(changes, origin_of(changes, change));
+    g_auto(DiffSide) after = side_after(changes, versions, change);
+    if (before.fd < 0 || after.fd < 0)
+        return true;
+
+    g_autofree char *text = run_diff(&before, &after, error);
+    if (!text)
+        return false;
+
+    *counts = count_in_diff(text);
     return true;
 }

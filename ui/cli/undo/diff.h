@@ -1,7 +1,16 @@
-/* changes --diff: how the files that a run changed differ now from before the run. */
+/* The lines that a run changed. They come from diff(1), for each regular file outside a git directory. */
 #pragma once
 
-#include "undo/changes.h"
+#include "undo/review.h"
+#include "undo/versions.h"
 
-/* It runs diff(1) for each regular file outside a git directory. */
-bool diff_print_changes(const Changes *changes, GError **error);
+bool diff_print_review(const Changes *changes, const Review *review, GError **error);
+
+typedef struct {
+    bool are_known; /* false for what is no text file, and for content that is not to be had */
+    guint added;
+    guint removed;
+} LineCounts;
+
+bool diff_count_lines(const Changes *changes, Versions *versions, const Change *change, LineCounts *counts,
+                      GError **error);

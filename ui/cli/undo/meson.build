@@ -1,7 +1,9 @@
 undo_command_sources = files(
   'changes.c',
+  'checkpoints.c',
+  'choosing.c',
   'diff.c',
-  'history.c',
+  'rewind.c',
   'steps.c',
-  'undo.c',
+  'store.c',
 )

@@ -3,7 +3,7 @@
 #include "policy/rules/git.h"
 #include "protocol/protocol.h"
 #include "ui/cli/listing.h"
-#include "ui/cli/undo/history.h"
+#include "undo/history.h"
 
 static const Column columns[] = {
     {.key = "action", .heading = "ACTION"},
@@ -30,14 +30,20 @@ static const char *reason_for(const Step *step) {
         return NULL;
     case STEP_LEAVE_CHANGED:
         return "changed since the run";
+    case STEP_LEAVE_SHARED:
+        return "someone else changed it during the run";
+    case STEP_LEAVE_OPEN:
+        return "another program has it open for writing";
+    case STEP_LEAVE_FILLED:
+        return "holds files that are not the run's";
     case STEP_LEAVE_NOT_SAVED:
         return "not saved";
     case STEP_LEAVE_REPOSITORY:
-        return "the repository was used since the run";
+        return "a repository goes back whole or not at all";
     case STEP_LEAVE_HOLDER:
         return "holds a file that cannot go back to its old name";
     case STEP_LEAVE_CANNOT_SAVE:
-        return "what is there now could not be saved; free some space or raise ASKFIRST_UNDO_MB";
+        return "what is there now could not be saved; free some space, raise ASKFIRST_UNDO_MB or use --force";
     case STEP_LEAVE_FAILED:
         return reason_for_error(step->error);
     }
@@ -48,22 +54,30 @@ static const char *reason_for(const Step *step) {
 static const char *action_name(const Step *step, const char *path) {
     if (step_is_left(step))
         return "leave";
-    if (!state_exists(&step->change->before) && g_str_equal(path, step->change->path))
+    if (!step->change->entry->was && g_str_equal(path, step->change->path))
         return "remove";
     return "restore";
 }
 
 static void add_row(Listing *listing, const SavedRun *run, const Step *step, const char *path, const char *undo_id) {
+    g_autofree char *reason = g_strdup(reason_for(step));
+    if (step->action == STEP_LEAVE_FILLED) {
+        g_free(reason);
+        reason = g_strdup_printf("%s, such as %s/%s", reason_for(step), history_short_path(run, path), step->stranger);
+    }
+
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "action", action_name(step, path));
     field_bytes(&fields, "name", history_short_path(run, path));
-    field_text(&fields, "reason", reason_for(step));
+    field_bytes(&fields, "reason", reason);
     field_bytes(&fields, "path", path);
     field_text(&fields, "undo", undo_id);
     listing_add(listing, g_variant_builder_end(&fields));
 }
 
 static bool is_listed(const Step *step, StepListing form) {
+    if (form == LIST_IN_THE_WAY || form == LIST_IN_THE_WAY_AS_JSON)
+        return step_is_in_the_way(step);
     if (form == LIST_LEFT)
         return step_is_left(step);
 
@@ -84,7 +98,7 @@ static char *shared_row_path(const Step *step, StepListing form) {
 }
 
 void steps_print(const SavedRun *run, const GPtrArray *steps, StepListing form, const char *undo_id) {
-    g_autoptr(Listing) listing = listing_new(columns, form == LIST_AS_JSON);
+    g_autoptr(Listing) listing = listing_new(columns, form == LIST_AS_JSON || form == LIST_IN_THE_WAY_AS_JSON);
     g_autoptr(GHashTable) restored_git_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) left_git_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool has_rows = false;
