@@ -58,6 +58,7 @@ broker_sources = files(
   'fs/masks.c',
   'fs/open.c',
   'fs/openat2.c',
+  'fs/outside_links.c',
   'fs/rename.c',
   'fs/resolv_conf.c',
   'fs/saving.c',

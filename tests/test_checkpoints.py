@@ -19,7 +19,8 @@ def text(world, name="hello.txt"):
 def test_checkpoint_comes_before_each_command_that_follows_a_change(world):
     make_agent(world)
     world.host("git add .; git commit -qm one")
-    commands = ["ls", "echo two > hello.txt", "git commit -qam two", "cat hello.txt", ": >> hello.txt", "rm hello.txt"]
+    commands = ["ls", "echo two > hello.txt", "git commit -qam two", "cat hello.txt", ": >> hello.txt",
+                "git update-index --force-write-index; git status", "rm hello.txt"]
     results(world.start(*agent_running(*commands)))
 
     rows = world.listing("checkpoints")
@@ -153,6 +154,29 @@ def test_hard_link_comes_back_as_one(world, script):
     os.link(put(world.project / "a", "old"), world.project / "sub/b")
     before = picture(world.project)
     world.sh(script)
+    world.askfirst("undo")
+    assert picture(world.project) == before
+
+
+@pytest.mark.parametrize("script", ["echo new >> vendor/a", "ln vendor/a b; echo new > b", "chmod 600 vendor/a"])
+def test_file_that_is_linked_from_outside_changes_in_the_project_alone(world, script):
+    (world.project / "vendor").mkdir()
+    os.link(world.taxes, world.project / "vendor/a")
+    outside, before = picture(world.documents), picture(world.project)
+
+    world.sh(script)
+    assert picture(world.documents) == outside and picture(world.project) != before
+    world.askfirst("undo")
+    assert picture(world.project) == before
+
+
+def test_processes_that_share_files_are_not_taken_for_someone_else(world):
+    make_agent(world)
+    before = picture(world.project)
+    script = "for n in $(seq 40); do echo $n >> hello.txt; echo $n > new$((n % 3)); rm -f new1; done"
+    world.python("import subprocess, sys\n"
+                 "for _ in range(3): [each.wait() for each in [subprocess.Popen(sys.argv[1:]) for _ in range(3)]]",
+                 "sh", "-c", script)
     world.askfirst("undo")
     assert picture(world.project) == before
 

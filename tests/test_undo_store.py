@@ -217,7 +217,7 @@ def test_names_that_come_and_go_leave_the_store_small(world):
             os.rename(f"passing{number}", "last") if number % 1000 == 0 else os.unlink(f"passing{number}")
         print(os.environ["ASKFIRST_RUN"])""").strip()
 
-    assert (world.state / "undo" / run / "journal").stat().st_size < 600_000
+    assert (world.state / "undo" / run / "journal").stat().st_size < 1_000_000
     assert changed(world) == {("renamed", "kept"), ("created", "last")}
     world.askfirst("undo")
     assert sorted(os.listdir(world.project)) == [".git", "hello.txt"]

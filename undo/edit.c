@@ -1,6 +1,7 @@
 #include "undo/edit.h"
 
 #include "base/path.h"
+#include "policy/rules/git.h"
 #include "undo/git_index.h"
 #include "undo/recorder_parts.h"
 
@@ -182,8 +183,9 @@ bool edit_touch(Edit *edit, const char *path, int directory, const char *name, L
     if (is_pinned && !is_at_its_path(touch) && !follow_nameless(recorder, touch))
         return true;
 
-    if (is_pinned && loss == LOSES_CONTENT)
-        touch->had_other_writer = has_writer(touch) && !writers_find(recorder->writers, touch->before.identity);
+    /* While another edit is under way, a writer may be the run's own, and not counted yet. */
+    if (is_pinned && loss == LOSES_CONTENT && recorder->edits == 1)
+        touch->had_other_writer = !writers_find(recorder->writers, touch->before.identity) && has_writer(touch);
 
     int r = record_before(recorder, touch, path, staged);
     if (r < 0) {
@@ -235,6 +237,20 @@ void edit_opened(Edit *edit, int file, int flags) {
 
 /* After the call */
 
+static bool is_git_lock(const char *path) {
+    return g_str_has_suffix(path, ".lock") && git_find_dot_git(path);
+}
+
+/* `git status` takes a lock and refreshes the index, and no checkpoint needs to follow that. */
+static bool is_a_change(const Touch *touch) {
+    if (is_git_lock(touch->path))
+        return false;
+    if (touch->before.staged && touch->before.staged == touch->after.staged)
+        return false;
+
+    return touch->before.identity != touch->after.identity || !state_equal(&touch->before, &touch->after);
+}
+
 static void track_writer(Recorder *recorder, const Touch *touch) {
     Writer *writer = touch->is_found_open ? writers_find(recorder->writers, touch->after.identity) : NULL;
     if (writer)
@@ -244,6 +260,7 @@ static void track_writer(Recorder *recorder, const Touch *touch) {
     if (!writer)
         return;
 
+    writer->is_lock = is_git_lock(touch->path);
     writer->may_be_mapped |= touch->may_be_mapped;
     writer->is_shared |= touch->had_other_writer;
 }
@@ -296,7 +313,7 @@ static void record_after(const Edit *edit, const Touch *touch) {
         touch->writer->has_left = true;
     if (is_replaced(touch))
         update_cover(edit, touch);
-    if (is_replaced(touch) || !state_equal(&touch->before, &touch->after))
+    if (is_a_change(touch))
         recorder_note_change(recorder, g_get_real_time());
 }
 
@@ -321,7 +338,7 @@ static void read_after(const Edit *edit, Touch *touch) {
     Recorder *recorder = edit->recorder;
     if (touch->writer)
         touch->writer->calls--;
-    if (!touch->is_recorded && !touch->writer)
+    if (!touch->is_recorded && !(touch->writer && touch->is_opened))
         return;
 
     /* What was touched below a directory has left with it or has stayed, and may be out of reach either way. */

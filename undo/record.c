@@ -5,16 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A record starts with this many digits of the SHA-256 of its rest. */
-enum { CHECK_LENGTH = 8 };
+/* A record starts with a check of its rest, in this many hex digits. */
+enum { CHECK_LENGTH = 8, CHECK_FACTOR = 33 };
 
 #define NO_DIGEST "-"
 
+/* GLib documents its hash as djb's. It shows any one changed byte, and only accidents can reach the store. */
 static void compute_check(const char *first, const char *second, char check[static CHECK_LENGTH]) {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, (const guchar *)first, (gssize)strlen(first) + 1);
-    g_checksum_update(checksum, (const guchar *)second, -1);
-    memcpy(check, g_checksum_get_string(checksum), CHECK_LENGTH);
+    char digits[CHECK_LENGTH + 1];
+    g_snprintf(digits, sizeof digits, "%08x", g_str_hash(first) * CHECK_FACTOR + g_str_hash(second));
+    memcpy(check, digits, CHECK_LENGTH);
 }
 
 static void format_change(GString *text, const Record *record, const char *project) {

@@ -9,7 +9,7 @@
 #define BUSY_INTERVAL (10 * G_TIME_SPAN_MILLISECOND)
 #define QUIET_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
 
-enum { LEAST_PASSING_NAMES = 1000, RECORDS_PER_PASSING_NAME = 4 };
+enum { LEAST_PASSING_NAMES = 5000, RECORDS_PER_PASSING_NAME = 4 };
 
 static Recorder *allocate(const SavedRun *run, SavingPurpose purpose) {
     Recorder *recorder = g_new0(Recorder, 1);
@@ -192,6 +192,9 @@ static void record_close(const Writer *writer, const State *state, gint64 change
         record.flags |= RECORD_IS_SHARED;
     if (recorder->journal)
         journal_add(recorder->journal, &record);
+
+    if (writer->is_lock)
+        return;
 
     bool may_have_changed_unseen = writer->may_be_mapped && writer->blob.kind != BLOB_NONE;
     if (may_have_changed_unseen || !state_equal(&writer->state, state))

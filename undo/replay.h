@@ -54,7 +54,7 @@ void replay_free(Replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
 
 /* A RecordFunc, whose data is the Replay. */
-void replay_add(const Record *record, void *replay);
+void replay_add(const Record *record, void *data);
 
 /* Plays a run's journal. Fails if that is damaged, or lacks the checkpoint. */
 Replay *replay_run(const SavedRun *run, guint32 checkpoint, GError **error);

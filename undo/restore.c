@@ -186,6 +186,7 @@ static void drop_temporary(const Operations *operations, Entry *temporary) {
 
 static int replace(const Restorer *restorer, const Operations *operations, File *file, Entry *entry) {
     if (g_hash_table_contains(restorer->parked, file)) {
+        g_assert(file->place);
         int r = move_over(operations, file->place, entry);
         if (r == 0)
             g_hash_table_remove(restorer->parked, file);

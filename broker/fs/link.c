@@ -1,6 +1,7 @@
 /* link and linkat. They need write access at both ends, since a file takes on the rights of its new name. */
 #include "broker/call/resolve.h"
 #include "broker/fs/entry.h"
+#include "broker/fs/outside_links.h"
 #include "broker/fs/saving.h"
 #include "broker/fs/secret_write.h"
 #include "broker/fs/store_links.h"
@@ -49,7 +50,7 @@ static Result link_targets(const Files *files, Call *call, Target *old_file, Tar
     bool may_place = access_file(files->access, call, placing, new_entry, &to);
     if (!may_link || !may_place)
         return refuse_link(old_file, new_entry);
-    if (store_link_is(call, &from) && !store_links_are_safe_at(files, call, new_entry->path))
+    if (store_link_is(files, call, &from) && !store_links_are_safe_at(files, call, new_entry->path))
         return store_link_replace(&from);
 
     g_auto(Version) real = {0};
@@ -61,6 +62,7 @@ static Result link_targets(const Files *files, Call *call, Target *old_file, Tar
     if (real.content)
         return result_of(-EXDEV);
 
+    outside_links_note_own(&old_file->st);
     r = make_link(files, call, &from, &to);
     if (r < 0)
         return result_of(r);

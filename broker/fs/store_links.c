@@ -1,14 +1,14 @@
 #include "broker/fs/store_links.h"
 
 #include "base/disk.h"
+#include "base/path.h"
 #include "base/tree.h"
+#include "broker/fs/outside_links.h"
+#include "undo/file_content.h"
 
 #include <dirent.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sendfile.h>
-
-enum { COPY_CHUNK = 1 << 30 };
 
 static bool lies_among_dependencies(const Call *call, const char *path) {
     g_autofree char *folder = g_path_get_dirname(path);
@@ -35,21 +35,23 @@ static bool may_be_replaced(const Judged *file) {
     return file->outcome.reason == REASON_RULE && !rule->is_file && !rule->unguarded;
 }
 
-bool store_link_is(const Call *call, const Judged *file) {
+bool store_link_is(const Files *files, const Call *call, const Judged *file) {
     const Target *target = file->target;
     if (!S_ISREG(target->st.st_mode) || target->st.st_nlink == 0 || !may_be_replaced(file))
         return false;
-    if (!lies_among_dependencies(call, target->path))
+    if (lies_among_dependencies(call, target->path))
+        return target->st.st_nlink > 1 || !has_its_name(target);
+
+    const char *project = files->access->sources.subject->project;
+    if (target->st.st_nlink == 1 || !project || !path_within(target->path, project))
         return false;
-    return target->st.st_nlink > 1 || !has_its_name(target);
+    return has_its_name(target) && outside_links_exist(project, &target->st);
 }
 
 static int copy(int from, int to, const struct stat *like) {
-    ssize_t sent = 1;
-    while (sent > 0)
-        sent = sendfile(to, from, NULL, COPY_CHUNK);
-    if (sent < 0)
-        return -errno;
+    int r = file_content_copy(from, to);
+    if (r < 0)
+        return r;
 
     if (fchmod(to, like->st_mode & ACCESSPERMS) < 0)
         return -errno;

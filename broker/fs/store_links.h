@@ -2,13 +2,14 @@
  * pnpm and uv install a package by hard-linking its files from the user's store, as they do for every other project.
  * Changing such a file in place would change all of those, so the project gets a copy of its own first. It also gets
  * one before the file leaves node_modules or the like, since nothing elsewhere would tell it from an ordinary file.
+ * Any other file of the project that turns out to have a name outside it is copied before it is changed, too.
  */
 #pragma once
 
 #include "broker/fs/files.h"
 
-/* Whether a file that is about to be changed has other names, and lies in a folder such as node_modules. */
-bool store_link_is(const Call *call, const Judged *file);
+/* Whether a file that is about to be changed has names outside the project, or any in the case of a dependency. */
+bool store_link_is(const Files *files, const Call *call, const Judged *file);
 
 /* Puts a copy in the file's place. Unless that fails, the call has to start again, and then finds the copy. */
 Result store_link_replace(const Judged *file);

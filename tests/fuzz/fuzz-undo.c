@@ -4,7 +4,7 @@
 #include "undo/review.h"
 #include "undo/settle.h"
 
-enum { CHECK_LENGTH = 8 };
+enum { CHECK_FACTOR = 33 };
 
 /* Loading changes the modes of the directories that records name, so only those in the project are played. */
 static void play(const Record *record, void *replay) {
@@ -20,10 +20,7 @@ static void play_line(char *line, const char *project, Replay *replay) {
     if (tab)
         *tab = '\0';
 
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, (const guchar *)line, (gssize)strlen(line) + 1);
-    g_checksum_update(checksum, (const guchar *)second, -1);
-    g_autofree char *first = g_strdup_printf("%.*s%s", CHECK_LENGTH, g_checksum_get_string(checksum), line);
+    g_autofree char *first = g_strdup_printf("%08x%s", g_str_hash(line) * CHECK_FACTOR + g_str_hash(second), line);
     record_parse(first, second, project, play, replay);
 }
 

@@ -67,7 +67,7 @@ static void test_record_has_its_fields_in_order(void) {
             {.mode = S_IFLNK | 0777, .size = 2, .modified = 3, .identity = 4, .names = 5, .staged = 6, .link = "text"},
         .blob = {.kind = BLOB_LINK, .number = 7, .size = 8},
     };
-    const char expected[] = "6b10a854B1 120777 2 3 4 5 6 3 7 8 - ./path\0text";
+    const char expected[] = "392a5637B1 120777 2 3 4 5 6 3 7 8 - ./path\0text";
 
     g_autoptr(GString) text = g_string_new("");
     record_format(text, &record, "/app");
