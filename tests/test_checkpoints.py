@@ -39,7 +39,18 @@ def test_checkpoint_comes_before_each_command_that_follows_a_change(world):
 def test_run_that_changes_nothing_stores_nothing(world):
     make_agent(world)
     results(world.start(*agent_running("ls", "cat hello.txt")))
-    assert world.listing("store") == [] and not list(world.state.glob("live/*"))
+    assert world.listing("store") == world.listing("checkpoints") == [] and not list(world.state.glob("live/*"))
+
+
+def test_number_never_means_an_earlier_run_while_one_is_live(world):
+    earlier = world.sh("echo new > hello.txt; echo $ASKFIRST_RUN").strip()
+    Shell(world)
+
+    assert world.listing("checkpoints") == []
+    assert "changed nothing so far" in world.askfirst("rewind", "0", status=2).err
+    assert text(world) == "new\n"
+    world.askfirst("rewind", f"{earlier}_0")
+    assert text(world) == "hello\n"
 
 
 def test_command_is_kept_without_secrets_and_shown_as_text(world):

@@ -293,6 +293,8 @@ def test_store_is_listed_and_emptied_but_for_live_runs(world):
     assert set(rows) == {ended, live.id}
     assert rows[ended]["bytes"] >= 100_000 and rows[ended]["project"] == str(world.project)
 
+    assert re.search(rf"{ended} .* [\d.]+ KiB", world.askfirst("store").out)
+
     assert f"run {live.id} is still going" in world.askfirst("store", "--empty", status=1).err
     assert [row["run"] for row in world.listing("store")] == [live.id]
     assert all(path.stat().st_size < 100_000 for path in world.state.glob("undo/**/*"))

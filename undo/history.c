@@ -146,8 +146,11 @@ static bool find_latest_id(const char *here, char **id, GError **error) {
         return fail(error, "%s; to use the run before it, name that: %s", unknown->problem, latest->id);
     if (unknown && unknown->changed > g_get_real_time() - G_TIME_SPAN_DAY)
         return fail(error, "%s", unknown->problem);
-    if (!latest)
-        return fail(error, "no run has saved changes in %s; name a run from askfirst store", project ? project : here);
+    if (!latest) {
+        g_set_error(error, ASKFIRST_ERROR, HISTORY_NOTHING_SAVED,
+                    "no run has saved changes in %s; name a run from askfirst store", project ? project : here);
+        return false;
+    }
 
     *id = g_strdup(latest->id);
     return true;

@@ -18,6 +18,9 @@ GPtrArray *history_list(void);
 /* The room that a run's folder takes, in bytes. A copy that runs share counts for each. */
 guint64 history_size(const char *id);
 
+/* The code of the error that says that there is simply nothing to show. */
+enum { HISTORY_NOTHING_SAVED = 1 };
+
 /*
  * With a NULL `id`, the run that last changed the project of the canonical directory `here`. If the run's project has
  * been renamed and holds `here`, the result has its new path.

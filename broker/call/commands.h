@@ -57,7 +57,7 @@ bool commands_are_enabled(void);
 pid_t commands_first_process(void);
 void commands_set_first_process(pid_t pid);
 
-/* Has `func` called, with no lock held, when a command has its label and has yet to run. Comes before the run starts.
+/* Has `func` called, with no lock held, when a command has its label and has yet to run. Comes before any command.
  */
 typedef void (*BeginFunc)(Command *command, const void *data);
 void commands_on_begin(BeginFunc func, const void *data);

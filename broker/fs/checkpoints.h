@@ -3,7 +3,7 @@
 
 #include "broker/fs/files.h"
 
-/* Comes before the run starts. The main loop then takes the requests of undo/live.h. */
+/* Comes before the run's first call is served. The main loop then takes the requests of undo/live.h. */
 void checkpoints_start(const Files *files);
 
 void checkpoints_stop(const Files *files);

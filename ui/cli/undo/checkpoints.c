@@ -62,6 +62,11 @@ int command_checkpoints(int argc, char **argv) {
         return report_usage(error);
 
     g_autoptr(SavedRun) run = choose_current_run(operands[0], &error);
+    if (g_error_matches(error, ASKFIRST_ERROR, HISTORY_NOTHING_SAVED)) {
+        words_say("there are no checkpoints: %s", error->message);
+        return EXIT_SUCCESS;
+    }
+
     g_autoptr(GArray) checkpoints = run ? history_checkpoints(run, &error) : NULL;
     if (!checkpoints)
         return report_failure(error);

@@ -26,9 +26,15 @@ SavedRun *choose_run(const char *id, GError **error) {
 
 SavedRun *choose_current_run(const char *id, GError **error) {
     g_autofree char *here = choosing_working_directory();
-    g_auto(GStrv) live = id ? NULL : live_runs_here(here);
-    if (live && g_strv_length(live) == 1 && undo_store_has_live_run(live[0]))
+    g_auto(GStrv) live = live_runs_here(here);
+    if (!id && g_strv_length(live) == 1)
         id = live[0];
+
+    /* An earlier run must not be rewound in its place. */
+    if (id && g_strv_contains((const char *const *)live, id) && !undo_store_has_live_run(id)) {
+        g_set_error(error, ASKFIRST_ERROR, HISTORY_NOTHING_SAVED, "run %s has changed nothing so far", id);
+        return NULL;
+    }
 
     return history_find(id, here, error);
 }

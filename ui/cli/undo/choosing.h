@@ -9,7 +9,7 @@ char *choosing_working_directory(void);
 /* With a NULL `id`, the run that last changed the project of the working directory. */
 SavedRun *choose_run(const char *id, GError **error);
 
-/* The same, but the project's live run comes first, if there is just one and it has stored anything. */
+/* The same, but the project's live run comes first, if there is just one. */
 SavedRun *choose_current_run(const char *id, GError **error);
 
 typedef struct {

@@ -21,8 +21,14 @@ static const Column columns[] = {
     {0},
 };
 
-static void add_row(Listing *listing, const PastRun *past, guint64 bytes) {
+/* GLib puts a no-break space before the unit, which a table would spell out. */
+static char *format_size(guint64 bytes) {
     g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    return g_utf8_normalize(size, -1, G_NORMALIZE_NFKC);
+}
+
+static void add_row(Listing *listing, const PastRun *past, guint64 bytes) {
+    g_autofree char *size = format_size(bytes);
 
     GVariantBuilder fields = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
     field_text(&fields, "run", past->id);
@@ -62,7 +68,7 @@ static bool list_runs(const char *id, bool empties, bool json) {
     }
     listing_end(listing);
 
-    g_autofree char *size = g_format_size_full(total, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *size = format_size(total);
     if (!json)
         printf(empties ? "Removed %s of undo data.\n" : "%s in all. To free it: askfirst store --empty\n", size);
     return is_complete;
