@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import wait_for
+from harness import is_alive, wait_for
 from harness.trees import CHURN, checkpoint, picture, plant, way_back
 
 SEEDS = range(int(os.environ.get("ASKFIRST_TEST_SEEDS", 4)))
@@ -143,6 +143,14 @@ def test_rewind_that_is_killed_at_any_step_can_be_run_again(world, seed, is_live
     story.assert_sound()
 
 
+def has_ended(pid):
+    """A process keeps its files until its last thread is gone."""
+    try:
+        return not is_alive(pid) and len(os.listdir(f"/proc/{pid}/task")) <= 1
+    except OSError:
+        return True
+
+
 @pytest.mark.parametrize("kills_daemon", [False, True])
 @pytest.mark.parametrize("seed", SEEDS[:max(1, len(SEEDS) // 2)])
 def test_broker_that_is_killed_at_any_step_loses_no_moment(world, seed, kills_daemon):
@@ -154,6 +162,7 @@ def test_broker_that_is_killed_at_any_step_loses_no_moment(world, seed, kills_da
 
     [journal] = world.state.glob("undo/*/journal")
     goal = journal.stat().st_size + story.pick.randint(1, 20_000)
+    story.run("tempfile.mkdtemp = lambda: '/missing'")  # What is killed on its way in passes for someone else's.
     story.run("background(churn, pick, 10**9) and None")
     wait_for(lambda: journal.stat().st_size > goal, "the run to go on")
     if kills_daemon:
@@ -161,6 +170,7 @@ def test_broker_that_is_killed_at_any_step_loses_no_moment(world, seed, kills_da
         world.stop_daemon(signal.SIGKILL)
     story.run.signal(signal.SIGKILL)
     story.run.finish(-signal.SIGKILL)
+    wait_for(lambda: has_ended(story.run.own_pid), "the run's process to end")
 
     for moment in reversed(story.moments):
         world.askfirst("rewind", moment)

@@ -114,16 +114,6 @@ bool changes_is_as_before(const Changes *changes, const Change *change) {
 
 /* Finding the changes */
 
-/* A file with several names gets one that stays as its place, if there is any. */
-static void choose_places(const Replay *replay) {
-    for (guint i = 0; i < replay->entries->len; i++) {
-        Entry *entry = g_ptr_array_index(replay->entries, i);
-        File *file = entry->is;
-        if (file && (!file_place(file) || entry->was == file))
-            file->place = entry;
-    }
-}
-
 static void note_counterpart(const Changes *changes, GHashTable *counterparts, File *file, File *counterpart) {
     gpointer known;
     if (!file)
@@ -296,7 +286,7 @@ Changes *changes_new(const SavedRun *run, Replay *replay) {
     changes->by_entry = g_hash_table_new(NULL, NULL);
     changes->split = g_hash_table_new(NULL, NULL);
 
-    choose_places(replay);
+    replay_choose_places(replay);
     find_other_names(changes);
     find_split_files(changes);
     for (guint i = 0; i < replay->entries->len; i++)

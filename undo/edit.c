@@ -253,9 +253,7 @@ static bool is_a_change(const Touch *touch) {
 
 static void track_writer(Recorder *recorder, const Touch *touch) {
     Writer *writer = touch->is_found_open ? writers_find(recorder->writers, touch->after.identity) : NULL;
-    if (writer)
-        writer->has_left = false;
-    else
+    if (!writer)
         writer = writers_add(recorder->writers, touch->directory, touch->name, &touch->after);
     if (!writer)
         return;

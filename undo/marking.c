@@ -2,6 +2,7 @@
 #include "undo/recorder_parts.h"
 
 #include "base/disk.h"
+#include "base/path.h"
 #include "undo/settle.h"
 
 #include <fcntl.h>
@@ -50,9 +51,11 @@ static void cut_open_files(Recorder *recorder, RecordFlags flags) {
 }
 
 /* RECORD_NO_PATH if the file is no longer at the path by which it was opened. */
-static char *present_path(const Writer *writer, const State *now) {
+static char *present_path(const Writer *writer, const State *now, const char *project) {
     g_autofree char *path = g_file_read_link(path_of_fd(writer->pin).text, NULL);
-    if (!path || !record_path_is_plain(path) || writer->has_left)
+    if (!path || !record_path_is_plain(path))
+        return g_strdup(RECORD_NO_PATH);
+    if (writer->has_left && !(project && path_within(path, project)))
         return g_strdup(RECORD_NO_PATH);
 
     g_auto(State) there = state_read(AT_FDCWD, path, NULL);
@@ -67,7 +70,7 @@ static void save_open_file(Recorder *recorder, Writer *writer) {
     if (writer->state.names == 0)
         return;
 
-    g_autofree char *path = present_path(writer, &writer->state);
+    g_autofree char *path = present_path(writer, &writer->state, recorder->saver.run->project);
     Doomed file = {.path = path, .directory = writer->pin, .name = "", .state = &writer->state};
     if (has_changed || writer->blob.kind == BLOB_NONE)
         recorder_save_content(recorder, &file, &writer->blob);

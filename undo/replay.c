@@ -146,6 +146,15 @@ bool replay_knows(const Replay *replay, const char *path) {
     return true;
 }
 
+void replay_choose_places(const Replay *replay) {
+    for (guint i = 0; i < replay->entries->len; i++) {
+        Entry *entry = g_ptr_array_index(replay->entries, i);
+        File *file = entry->is;
+        if (file && (!file_place(file) || entry->was == file))
+            file->place = entry;
+    }
+}
+
 static bool is_root(const File *directory) {
     return directory->is_untouched && !directory->home && !directory->place;
 }

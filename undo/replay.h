@@ -66,6 +66,9 @@ bool replay_knows(const Replay *replay, const char *path);
 Entry *replay_entry_at(Replay *replay, const char *path);
 Entry *replay_entry_in(Replay *replay, File *directory, const char *name);
 
+/* Gives each file that still has a name a place: one that it had at the checkpoint, if there is any. */
+void replay_choose_places(const Replay *replay);
+
 static inline bool file_is_new(const File *file) {
     return !state_exists(&file->before);
 }

@@ -1,8 +1,12 @@
 #include "undo/settle.h"
 
+#include "base/tree.h"
 #include "undo/journal.h"
 #include "undo/opener.h"
 #include "undo/prune.h"
+
+#include <dirent.h>
+#include <fcntl.h>
 
 /* A run that was killed with its daemon may have written for this long after its last record. */
 #define LAST_WRITES_DELAY NANOSECONDS_PER_SECOND
@@ -75,10 +79,44 @@ static void settle_calls(const Settling *settling) {
         settle_path(settling, g_ptr_array_index(paths, i));
 }
 
+typedef struct {
+    const Settling *settling;
+    guint64 identity;
+    char *path;
+} NameSearch;
+
+static TreeStep check_name(const char *relative, const char *name G_GNUC_UNUSED, unsigned type, void *data) {
+    NameSearch *search = data;
+    if (type != DT_REG)
+        return TREE_ENTER;
+
+    g_autofree char *path = g_strconcat(search->settling->run->project, relative, NULL);
+    g_auto(State) state = opener_state(search->settling->opener, path, NULL);
+    if (state.identity != search->identity)
+        return TREE_SKIP;
+
+    search->path = g_steal_pointer(&path);
+    return TREE_STOP;
+}
+
+/* A path that may lead to the file, or NULL. One that has lost the names that the run used may have a hard link. */
+static char *find_path(const Settling *settling, const File *file) {
+    if (file_place(file))
+        return entry_present_path(file->place);
+
+    bool may_have_a_name = !file_is_new(file) && (file->before.names > 1 || !file->home);
+    if (!may_have_a_name || !settling->run->project)
+        return NULL;
+
+    NameSearch search = {.settling = settling, .identity = file->after.identity};
+    AUTO_FD int top = fcntl(opener_directory(settling->opener, settling->run->project), F_DUPFD_CLOEXEC, 0);
+    tree_walk(top, ".", true, check_name, &search);
+    return search.path;
+}
+
 /* A file that is no longer where the run left it ends as it was last seen. */
 static void settle_open_file(const Settling *settling, const File *file) {
-    const Entry *place = file_place(file);
-    g_autofree char *path = place ? entry_present_path(place) : NULL;
+    g_autofree char *path = find_path(settling, file);
 
     gint64 changed = 0;
     g_auto(State) now = {0};
@@ -102,9 +140,10 @@ static void settle(const SavedRun *run, Replay *replay, Journal *journal, Settle
         settling.cutoff = journal_last_write(run) + LAST_WRITES_DELAY;
 
     settle_calls(&settling);
+    replay_choose_places(replay);
     for (guint i = 0; i < replay->files->len; i++) {
         const File *file = g_ptr_array_index(replay->files, i);
-        if (file->is_open)
+        if (file->is_open || (file->calls > 0 && S_ISREG(file->after.mode)))
             settle_open_file(&settling, file);
     }
 }

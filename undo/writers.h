@@ -14,7 +14,7 @@ typedef struct {
     bool may_be_mapped; /* then it can change without getting a new time */
     bool is_shared;
     bool is_lock;  /* one of git's, which counts as a change only once it is renamed */
-    bool has_left; /* the run has moved it to where nothing is recorded */
+    bool has_left; /* the run has at some time moved it to where nothing is recorded */
     guint calls;   /* that are under way on the file; it is not finished while there are any */
 
     /* Only writers.c uses these. */

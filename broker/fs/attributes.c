@@ -36,7 +36,7 @@ Result handle_truncate(const Files *files, Call *call) {
     if (exceeds_size_limit(call, &target, length))
         return result_of(-EFBIG);
     if (store_link_is(files, call, &file) && target_check_permissions(&target, W_OK) == 0)
-        return store_link_replace(&file);
+        return store_link_replace(files, &file);
 
     masks_before_change(files->masks, call, &file);
     g_auto(Edit) edit = edit_begin(files->recorder);
@@ -56,7 +56,7 @@ static Result change_mode(const Files *files, Call *call, FileArgument argument,
     if (S_ISLNK(target.st.st_mode))
         return result_of(-EOPNOTSUPP);
     if ((target.st.st_mode & ALLPERMS) != (mode & ALLPERMS) && store_link_is(files, call, &file))
-        return store_link_replace(&file);
+        return store_link_replace(files, &file);
     return result_of_libc(chmod(path_of_fd(file.fd).text, mode));
 }
 

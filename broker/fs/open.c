@@ -139,7 +139,7 @@ static Result open_judged(const Open *open, const Judged *object) {
         return return_draft(open, object);
 
     if (writes && store_link_is(open->files, open->call, object) && target_check_permissions(target, W_OK) == 0)
-        return store_link_replace(object);
+        return store_link_replace(open->files, object);
 
     if (writes)
         masks_before_change(open->files->masks, open->call, object);

@@ -1,6 +1,7 @@
 #include "broker/fs/saving.h"
 
 #include "base/tree.h"
+#include "broker/fs/outside_links.h"
 
 static bool is_saved(const Files *files, const Judged *judged) {
     return judged_is_users_data(files->access, judged);
@@ -23,6 +24,13 @@ typedef struct {
     const Judged *top;
 } Crossing;
 
+/* A name that the run itself takes out of the project is no link from elsewhere. */
+static void note_leaving(const Judged *top, const char *name) {
+    struct stat st;
+    if (fstatat(top->directory, name, &st, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(st.st_mode) && st.st_nlink > 1)
+        outside_links_note_own(&st);
+}
+
 static TreeStep save_inner(const char *relative, const char *name G_GNUC_UNUSED, unsigned type G_GNUC_UNUSED,
                            void *data) {
     const Crossing *crossing = data;
@@ -30,6 +38,7 @@ static TreeStep save_inner(const char *relative, const char *name G_GNUC_UNUSED,
     g_autofree char *path = g_strconcat(top->target->path, relative, NULL);
     g_autofree char *below_directory = g_strconcat(target_name(top->target), relative, NULL);
 
+    note_leaving(top, below_directory);
     edit_touch(crossing->edit, path, top->directory, below_directory, LOSES_CONTENT);
     return TREE_ENTER;
 }
@@ -44,6 +53,9 @@ void saving_before_move(const Files *files, Edit *edit, const Judged *from, cons
         saving_before(files, edit, from, LOSES_NOTHING);
         return;
     }
+
+    if (target_is_entry(from->target))
+        note_leaving(from, target_name(from->target));
 
     saving_before(files, edit, from, LOSES_CONTENT);
     if (is_saved(files, from) && is_directory_entry(from))

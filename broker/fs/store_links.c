@@ -19,6 +19,11 @@ static bool lies_among_dependencies(const Call *call, const char *path) {
     return false;
 }
 
+static bool lies_in_project(const Files *files, const char *path) {
+    const char *project = files->access->sources.subject->project;
+    return project && path_within(path, project);
+}
+
 static bool is_same_file(const struct stat *one, const struct stat *other) {
     return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
@@ -42,10 +47,9 @@ bool store_link_is(const Files *files, const Call *call, const Judged *file) {
     if (lies_among_dependencies(call, target->path))
         return target->st.st_nlink > 1 || !has_its_name(target);
 
-    const char *project = files->access->sources.subject->project;
-    if (target->st.st_nlink == 1 || !project || !path_within(target->path, project))
+    if (target->st.st_nlink == 1 || !lies_in_project(files, target->path))
         return false;
-    return has_its_name(target) && outside_links_exist(project, &target->st);
+    return has_its_name(target) && outside_links_exist(files->access->sources.subject->project, &target->st);
 }
 
 static int copy(int from, int to, const struct stat *like) {
@@ -81,19 +85,24 @@ static int replace_with_copy(int folder, const char *name) {
     return r;
 }
 
-static int replace_path_with_copy(const char *path) {
+static int replace_path_with_copy(const Files *files, const char *path) {
     g_autofree char *parent = g_path_get_dirname(path);
     AUTO_FD int folder = path_pin(AT_FDCWD, parent, O_DIRECTORY, RESOLVE_NO_SYMLINKS);
     if (folder < 0)
         return -errno;
-    return replace_with_copy(folder, strrchr(path, '/') + 1);
+
+    const char *name = strrchr(path, '/') + 1;
+    g_auto(Edit) edit = edit_begin(files->recorder);
+    if (lies_in_project(files, path))
+        edit_touch(&edit, path, folder, name, LOSES_NAME);
+    return replace_with_copy(folder, name);
 }
 
-Result store_link_replace(const Judged *file) {
+Result store_link_replace(const Files *files, const Judged *file) {
     if (!has_its_name(file->target))
         return result_of(-EACCES);
 
-    int r = replace_path_with_copy(file->target->path);
+    int r = replace_path_with_copy(files, file->target->path);
     return r < 0 ? result_of(r) : result_again();
 }
 
@@ -119,7 +128,7 @@ static int copy_if_it_leaves(const Move *move, const char *relative) {
     struct stat st;
     if (lstat(from, &st) == 0 && st.st_nlink < 2)
         return 0;
-    return replace_path_with_copy(from);
+    return replace_path_with_copy(move->files, from);
 }
 
 static TreeStep visit(const char *relative, const char *name G_GNUC_UNUSED, unsigned type, void *data) {

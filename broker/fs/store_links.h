@@ -12,7 +12,7 @@
 bool store_link_is(const Files *files, const Call *call, const Judged *file);
 
 /* Puts a copy in the file's place. Unless that fails, the call has to start again, and then finds the copy. */
-Result store_link_replace(const Judged *file);
+Result store_link_replace(const Files *files, const Judged *file);
 
 /* Whether such files are still looked after at this path. */
 bool store_links_are_safe_at(const Files *files, const Call *call, const char *path);
