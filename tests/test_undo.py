@@ -260,3 +260,28 @@ def test_store_on_another_file_system(world):
     assert picture(top) == before
     world.askfirst("undo", way_back(undone))
     assert picture(top) == after
+
+
+@pytest.mark.parametrize("script, message", [
+    ("cp -r src new; echo new > new/a; rm -r src; mv new src", "another folder in the place of src"),
+    ("mv src old; cp -r old src; echo new > src/a; rm -r old", "another folder in the place of src"),
+    ("mv src lib; rm lib/a", "renamed src to lib"),
+])
+def test_path_does_not_come_back_without_its_folder(world, script, message):
+    put(world.project / "src/a", "a")
+    put(world.project / "src/b", "b")
+    before = picture(world.project)
+    world.sh(script)
+    after = picture(world.project)
+
+    assert message in world.askfirst("undo", "src/a", status=1).err
+    assert picture(world.project) == after
+    world.askfirst("undo", "src")
+    assert picture(world.project) == before
+
+
+def test_empty_path_is_not_the_whole_project(world):
+    world.sh("echo new > new")
+    for command in ["undo", ""], ["rewind", "0", ""]:
+        assert "cannot be empty" in world.askfirst(*command, status=2).err
+    assert (world.project / "new").exists()

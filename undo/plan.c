@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "policy/rules/git.h"
+#include "undo/history.h"
 
 typedef struct {
     const Changes *changes;
@@ -97,11 +98,15 @@ static void make_groups(const Planner *planner) {
 
 /* Selecting */
 
-static bool is_named(const Change *change, char *const *paths) {
-    for (char *const *path = paths; *path; path++)
-        if (path_within(change->path, *path) || path_within(change->former_path, *path))
+static bool is_within_any(const char *path, char *const *tops) {
+    for (char *const *top = tops; *top; top++)
+        if (path_within(path, *top))
             return true;
     return false;
+}
+
+static bool is_named(const Change *change, char *const *paths) {
+    return is_within_any(change->path, paths) || is_within_any(change->former_path, paths);
 }
 
 /* The step that brings back the missing directory in which a step's file belongs, or NULL. */
@@ -154,6 +159,66 @@ static void select_steps(const Planner *planner, char *const *paths) {
         if (g_hash_table_contains(selected, group_of(step)))
             step->action = STEP_RESTORE;
     }
+}
+
+/* Only the files that were named would come back into the old directory, and all others would go with the new one. */
+static bool swaps_directory(const Step *step) {
+    const Entry *entry = step->change->entry;
+    if (step->action == STEP_SKIP || !entry->was || !entry->is)
+        return false;
+
+    return S_ISDIR(entry->was->before.mode) && S_ISDIR(entry->is->after.mode) && file_is_new(entry->is);
+}
+
+/* The nearest directory above the entry that the run renamed and that is not among `taken`, or NULL. */
+static const File *find_staying_directory(const Entry *entry, GHashTable *taken) {
+    while (entry) {
+        const File *directory = entry->directory;
+        bool has_moved = directory->home && file_place(directory) && directory->home->is != directory;
+        if (has_moved && !g_hash_table_contains(taken, directory->home))
+            return directory;
+
+        entry = directory->home;
+    }
+    return NULL;
+}
+
+static bool check_named_step(const Changes *changes, const Step *step, GHashTable *taken, GError **error) {
+    const File *directory = find_staying_directory(step->change->entry, taken);
+    if (!directory)
+        return true;
+
+    g_autofree char *former = entry_former_path(directory->home);
+    g_autofree char *present = entry_present_path(directory->place);
+    if (!former || !present)
+        return true;
+
+    return fail(error, "the run renamed %s to %s; name that folder too, or a path as askfirst changes lists it",
+                history_short_path(changes->run, former), history_short_path(changes->run, present));
+}
+
+bool plan_check_paths(const Changes *changes, const GPtrArray *steps, char *const *paths, GError **error) {
+    if (!paths[0])
+        return true;
+
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = g_ptr_array_index(steps, i);
+        if (step->action != STEP_SKIP)
+            g_hash_table_add(taken, step->change->entry);
+        if (swaps_directory(step) && !is_named(step->change, paths))
+            return fail(error, "the run put another folder in the place of %s, so that goes back only as a whole",
+                        history_short_path(changes->run, step->change->path));
+    }
+
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = g_ptr_array_index(steps, i);
+        if (step->action == STEP_SKIP || !is_within_any(step->change->former_path, paths))
+            continue;
+        if (!check_named_step(changes, step, taken, error))
+            return false;
+    }
+    return true;
 }
 
 /* Each path by itself */

@@ -47,5 +47,8 @@ static inline bool step_is_in_the_way(const Step *step) {
  */
 GPtrArray *plan_make(const Changes *changes, char *const *paths, bool force);
 
+/* Fails if the paths cannot come back where they were without a directory that they do not name. */
+bool plan_check_paths(const Changes *changes, const GPtrArray *steps, char *const *paths, GError **error);
+
 /* Reads all the saved content that the plan needs, and fails if any is damaged. */
 bool plan_check(const Changes *changes, const GPtrArray *steps, GError **error);

@@ -96,6 +96,8 @@ static bool restore(Rewind *rewind, bool force, GError **error) {
 bool rewind_apply(Rewind *rewind, char *const *paths, RewindOptions options, GError **error) {
     rewind->commits = commits_find(rewind->changes);
     rewind->steps = plan_make(rewind->changes, paths, options.force);
+    if (!plan_check_paths(rewind->changes, rewind->steps, paths, error))
+        return false;
     if (!plan_check(rewind->changes, rewind->steps, error))
         return false;
 

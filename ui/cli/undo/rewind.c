@@ -183,7 +183,17 @@ static GStrv parse(const char *operands, const char *summary, int argc, char **a
         OPTION_JSON(&given->json),
         {0},
     };
-    return usage_parse(&(Usage){operands, summary, options}, argc, argv, error);
+    g_auto(GStrv) parsed = usage_parse(&(Usage){operands, summary, options}, argc, argv, error);
+
+    /* A script's unset variable would otherwise name the working directory. The first operand may be a checkpoint. */
+    for (guint i = 0; parsed && parsed[i]; i++) {
+        bool may_be_path = given->is_undo || i > 0;
+        if (may_be_path && !parsed[i][0]) {
+            (void)fail(error, "a path cannot be empty");
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&parsed);
 }
 
 /* The first operand is the checkpoint, and the rest are paths. */
