@@ -139,3 +139,17 @@ def test_file_that_was_opened_after_the_run_is_left_until_it_is_closed(world):
         assert_stops(world, "undo", naming="has it open")
     world.askfirst("undo")
     assert not (world.project / "new").exists()
+
+
+@pytest.mark.parametrize("mine, flags", [
+    ("ln -f hello.txt ~/Documents/taxes.txt", []),
+    ("ln -f ~/Documents/taxes.txt hello.txt", ["--force"]),
+])
+def test_hard_link_from_after_the_run_keeps_its_content(world, mine, flags):
+    world.sh("echo run > hello.txt")
+    world.host(mine)
+    outside = picture(world.documents)
+
+    world.askfirst("undo", *flags)
+    assert (world.project / "hello.txt").read_text() == "hello\n"
+    assert picture(world.documents) == outside

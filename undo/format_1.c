@@ -239,7 +239,10 @@ static void translate(const OldRun *run, const GPtrArray *paths, RecordFunc func
             continue;
 
         Record record = record_of(RECORD_BEFORE, old, &old->before);
-        record.state.names = count_names(run, old->before.identity);
+
+        /* This format has only the names that the run touched, so with one the count is not known. */
+        guint names = count_names(run, old->before.identity);
+        record.state.names = names > 1 ? names : 0;
         record.blob = blob_of(run, old);
         func(&record, data);
     }

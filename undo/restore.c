@@ -251,10 +251,20 @@ static void unpark(gpointer file, gpointer value, gpointer data) {
 
 /* Content and attributes */
 
+/* Whether writing in place would change a hard link that the file did not have then, such as one in a backup. */
+static bool has_foreign_names(const File *file, const State *now) {
+    if (now->names == 1 || file->is_held)
+        return false;
+
+    bool is_another_file = now->identity != file->after.identity && !state_equal(now, &file->after);
+    return is_another_file || file->before.names == 1;
+}
+
 static int write_back(const Restorer *restorer, const Operations *operations, Entry *entry, const State *now) {
     File *file = entry->was;
     bool can_be_replaced = now->names == 1 && !file->is_held;
-    if (!can_be_replaced || now->size < LARGE_FILE_SIZE) {
+    bool is_best_in_place = !can_be_replaced || now->size < LARGE_FILE_SIZE;
+    if (is_best_in_place && !has_foreign_names(file, now)) {
         AUTO_FD int content = blob_open(restorer->changes->run->folder, &file->blob);
         if (content < 0)
             return content;
