@@ -153,3 +153,23 @@ def test_hard_link_from_after_the_run_keeps_its_content(world, mine, flags):
     world.askfirst("undo", *flags)
     assert (world.project / "hello.txt").read_text() == "hello\n"
     assert picture(world.documents) == outside
+
+
+@pytest.mark.parametrize("mine", ["git pack-refs --all", "git gc -q"])
+def test_commit_whose_branch_was_packed_since_is_not_said_to_be_dropped(world, mine):
+    world.host("git add .; git commit -qm one; git pack-refs --all")
+    world.sh("echo two > hello.txt; git commit -qam two")
+    world.host(mine)
+
+    assert_stops(world, "undo", naming="packed it since")
+    assert "Dropped" not in world.askfirst("undo", "--force", status=1).out
+    assert world.host("git log --format=%s; git diff --cached") == "two\none\n"
+
+
+def test_object_that_git_only_touched_is_no_change(world):
+    world.host("git add .; git commit -qm one; touch -d yesterday .git/objects/??/*")
+    world.sh("cp hello.txt same; git add same")
+    world.host("git repack -adq")
+
+    world.askfirst("undo")
+    assert changed(world) == set()

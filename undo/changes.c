@@ -43,6 +43,13 @@ bool change_only_refreshes_index(const Change *change) {
     return staged && staged == change_after(change)->staged;
 }
 
+bool change_only_freshens(const Change *change) {
+    if (change->entry->was != change->entry->is || change->is_rewritten)
+        return false;
+
+    return change_before(change)->mode == change_after(change)->mode;
+}
+
 bool change_is_lost(const Change *change) {
     const File *file = change->entry->was;
     if (!file || !S_ISREG(file->before.mode) || blob_is_stored(&file->blob))

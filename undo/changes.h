@@ -40,6 +40,9 @@ const State *change_after(const Change *change);
 /* Whether it is a change to git's index that stages nothing. */
 bool change_only_refreshes_index(const Change *change);
 
+/* Whether only the file's time has changed, as when git finds that it has an object already. */
+bool change_only_freshens(const Change *change);
+
 /* Whether the content from the checkpoint is gone for good. */
 bool change_is_lost(const Change *change);
 

@@ -16,6 +16,7 @@ undo_sources = files(
   'marking.c',
   'opener.c',
   'operation.c',
+  'packed_refs.c',
   'plan.c',
   'prune.c',
   'record.c',

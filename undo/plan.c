@@ -4,12 +4,14 @@
 #include "base/tree.h"
 #include "policy/rules/git.h"
 #include "undo/history.h"
+#include "undo/packed_refs.h"
 
 typedef struct {
     const Changes *changes;
     bool force;
     GPtrArray *steps;
     GHashTable *by_entry;
+    PackedRefs *packed_refs;
 } Planner;
 
 static void step_free(gpointer data) {
@@ -293,15 +295,27 @@ static bool is_needless(const Planner *planner, const Change *change) {
 
     /* Objects that the run added stay, since later commits may need them. One that is there is as good as any. */
     if (git_role(change) == IN_OBJECTS)
-        return !change->entry->was || state_exists(&change->now);
+        return !change->entry->was || change_only_freshens(change) || state_exists(&change->now);
 
     if (change_only_refreshes_index(change) && !state_equal(&change->now, change_after(change)))
         return true;
     return changes_is_as_before(planner->changes, change);
 }
 
+/* The file that the run made for a ref is gone, but the ref is not, and no file can be restored that would undo it. */
+static bool is_packed_since(const Planner *planner, const Change *change) {
+    if (change->entry->was || !S_ISREG(change_after(change)->mode) || state_exists(&change->now))
+        return false;
+
+    return packed_refs_contain(planner->packed_refs, change->path);
+}
+
 static void judge_step(const Planner *planner, Step *step) {
     const Change *change = step->change;
+    if (is_packed_since(planner, change)) {
+        step->action = STEP_LEAVE_PACKED;
+        return;
+    }
     if (is_needless(planner, change)) {
         step->action = STEP_SKIP;
         return;
@@ -398,7 +412,8 @@ static bool leave_directories(const Planner *planner) {
 
 GPtrArray *plan_make(const Changes *changes, char *const *paths, bool force) {
     g_autoptr(GHashTable) by_entry = g_hash_table_new(NULL, NULL);
-    Planner planner = {changes, force, g_ptr_array_new_with_free_func(step_free), by_entry};
+    g_autoptr(PackedRefs) packed_refs = packed_refs_new(changes->opener);
+    Planner planner = {changes, force, g_ptr_array_new_with_free_func(step_free), by_entry, packed_refs};
     for (guint i = 0; i < changes->all->len; i++) {
         Step *step = g_new0(Step, 1);
         step->change = g_ptr_array_index(changes->all, i);

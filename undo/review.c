@@ -25,7 +25,7 @@ void review_free(Review *review) {
 /* `git status` refreshes the index, and an undo leaves the run's objects behind. Neither changes the repository. */
 static bool changes_repository(const Change *change, const char *git_dir) {
     if (git_dir_part(git_dir, change->path) == GIT_PART_OBJECT)
-        return change->entry->was != NULL;
+        return change->entry->was && !change_only_freshens(change);
 
     return !change_only_refreshes_index(change);
 }

@@ -151,6 +151,12 @@ bool git_is_link_file(const char *path) {
     return git_is_dot_git(path) || is_in_linked_worktree(path, GIT_COMMON_LINK) || git_is_worktree_config(path);
 }
 
+char *git_dir_of_ref(const char *path) {
+    const char *dot_git = git_find_dot_git(path);
+    const char *refs = dot_git ? strstr(dot_git, "/refs/") : NULL;
+    return refs ? g_strndup(path, refs - path) : NULL;
+}
+
 bool git_is_ref_store(const char *path) {
     static const char *const names[] = {"refs", "reftable", "logs", NULL};
     return g_strv_contains(names, last_name(path));
@@ -175,6 +181,7 @@ const char *git_entry_name(GitEntry entry) {
         [GIT_WORKTREE_CONFIG] = "config.worktree",
         [GIT_HOOKS] = "hooks",
         [GIT_OBJECTS] = "objects",
+        [GIT_PACKED_REFS] = "packed-refs",
         [GIT_SUBMODULES] = "modules",
         [GIT_WORKTREES] = "worktrees",
         [GIT_COMMON_LINK] = "commondir",

@@ -47,6 +47,9 @@ char *git_dot_git_of(const char *worktree);
 /* The .git that the path is or lies in, or NULL. */
 char *git_dir_containing(const char *path);
 
+/* The git directory, which may be a submodule's, below whose refs the path lies; or NULL. */
+char *git_dir_of_ref(const char *path);
+
 typedef enum {
     GIT_PART_OBJECT_STORE, /* a directory of objects: git's own, a submodule's, or that of an extension such as LFS */
     GIT_PART_OBJECT,       /* anything below one */
@@ -64,6 +67,7 @@ typedef enum {
     GIT_WORKTREE_CONFIG,
     GIT_HOOKS,
     GIT_OBJECTS,
+    GIT_PACKED_REFS,
     GIT_SUBMODULES,
     GIT_WORKTREES,
     GIT_MONITOR_SOCKET,

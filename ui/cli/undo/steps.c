@@ -32,6 +32,8 @@ static const char *reason_for(const Step *step) {
         return "changed since the run";
     case STEP_LEAVE_SHARED:
         return "someone else changed it during the run";
+    case STEP_LEAVE_PACKED:
+        return "git has packed it since the run; reset or delete it with git";
     case STEP_LEAVE_OPEN:
         return "another program has it open for writing";
     case STEP_LEAVE_FILLED:
