@@ -319,3 +319,12 @@ def test_run_cannot_rewind_empty_or_reach_its_own_store(world):
     run("echo newer > hello.txt")
     world.askfirst("rewind", moment)
     assert (world.project / "hello.txt").read_text() == "new\n"
+
+
+def test_file_that_has_no_room_to_come_back_is_not_cut(world, small_disk):
+    put(small_disk / "proj/large", "x" * 3 * MIB)
+    world.sh("echo new > large")
+    fill(small_disk)
+
+    assert "No space left" in world.askfirst("undo", status=1).out
+    assert (small_disk / "proj/large").read_text() == "new\n"

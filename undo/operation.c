@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 
 /* Returns a descriptor of the caller's own for the directory that holds the path. */
 static int open_parent(const Operations *operations, const char *path) {
@@ -184,7 +185,27 @@ static int open_for_writing(int parent, const char *name) {
     return file;
 }
 
+/* If that cannot be told, the write itself will show. */
+static bool has_room_to_grow(int parent, const char *name, int content) {
+    struct stat present;
+    struct stat saved;
+    struct statvfs disk;
+    if (fstatat(parent, name, &present, AT_SYMLINK_NOFOLLOW) < 0 || fstat(content, &saved) < 0)
+        return true;
+    if (fstatvfs(parent, &disk) < 0 || disk.f_blocks == 0)
+        return true;
+
+    off_t growth = MIN(saved.st_size, saved.st_blocks * S_BLKSIZE) - present.st_blocks * S_BLKSIZE;
+    return growth <= 0 || (guint64)growth <= disk.f_bfree * disk.f_frsize;
+}
+
 static int write_content(int parent, const char *name, int content) {
+    /* Opening empties the file, which a full disk would then leave half written. */
+    if (!has_room_to_grow(parent, name, content))
+        undo_store_release_reserve();
+    if (!has_room_to_grow(parent, name, content))
+        return -ENOSPC;
+
     AUTO_FD int file = open_for_writing(parent, name);
     return file < 0 ? file : fill(file, content);
 }
