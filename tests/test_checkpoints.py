@@ -204,3 +204,23 @@ def test_bad_input_names_its_cause(world):
     assert "CHECKPOINT is missing" in world.askfirst("rewind", status=2).err
     assert "200 bytes" in world.askfirst("checkpoint", "--label", "x" * 201, status=2).err
     assert "only its own" in first(f"askfirst checkpoint {second.id} 2>&1")
+
+
+def test_checkpoint_does_not_wait_for_the_runs_lease(world):
+    run = world.interpreter()
+    run("import fcntl, signal; signal.signal(signal.SIGIO, signal.SIG_IGN); fd = os.open('hello.txt', os.O_RDWR)")
+    run("fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_WRLCK); os.write(fd, b'j')")
+    moment = checkpoint(world)
+
+    run("fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_UNLCK); os.write(fd, b'ELLO and more')")
+    assert "not saved" in world.askfirst("rewind", moment, status=1).out
+
+
+def test_ctrl_z_does_not_suspend_the_rewind_of_a_live_run(world):
+    run = Shell(world)
+    run("echo new > hello.txt")
+
+    # The kernel discards this signal in a process group that has no parent in its session, so bash makes another.
+    script = "strace -qq -o /dev/null -e inject=pwrite64:signal=TSTP:when=1 askfirst rewind 0; exit"
+    world.spawn("bash", "-mc", script).finish()
+    assert run("cat hello.txt") == "hello"

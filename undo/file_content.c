@@ -50,6 +50,11 @@ int file_content_open(int directory, const char *name) {
     return fd;
 }
 
+bool file_content_is_leased(int pin) {
+    AUTO_FD int fd = negative_errno(open(path_of_fd(pin).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    return fd == -EWOULDBLOCK;
+}
+
 static int copy_range(int from, int to, off_t offset, off_t end) {
     if (lseek(to, offset, SEEK_SET) < 0)
         return negative_errno(-1);

@@ -24,6 +24,9 @@ typedef struct {
 /* Holes count as the zeros that they stand for, but take no time. Returns 0 or a negative errno. */
 int file_content_digest(int file, Digest *digest);
 
+/* Whether opening the pinned file would wait for a lease. Its holder is asked to give that up, as by any open. */
+bool file_content_is_leased(int pin);
+
 typedef enum { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN } WriterPresence;
 
 /* Whether any process has the file open or mapped for writing. `file` is open for reading, or negative. */

@@ -28,7 +28,7 @@ static bool has_been_written(Recorder *recorder, const Writer *writer) {
     /* The first write through a mapping changes the file's time, but later ones need not. */
     if (!writer->may_be_mapped || !blob_is_stored(&writer->blob))
         return false;
-    return !has_its_saved_content(recorder, writer);
+    return file_content_is_leased(writer->pin) || !has_its_saved_content(recorder, writer);
 }
 
 /* Ends the records of the open files as they are now. */
@@ -62,6 +62,17 @@ static char *present_path(const Writer *writer, const State *now, const char *pr
     return there.identity == now->identity ? g_steal_pointer(&path) : g_strdup(RECORD_NO_PATH);
 }
 
+/* The holder of a lease may be standing still for this very checkpoint, so it is not waited for. */
+static void save_unless_leased(Recorder *recorder, const Doomed *file, Writer *writer) {
+    if (!file_content_is_leased(writer->pin)) {
+        recorder_save_content(recorder, file, &writer->blob);
+        return;
+    }
+
+    writer->blob = (Blob){.kind = BLOB_LOST};
+    recorder_note_failure(recorder, file->path, -EBUSY);
+}
+
 /* Starts the file's records anew, as if the run had opened it just now. */
 static void save_open_file(Recorder *recorder, Writer *writer) {
     bool has_changed = has_been_written(recorder, writer);
@@ -73,7 +84,7 @@ static void save_open_file(Recorder *recorder, Writer *writer) {
     g_autofree char *path = present_path(writer, &writer->state, recorder->saver.run->project);
     Doomed file = {.path = path, .directory = writer->pin, .name = "", .state = &writer->state};
     if (has_changed || writer->blob.kind == BLOB_NONE)
-        recorder_save_content(recorder, &file, &writer->blob);
+        save_unless_leased(recorder, &file, writer);
 
     Journal *journal = recorder->journal;
     journal_add(journal, &(Record){.type = RECORD_BEFORE, .path = path, .state = writer->state, .blob = writer->blob});

@@ -10,6 +10,7 @@
 #include "ui/cli/undo/steps.h"
 #include "ui/cli/usage.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 typedef struct {
@@ -153,6 +154,10 @@ static bool check_complete(const Rewind *rewind, GError **error) {
 /* The commands */
 
 static bool go_back(const ChosenCheckpoint *chosen, char **typed_paths, const Given *given, GError **error) {
+    /* A rewind that Ctrl-Z had suspended would keep a live run stopped, and `askfirst stop` waiting. */
+    if (saved_run_is_live(chosen->run))
+        signal(SIGTSTP, SIG_IGN);
+
     g_autoptr(Rewind) rewind = rewind_begin(chosen->run, chosen->number, error);
     if (!rewind)
         return false;
