@@ -28,6 +28,8 @@ daemon_sources = files(
   'grants/table.c',
   'requests/answers.c',
   'requests/domain.c',
+  'requests/lifting.c',
+  'requests/missed.c',
   'requests/notes.c',
   'requests/pending.c',
   'requests/prompts.c',

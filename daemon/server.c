@@ -31,14 +31,20 @@ typedef struct {
     AcceptFunc accept;
 } Listener;
 
-static void on_idle(gpointer data) {
+static gboolean on_idle(gpointer data) {
     Server *server = data;
+
+    /* Only this process knows the requests that the user has missed. */
+    if (requests_have_unanswered(server->service->requests))
+        return G_SOURCE_CONTINUE;
+
     server->idle_timer = 0;
     g_main_loop_quit(server->loop);
+    return G_SOURCE_REMOVE;
 }
 
 static void start_idle_timer(Server *server) {
-    server->idle_timer = g_timeout_add_once(IDLE_EXIT_MS, on_idle, server);
+    server->idle_timer = g_timeout_add(IDLE_EXIT_MS, on_idle, server);
 }
 
 void server_hold(Server *server) {

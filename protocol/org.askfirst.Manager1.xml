@@ -39,6 +39,26 @@
       <arg name="options" type="a{sv}" direction="in"/>
     </method>
 
+    <!--
+      The requests of the last day that ended without an allow, oldest first. They have the keys of ListPending but for
+      expires, and also outcome (timeout, nobody or denied), ended (a time) and run_state (live or ended). Release 0.1.0
+      lacks this method and the next.
+    -->
+    <method name="ListMissed">
+      <arg name="requests" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!--
+      Answer, for one of those and with a verdict that allows. It revokes the deny that the request was answered with.
+      Answer itself never takes them, so that of two answers to one prompt the first wins.
+    -->
+    <method name="AllowMissed">
+      <arg name="request" type="s" direction="in"/>
+      <arg name="verdict" type="s" direction="in"/>
+      <arg name="scope" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+    </method>
+
     <!-- id, agent, project, run, kind, target, scope, verdict, created, expires, by, used. An empty agent means all. -->
     <method name="ListGrants">
       <arg name="agent" type="s" direction="in"/>
@@ -50,7 +70,8 @@
       the target as the log should have it, without secrets.
 
       Of the grants for the same agent, project, run, kind and target, it revokes those that would not outlast it. One
-      that says the very same stays in its place, and that one's id is returned.
+      that says the very same stays in its place, and that one's id is returned. An allow also revokes the denies in its
+      way that hold for one live run alone.
 
       Like Revoke, it holds in live runs once it returns, except in the runs that it names: the kernel was told at their
       launch to let them read the target.

@@ -1,8 +1,9 @@
-/* What becomes of a grant when another is made for the same agent, project, run, kind and target. This is pure. */
+/* What two grants mean for each other. This is pure. */
 #pragma once
 
 #include "protocol/grant.h"
 
+/* What becomes of a grant when another is made for the same agent, project, run, kind and target. */
 typedef enum {
     OVERLAP_SAME,      /* The earlier grant says all that the later one does, and stands for it. */
     OVERLAP_REPLACES,  /* The later one lasts at least as long, and the earlier one is revoked. */
@@ -11,3 +12,6 @@ typedef enum {
 } Overlap;
 
 Overlap overlap_of(const Grant *later, const Grant *earlier);
+
+/* Whether the deny takes away some of what the allow gives, going by their kinds and targets. */
+bool overlap_opposes(const Grant *deny, const Grant *allow);

@@ -9,10 +9,16 @@ enum { USUAL_STRINGS_SIZE = 256 };
 #define IS_CURRENT "(expires IS NULL OR expires > :now AND deadline > :uptime)"
 #define CLOCKS SQL_NUMBER(":now", g_get_real_time()), SQL_NUMBER(":uptime", protocol_uptime())
 
-/* What add_stored_grant() reads. */
+/* A statement that has this condition, and one on :agent, takes RUN_PARAMETERS. */
+#define HOLDS_IN_RUN "(project ISNULL OR project IN (:project, :repository)) AND (run ISNULL OR run = :run)"
+#define RUN_PARAMETERS(run)                                                                                            \
+    SQL_TEXT(":agent", (run)->agent), SQL_BYTES(":project", (run)->project),                                           \
+        SQL_BYTES(":repository", (run)->repository), SQL_TEXT(":run", (run)->id)
+
 /* An agent's grants include those of its servers, AGENT/SERVER. The character after the slash is the zero. */
 #define IS_AGENTS "(agent = :agent OR (agent > :agent || '/' AND agent < :agent || '0'))"
 
+/* What add_stored_grant() reads. */
 #define STORED_COLUMNS "id, agent, project, run, target, label, expires, kind, scope, verdict"
 
 /* The column `deadline` is a time since boot, and the column `boot` says since which. */
@@ -115,6 +121,13 @@ bool grant_table_find_alike(Store *store, const Grant *grant, GPtrArray *found, 
     return store_query(store, sql, parameters, add_stored_grant, found, error);
 }
 
+bool grant_table_find_denies(Store *store, const RunInfo *run, GPtrArray *found, GError **error) {
+    static const char sql[] = "SELECT " STORED_COLUMNS " FROM grants"
+                              " WHERE agent = :agent AND verdict = 'deny' AND " IS_CURRENT " AND " HOLDS_IN_RUN;
+    const Parameter parameters[] = {RUN_PARAMETERS(run), CLOCKS, {0}};
+    return store_query(store, sql, parameters, add_stored_grant, found, error);
+}
+
 bool grant_table_delete(Store *store, const char *id, const char *agent, GPtrArray *deleted, GError **error) {
     /* The ID is compared as text, or "1.0" and " 1" would name grant 1 too. */
     static const char sql[] =
@@ -202,18 +215,10 @@ GVariant *grant_table_list_for_run(Store *store, const RunInfo *run, GError **er
     /*
      * A verdict that has been damaged denies. A server's grant has the kind KIND/SERVER, which an older broker skips.
      */
-    static const char sql[] =
-        "SELECT id, ifnull(kind, '') || substr(agent, length(:agent) + 1), ifnull(target, ''),"
-        " verdict IS NOT 'allow', run ISNULL, expires, deadline FROM grants WHERE " IS_AGENTS " AND " IS_CURRENT
-        " AND (project ISNULL OR project IN (:project, :repository)) AND (run ISNULL OR run = :run)";
-    const Parameter parameters[] = {
-        SQL_TEXT(":agent", run->agent),
-        SQL_BYTES(":project", run->project),
-        SQL_BYTES(":repository", run->repository),
-        SQL_TEXT(":run", run->id),
-        CLOCKS,
-        {0},
-    };
+    static const char sql[] = "SELECT id, ifnull(kind, '') || substr(agent, length(:agent) + 1), ifnull(target, ''),"
+                              " verdict IS NOT 'allow', run ISNULL, expires, deadline FROM grants WHERE " IS_AGENTS
+                              " AND " IS_CURRENT " AND " HOLDS_IN_RUN;
+    const Parameter parameters[] = {RUN_PARAMETERS(run), CLOCKS, {0}};
 
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(WIRE_GRANTS));
     if (!store_query(store, sql, parameters, add_wire_grant, &list, error))

@@ -26,6 +26,9 @@ char *grant_table_insert(Store *store, const Grant *grant, Decider by, GError **
 /* Finds the current grants for the same agent, project, run, kind and target. */
 bool grant_table_find_alike(Store *store, const Grant *grant, GPtrArray *found, GError **error);
 
+/* Finds the current denies that a run holds, other than those of its servers. */
+bool grant_table_find_denies(Store *store, const RunInfo *run, GPtrArray *found, GError **error);
+
 /* Deletes the grant with this ID, or all of this agent's. The other of the two is NULL. */
 bool grant_table_delete(Store *store, const char *id, const char *agent, GPtrArray *deleted, GError **error);
 

@@ -29,6 +29,22 @@ static bool on_answer(const Call *call, GError **error) {
     return true;
 }
 
+static bool on_list_missed(const Call *call, GError **error G_GNUC_UNUSED) {
+    reply_return(call->reply, g_variant_new("(@aa{sv})", requests_list_missed(call->service->requests)));
+    return true;
+}
+
+static bool on_allow_missed(const Call *call, GError **error) {
+    Answer answer;
+    if (!answer_from_variant(call->arguments, &answer, error))
+        return false;
+    if (!requests_allow_missed(call->service->requests, &answer, error))
+        return false;
+
+    reply_return(call->reply, NULL);
+    return true;
+}
+
 static bool on_watch(const Call *call, GError **error G_GNUC_UNUSED) {
     clients_mark_watcher(call->service->clients, g_dbus_method_invocation_get_connection(call->reply.invocation));
     reply_return(call->reply, NULL);
@@ -58,13 +74,14 @@ static GrantAddition *add_grant(const Call *call, Grant *grant, GError **error) 
     if (!grant_from_variant(fields, grant, error))
         return NULL;
 
-    GrantAddition *addition = grants_add(call->service->grants, grant, NULL, by, error);
+    g_autoptr(GrantAddition) addition = grants_add(call->service->grants, grant, NULL, by, error);
     if (!addition)
         return NULL;
 
     grant->id = addition->id;
-    requests_settle(call->service->requests, grant, by);
-    return addition;
+    if (!requests_settle(call->service->requests, grant, by, error))
+        return NULL;
+    return g_steal_pointer(&addition);
 }
 
 static bool on_add_grant(const Call *call, GError **error) {
@@ -221,19 +238,11 @@ static const struct {
     const char *name;
     bool (*handle)(const Call *call, GError **error);
 } methods[] = {
-    {"ListPending", on_list_pending},
-    {"Answer", on_answer},
-    {"Watch", on_watch},
-    {"ListGrants", on_list_grants},
-    {"AddGrant", on_add_grant},
-    {"PutGrant", on_put_grant},
-    {"Revoke", on_revoke},
-    {"ListRuns", on_list_runs},
-    {"StopRun", on_stop_run},
-    {"ListLog", on_list_log},
-    {"VerifyLog", on_verify_log},
-    {"GetLogKey", on_get_log_key},
-    {"SetLogKey", on_set_log_key},
+    {"ListPending", on_list_pending},     {"Answer", on_answer},         {"ListMissed", on_list_missed},
+    {"AllowMissed", on_allow_missed},     {"Watch", on_watch},           {"ListGrants", on_list_grants},
+    {"AddGrant", on_add_grant},           {"PutGrant", on_put_grant},    {"Revoke", on_revoke},
+    {"ListRuns", on_list_runs},           {"StopRun", on_stop_run},      {"ListLog", on_list_log},
+    {"VerifyLog", on_verify_log},         {"GetLogKey", on_get_log_key}, {"SetLogKey", on_set_log_key},
     {"CheckDatabase", on_check_database},
 };
 

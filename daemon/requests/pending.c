@@ -106,6 +106,12 @@ void pending_approve_first(Pending *pending) {
         release_call(pending, 0, ASK_APPROVED);
 }
 
+bool requests_are_equal(const Request *one, const Request *other) {
+    if (one->kind != other->kind || !g_str_equal(one->target, other->target))
+        return false;
+    return g_strcmp0(one->diff, other->diff) == 0;
+}
+
 void pending_add_to_list(const GPtrArray *pendings, GVariantBuilder *list) {
     for (guint i = 0; i < pendings->len; i++) {
         const Pending *pending = pendings->pdata[i];

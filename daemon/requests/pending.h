@@ -36,6 +36,9 @@ guint pending_release_covered(Pending *pending, const char *target);
 /* Lets the oldest call go ahead, if there is one. */
 void pending_approve_first(Pending *pending);
 
+/* Whether two requests of one run are the same question. */
+bool requests_are_equal(const Request *one, const Request *other);
+
 /* Adds the requests of an array of Pending to a GVariantBuilder of aa{sv}. */
 void pending_add_to_list(const GPtrArray *pendings, GVariantBuilder *list);
 

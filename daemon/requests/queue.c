@@ -114,6 +114,11 @@ void request_queue_end_without_grant(RequestQueue *queue, Pending *pending, Verd
 }
 
 void request_queue_end_unanswered(RequestQueue *queue, Pending *pending, AskResult result) {
+    if (result == ASK_TIMEOUT)
+        missed_add(queue->context->missed, pending->request, queue->run, MISS_TIMEOUT);
+    if (result == ASK_NOBODY)
+        missed_add(queue->context->missed, pending->request, queue->run, MISS_NOBODY);
+
     throttle_note(queue->throttle, pending->request, result, g_get_monotonic_time());
     log_answer(queue, pending, VERDICT_DENY, ask_result_decider(result), NULL);
     end_request(queue, pending, result);
@@ -169,12 +174,6 @@ void request_queue_update(RequestQueue *queue) {
 
 /* The broker's calls */
 
-static bool requests_are_equal(const Request *one, const Request *other) {
-    if (one->kind != other->kind || !g_str_equal(one->target, other->target))
-        return false;
-    return g_strcmp0(one->diff, other->diff) == 0;
-}
-
 static Pending *find_equal(const RequestQueue *queue, const Request *asked) {
     for (guint i = 0; i < queue->waiting->len; i++) {
         Pending *pending = queue->waiting->pdata[i];
@@ -217,6 +216,18 @@ static Pending *add_request(RequestQueue *queue, const Request *asked) {
     return pending;
 }
 
+/* A request that nobody could be asked about never waits, and gets an ID only so that it can be allowed later. */
+static void keep_unasked(RequestQueue *queue, const Request *asked) {
+    const QueueContext *context = queue->context;
+    if (missed_find_equal(context->missed, asked, queue->run))
+        return;
+
+    Pending *pending = pending_new(asked, queue->run);
+    missed_add(context->missed, pending->request, queue->run, MISS_NOBODY);
+    pending_free(pending);
+    clients_announce_change(context->clients);
+}
+
 void request_queue_ask(RequestQueue *queue, const Request *asked, guint64 token, Reply reply) {
     Pending *equal = find_equal(queue, asked);
     if (equal) {
@@ -226,6 +237,8 @@ void request_queue_ask(RequestQueue *queue, const Request *asked, guint64 token,
 
     AskResult refusal;
     if (is_refused(queue, asked, &refusal)) {
+        if (refusal == ASK_NOBODY)
+            keep_unasked(queue, asked);
         reply_ask_result(reply, refusal);
         return;
     }

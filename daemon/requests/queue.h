@@ -8,6 +8,7 @@
 #pragma once
 
 #include "daemon/log/log.h"
+#include "daemon/requests/missed.h"
 #include "daemon/requests/notes.h"
 #include "daemon/requests/pending.h"
 #include "protocol/grant.h"
@@ -18,7 +19,8 @@ typedef struct RequestQueue RequestQueue;
 typedef struct {
     Store *store;
     Log *log;
-    const Clients *clients;
+    Clients *clients;
+    Missed *missed;
     void (*on_answer)(const Answer *answer, void *data); /* for one that the user gave in a notification */
     void *data;
 } QueueContext;

@@ -1,4 +1,4 @@
-/* pending, allow and deny: the requests that wait for an answer. */
+/* pending, allow and deny: the requests that wait for an answer, and those that ended without an allow. */
 #include "protocol/answer.h"
 #include "protocol/request.h"
 #include "protocol/wording/words.h"
@@ -30,6 +30,30 @@ static const Column columns[] = {
     {0},
 };
 
+static const Column missed_columns[] = {
+    {.key = "id", .heading = "ID"},
+    {.key = "ended", .heading = "WHEN", .is_time = true},
+    {.key = "outcome", .heading = "OUTCOME"},
+    {.key = "run_state", .heading = "RUN"},
+    {.key = "agent", .heading = "AGENT"},
+    {.key = "kind", .heading = "KIND"},
+    {.key = "target", .heading = "TARGET"},
+    {.key = "project", .heading = "PROJECT"},
+    {.key = "warning", .heading = "WARNING"},
+    {.key = "program"},
+    {.key = "subject"},
+    {.key = "command"},
+    {.key = "reason"},
+    {.key = "run"},
+    {.key = "path"},
+    {.key = "summary"},
+    {.key = "diff"},
+    {.key = "others"},
+    {.key = "mask"},
+    {.key = "created", .is_time = true},
+    {0},
+};
+
 static void print_diffs(GVariant *list) {
     g_autoptr(GPtrArray) requests = request_list_from_variant(list);
     for (guint i = 0; i < requests->len; i++) {
@@ -43,9 +67,19 @@ static void print_diffs(GVariant *list) {
     }
 }
 
+/* Whoever comes to look for a request may be too late for it. */
+static void mention_missed(void) {
+    g_autoptr(GVariant) missed = manager_list("ListMissed", NULL, NULL);
+    gsize count = missed ? g_variant_n_children(missed) : 0;
+    if (count > 0)
+        printf("\nMissed or denied earlier: %zu; see askfirst pending --missed\n", count);
+}
+
 int command_pending(int argc, char **argv) {
     gboolean json = FALSE;
+    gboolean lists_missed = FALSE;
     const GOptionEntry options[] = {
+        OPTION_FLAG("missed", &lists_missed, "List those that got no answer or were denied; allow takes their IDs"),
         OPTION_JSON(&json),
         {0},
     };
@@ -59,21 +93,27 @@ int command_pending(int argc, char **argv) {
     if (!operands)
         return report_usage(error);
 
-    g_autoptr(GVariant) requests = manager_list("ListPending", NULL, &error);
+    g_autoptr(GVariant) requests = manager_list(lists_missed ? "ListMissed" : "ListPending", NULL, &error);
     if (!requests)
         return report_failure(error);
 
-    listing_print(columns, json, requests);
-    if (!json && isatty(STDOUT_FILENO))
-        print_diffs(requests);
+    listing_print(lists_missed ? missed_columns : columns, json, requests);
+    if (json || !isatty(STDOUT_FILENO))
+        return EXIT_SUCCESS;
+
+    print_diffs(requests);
+    if (!lists_missed)
+        mention_missed();
     return EXIT_SUCCESS;
 }
 
 #define OPTION_SCOPE(value)                                                                                            \
     OPTION_VALUE("scope", value, "SCOPE", "once (ten seconds), run (the default), project or always")
 
-static Request *find_request(const char *id, GError **error) {
-    g_autoptr(GVariant) list = manager_list("ListPending", NULL, error);
+/* The request with this ID in the list that `method` returns. Without one, `error` is set only if the call has failed.
+ */
+static Request *find_listed(const char *method, const char *id, GError **error) {
+    g_autoptr(GVariant) list = manager_list(method, NULL, error);
     if (!list)
         return NULL;
 
@@ -83,9 +123,36 @@ static Request *find_request(const char *id, GError **error) {
         if (g_str_equal(request->id, id))
             return request_copy(request);
     }
-
-    (void)fail(error, "no waiting request has the ID '%s'; see askfirst pending", id);
     return NULL;
+}
+
+static Request *find_request(const char *id, GError **error) {
+    Request *request = find_listed("ListPending", id, error);
+    if (request || *error)
+        return request;
+
+    request = find_listed("ListMissed", id, NULL);
+    if (!request)
+        (void)fail(error, "no request has the ID '%s'; see askfirst pending and askfirst pending --missed", id);
+    return request;
+}
+
+static bool has_ended(const char *id) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Request) waiting = find_listed("ListPending", id, &error);
+    return !waiting && !error;
+}
+
+/* Returns the exit status. */
+static int allow_missed(const Answer *answer) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = manager_call("AllowMissed", answer_to_variant(answer), &error);
+    if (!reply)
+        return report_failure(error);
+
+    if (isatty(STDERR_FILENO))
+        words_say("allowed; the call that asked has already failed, so have the agent try again");
+    return EXIT_SUCCESS;
 }
 
 /* Returns the exit status. */
@@ -96,9 +163,12 @@ static int send_answer(const char *id, Answer answer) {
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GVariant) reply = manager_call("Answer", answer_to_variant(&answer), &error);
-    if (!reply)
-        return report_failure(error);
-    return EXIT_SUCCESS;
+    if (reply)
+        return EXIT_SUCCESS;
+
+    if (answer.verdict == VERDICT_ALLOW && has_ended(valid_id))
+        return allow_missed(&answer);
+    return report_failure(error);
 }
 
 int command_allow(int argc, char **argv) {
@@ -113,7 +183,8 @@ int command_allow(int argc, char **argv) {
     };
     const Usage usage = {
         .operands = "ID",
-        .summary = "Allows a request from askfirst pending. The paused call goes on.",
+        .summary = "Allows a request from askfirst pending. The paused call goes on.\n"
+                   "One from askfirst pending --missed is allowed when the program tries again.",
         .options = options,
     };
 

@@ -1,0 +1,122 @@
+"""A request that got no answer, or the wrong one, can be allowed afterwards."""
+import pytest
+
+from harness import AGENT, TAXES, put, wait_for
+from harness.process import Terminal
+
+
+def missed(world):
+    return world.listing("pending", "--missed")
+
+
+def deny_reading(world, probe, path, scope=None):
+    probe.begin("cat", path)
+    request = world.request("read")
+    world.deny(request, scope)
+    assert probe.reply().text != TAXES
+    return request
+
+
+def reads(probe, path):
+    probe.begin("cat", path)
+    return probe.reply().text == path.read_text()
+
+
+@pytest.mark.parametrize("timeout, outcome", [("0.2", "timeout"), (None, "nobody")])
+def test_unanswered_request_is_listed_and_can_be_allowed_in_the_live_run(world, timeout, outcome):
+    world.may_ask = True
+    probe = world.probe(timeout=timeout)
+    assert not reads(probe, world.taxes) and not reads(probe, world.taxes)
+    [request] = missed(world)
+    assert (request["outcome"], request["run_state"], request["target"]) == (outcome, "live", str(world.documents))
+    assert world.pending() == []
+
+    world.allow(request)
+    assert reads(probe, world.taxes)
+    assert missed(world) == []
+    assert [grant["scope"] for grant in world.listing("grants")] == ["run"]
+
+
+@pytest.mark.parametrize("scope", ["once", "run", "project", "always"])
+def test_denied_request_can_be_allowed_in_the_live_run(world, scope):
+    probe = world.probe()
+    request = deny_reading(world, probe, world.taxes, scope)
+    assert [(entry["id"], entry["outcome"]) for entry in missed(world)] == [(request["id"], "denied")]
+
+    world.allow(request)
+    assert reads(probe, world.taxes)
+    assert [grant["verdict"] for grant in world.listing("grants")] == ["allow"]
+
+
+def test_request_of_an_ended_run_needs_a_lasting_scope(world):
+    world.run("cat", world.taxes, timeout=None, status=1)
+    [request] = wait_for(lambda: [entry for entry in missed(world) if entry["run_state"] == "ended"], "the run's end")
+    assert "--scope project" in world.askfirst("allow", request["id"], status=1).err
+    assert world.listing("grants") == []
+
+    world.allow(request, "project")
+    assert world.run("cat", world.taxes).out == TAXES
+
+
+def test_missed_secret_file_can_be_allowed_masked(world):
+    dotenv = put(world.project / ".env", "PASSWORD=hush-hush\n")
+    probe = world.probe()
+    world.askfirst("allow", deny_reading(world, probe, dotenv)["id"], "--masked")
+    probe.begin("cat", dotenv)
+    text = probe.reply().text
+    assert text.startswith("PASSWORD=") and "hush" not in text
+
+
+def test_refused_change_to_a_guarded_file_can_be_allowed_for_the_run(world):
+    hook = put(world.project / ".git/hooks/pre-commit", "old\n")
+    shell = world.start("sh")
+    script = "echo new > hook; mv hook .git/hooks/pre-commit; echo status $?\n"
+    shell.send(script)
+    request = world.request("write")
+    world.deny(request)
+    shell.expect("status 1")
+
+    assert "--scope run" in world.askfirst("allow", request["id"], "--scope", "once", status=1).err
+    world.allow(request)
+    shell.send(script)
+    shell.expect("status 0")
+    assert hook.read_text() == "new\n"
+
+
+@pytest.mark.parametrize("kind, target", [("read", "Documents"), ("read", "Documents/taxes.txt"), ("write", "")])
+def test_grant_lifts_a_deny_answer_so_that_why_and_the_run_agree(world, kind, target):
+    probe = world.probe()
+    deny_reading(world, probe, world.taxes)
+    world.grant(kind, world.home / target)
+    assert world.why("read", world.taxes)["verdict"] == "allow"
+    assert reads(probe, world.taxes)
+
+
+def test_grant_for_something_else_lifts_nothing(world):
+    probe = world.probe()
+    deny_reading(world, probe, world.taxes)
+    world.grant("read", world.sibling)
+    world.grant("read", world.documents, agent="other")
+    world.grant("read", world.documents, "--project", world.sibling)
+    assert not reads(probe, world.taxes)
+    assert len(missed(world)) == 1
+
+
+@pytest.mark.parametrize("scope", ["run", "always"])
+def test_deny_that_was_made_with_grant_still_holds(world, scope):
+    probe = world.probe()
+    request = deny_reading(world, probe, world.taxes, scope)
+    deny = world.grant("read", world.documents, "--deny")
+    assert f"askfirst revoke {deny}" in world.askfirst("allow", request["id"], status=1).err
+    world.grant("read", world.taxes)
+    assert not reads(probe, world.taxes)
+
+    world.askfirst("revoke", deny)
+    assert reads(probe, world.taxes)
+
+
+def test_pending_mentions_missed_requests_only_on_a_terminal(world):
+    world.run("cat", world.taxes, timeout=None, status=1)
+    assert "pending --missed" in world.askfirst("pending", kind=Terminal).out
+    assert "missed" not in world.askfirst("pending").out
+    assert AGENT in world.askfirst("pending", "--missed").out
