@@ -20,6 +20,7 @@ daemon_sources = files(
   'log/chain.c',
   'log/entry.c',
   'log/log.c',
+  'log/logged_runs.c',
   'log/prune.c',
   'log/sealing.c',
   'log/search.c',

@@ -130,6 +130,19 @@
     </method>
 
     <!--
+      A page of the runs that the log knows, newest first. Each is its start entry (id, time, agent, project, run,
+      command, or sealed) with ended, and with denials (x), the number of different things that it was denied, quiet
+      denials aside. The query may have project, and before: to go on, repeat it with the before that came back.
+      Release 0.1.0 lacks this method.
+    -->
+    <method name="ListLoggedRuns">
+      <arg name="query" type="a{sv}" direction="in"/>
+      <arg name="runs" type="aa{sv}" direction="out"/>
+      <arg name="before" type="s" direction="out"/>
+      <arg name="more" type="b" direction="out"/>
+    </method>
+
+    <!--
       Checks the hash chain, and that it leads through the option head, if that is given. Returns entries (x) and head
       ("ID:HASH"), or fails and names the first entry that is wrong. It takes some seconds for a million entries.
     -->

@@ -1,5 +1,6 @@
 subdir('terminal')
 subdir('notify')
 subdir('unseal')
+subdir('overview')
 subdir('gtk')
 subdir('cli')

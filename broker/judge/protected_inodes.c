@@ -11,6 +11,7 @@ typedef struct {
     dev_t device;
     ino_t inode;
     Protection protection; /* PROTECTION_NONE for an ancestor */
+    int pin;
 } Inode;
 
 struct ProtectedInodes {
@@ -31,11 +32,9 @@ static bool add_inode(ProtectedInodes *inodes, const char *path, Protection prot
     if (fd < 0 || fstat(fd, st) < 0)
         return fail_errno(error, "cannot protect %s from the run", path);
 
-    Inode inode = {st->st_dev, st->st_ino, protection};
+    /* The descriptor stays open, since the number of a freed inode would pass to an innocent file. */
+    Inode inode = {st->st_dev, st->st_ino, protection, fd_steal(&fd)};
     g_array_append_val(inodes->all, inode);
-
-    /* The descriptor is never closed, since the number of a freed inode would pass to an innocent file. */
-    fd_steal(&fd);
     return true;
 }
 
@@ -83,6 +82,14 @@ static bool add_rule(ProtectedInodes *inodes, const Rule *rule, GError **error) 
     return true;
 }
 
+void protected_inodes_free(ProtectedInodes *inodes) {
+    for (guint i = 0; i < inodes->all->len; i++)
+        close(g_array_index(inodes->all, Inode, i).pin);
+
+    g_array_unref(inodes->all);
+    g_free(inodes);
+}
+
 ProtectedInodes *protected_inodes_new(const Policy *policy, GError **error) {
     ProtectedInodes *inodes = g_new0(ProtectedInodes, 1);
     inodes->all = g_array_new(FALSE, FALSE, sizeof(Inode));
@@ -98,8 +105,7 @@ ProtectedInodes *protected_inodes_new(const Policy *policy, GError **error) {
             continue;
 
         if (!add_rule(inodes, rule, error) || !add_ancestors(inodes, rule->target, seen_ancestors, error)) {
-            g_array_unref(inodes->all);
-            g_free(inodes);
+            protected_inodes_free(inodes);
             return NULL;
         }
     }

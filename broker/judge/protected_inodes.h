@@ -9,6 +9,8 @@ typedef struct ProtectedInodes ProtectedInodes;
 
 /* Fails if something that is protected exists and cannot be held on to. */
 ProtectedInodes *protected_inodes_new(const Policy *policy, GError **error);
+void protected_inodes_free(ProtectedInodes *inodes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProtectedInodes, protected_inodes_free)
 
 /* What this inode is protected from. */
 Protection protected_inodes_find(const ProtectedInodes *inodes, const struct stat *st);

@@ -54,16 +54,18 @@ static void find_secrecy(Fact fact G_GNUC_UNUSED, Facts *facts, void *file) {
 
 static bool preview_file(const Subject *subject, const Policy *policy, Kind kind, const char *path, Preview *preview,
                          GError **error) {
+    g_autoptr(ProtectedInodes) protected_inodes = protected_inodes_new(policy, error);
+    if (!protected_inodes)
+        return false;
+
     History *history = history_new(subject, policy, -1);
     FactSources sources = {
         .subject = subject,
         .history = history,
         .known = known_new(history),
-        .protected_inodes = protected_inodes_new(policy, error),
+        .protected_inodes = protected_inodes,
         .terminals = own_terminals(),
     };
-    if (!sources.protected_inodes)
-        return false;
 
     g_auto(Target) target = TARGET_INIT;
     resolve_canonical(path, &target);

@@ -1,5 +1,6 @@
 #include "daemon/methods/manager_methods.h"
 
+#include "daemon/log/logged_runs.h"
 #include "daemon/log/sealing.h"
 #include "daemon/log/search.h"
 #include "daemon/methods/checks.h"
@@ -196,6 +197,18 @@ static bool on_list_log(const Call *call, GError **error) {
     return true;
 }
 
+static bool on_list_logged_runs(const Call *call, GError **error) {
+    g_autoptr(GVariant) query = g_variant_get_child_value(call->arguments, 0);
+    log_flush(call->service->log);
+
+    g_auto(LogPage) page = {0};
+    if (!logged_runs_find(call->service->store, field_get(query, "project"), field_get(query, "before"), &page, error))
+        return false;
+
+    reply_return(call->reply, g_variant_new("(@aa{sv}sb)", page.entries, page.after, page.has_more));
+    return true;
+}
+
 static bool on_verify_log(const Call *call, GError **error G_GNUC_UNUSED) {
     g_autoptr(GVariant) options = g_variant_get_child_value(call->arguments, 0);
     checks_verify_log(call->service->store, field_get(options, "head"), call->reply);
@@ -238,11 +251,22 @@ static const struct {
     const char *name;
     bool (*handle)(const Call *call, GError **error);
 } methods[] = {
-    {"ListPending", on_list_pending},     {"Answer", on_answer},         {"ListMissed", on_list_missed},
-    {"AllowMissed", on_allow_missed},     {"Watch", on_watch},           {"ListGrants", on_list_grants},
-    {"AddGrant", on_add_grant},           {"PutGrant", on_put_grant},    {"Revoke", on_revoke},
-    {"ListRuns", on_list_runs},           {"StopRun", on_stop_run},      {"ListLog", on_list_log},
-    {"VerifyLog", on_verify_log},         {"GetLogKey", on_get_log_key}, {"SetLogKey", on_set_log_key},
+    {"ListPending", on_list_pending},
+    {"Answer", on_answer},
+    {"ListMissed", on_list_missed},
+    {"AllowMissed", on_allow_missed},
+    {"Watch", on_watch},
+    {"ListGrants", on_list_grants},
+    {"AddGrant", on_add_grant},
+    {"PutGrant", on_put_grant},
+    {"Revoke", on_revoke},
+    {"ListRuns", on_list_runs},
+    {"StopRun", on_stop_run},
+    {"ListLog", on_list_log},
+    {"ListLoggedRuns", on_list_logged_runs},
+    {"VerifyLog", on_verify_log},
+    {"GetLogKey", on_get_log_key},
+    {"SetLogKey", on_set_log_key},
     {"CheckDatabase", on_check_database},
 };
 

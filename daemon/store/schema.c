@@ -36,6 +36,7 @@ static const char *const migrations[] = {
 
     "ALTER TABLE log ADD subject TEXT; ALTER TABLE log ADD method BLOB;"
     "ALTER TABLE log ADD reason BLOB; ALTER TABLE log ADD note BLOB; ALTER TABLE log ADD sealed TEXT;"
+    "CREATE INDEX log_of_starts ON log (id) WHERE event = 'start';"
     "CREATE TABLE log_key (public TEXT NOT NULL);"
     "CREATE TABLE notes (grant INTEGER PRIMARY KEY, note BLOB NOT NULL);"
     "CREATE TRIGGER grant_removed AFTER DELETE ON grants BEGIN DELETE FROM notes WHERE grant = old.id; END;",
