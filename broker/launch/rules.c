@@ -6,6 +6,7 @@
 #include "policy/config/identity.h"
 #include "policy/config/setup_load.h"
 #include "policy/config/target.h"
+#include "policy/config/wrappers.h"
 #include "policy/config/written_rule.h"
 #include "policy/rules/secret_target.h"
 #include "protocol/wording/words.h"
@@ -70,6 +71,10 @@ void rules_allow_helpers(Setup *setup) {
 
     g_autofree char *program = places_program();
     setup_allow(setup, KIND_EXEC, program, "askfirst itself", ALLOW_UNGUARDED);
+
+    g_autofree char *spelled = wrappers_path(NULL, NULL);
+    g_autofree char *wrappers = path_canonical(spelled, NULL);
+    setup_allow(setup, KIND_EXEC, wrappers, "askfirst's wrappers", ALLOW_UNGUARDED);
 }
 
 Setup *rules_for_run(const RunOptions *options, const char *program, GError **error) {

@@ -24,6 +24,7 @@
 #include "policy/config/identity.h"
 #include "policy/config/protected.h"
 #include "policy/config/secret_values.h"
+#include "policy/config/wrappers.h"
 #include "protocol/wording/words.h"
 
 #include <malloc.h>
@@ -62,9 +63,15 @@ typedef struct {
     Watcher *watcher;
 } Run;
 
+/* A wrapper would only start another run, so the program that it hides is taken if there is one. */
+static char *search_path(const char *name) {
+    char *real = wrappers_search_path(name);
+    return real ? real : g_find_program_in_path(name);
+}
+
 /* NULL with errno set if there is none. */
 static char *find_program(const char *command) {
-    g_autofree char *found = strchr(command, '/') ? g_strdup(command) : g_find_program_in_path(command);
+    g_autofree char *found = strchr(command, '/') ? g_strdup(command) : search_path(command);
     if (!found) {
         errno = ENOENT;
         return NULL;

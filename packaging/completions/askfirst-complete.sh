@@ -50,6 +50,8 @@ offer_values() {
         stop:RUN | checkpoint:RUN) offer_ids ps ;;
         # A run's ID is never encrypted, so there is no call to wait for a keyring.
         *:RUN) DBUS_SESSION_BUS_ADDRESS=disabled: "$askfirst" log --event start --last 20 --json | grep -oP '"run": ?"\K[^"]+' ;;
+        wrap:AGENT) grep -lsx 'commands = true' '@datadir@'/askfirst/profiles/*.ini | sed 's|.*/||; s|\.ini$||' ;;
+        unwrap:AGENT) offer_ids wrap ;;
         *:AGENT) "$askfirst" grants --json | grep -oP '"agent": ?"\K[^"]+' | sort -u ;;
     esac
 }

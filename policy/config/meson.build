@@ -26,6 +26,7 @@ policy_sources = files(
   'trust.c',
   'trust_record.c',
   'unit.c',
+  'wrappers.c',
   'written_rule.c',
 )
 policy_needs = [scan]

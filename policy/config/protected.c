@@ -2,6 +2,7 @@
 
 #include "base/disk.h"
 #include "base/places.h"
+#include "policy/config/wrappers.h"
 
 #include <string.h>
 
@@ -109,6 +110,9 @@ static void protect_installation(Policy *policy) {
     protected_add(policy, KIND_WRITE, program, PROTECTED_OWN_FILES);
     protected_add(policy, KIND_WRITE, helpers, PROTECTED_OWN_FILES);
     protected_add(policy, KIND_WRITE, data, PROTECTED_OWN_FILES);
+
+    g_autofree char *wrappers = wrappers_path(NULL, NULL);
+    protected_add(policy, KIND_WRITE, wrappers, PROTECTED_OWN_FILES);
 
     for (const char *const *folder = g_get_system_config_dirs(); *folder; folder++) {
         if (g_path_is_absolute(*folder))

@@ -2,6 +2,8 @@
 #pragma once
 
 int command_run(int argc, char **argv);
+int command_wrap(int argc, char **argv);
+int command_unwrap(int argc, char **argv);
 
 int command_pending(int argc, char **argv);
 int command_allow(int argc, char **argv);

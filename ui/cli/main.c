@@ -1,5 +1,8 @@
 /* askfirst-manage: finds and runs every command but `run`. */
+#include "base/places.h"
 #include "config.h"
+#include "policy/config/identity.h"
+#include "policy/config/profile.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/own_broker.h"
@@ -18,6 +21,8 @@ typedef struct {
 
 static const Command commands[] = {
     {"run", NULL /* see front.c */, NULL, "Run a command confined to its project"},
+    {"wrap", command_wrap, NULL, "Make typing an agent's name start it confined"},
+    {"unwrap", command_unwrap, NULL, "Take that back"},
     {"pending", command_pending, NULL, "List the requests that wait for an answer"},
     {"allow", command_allow, NULL, "Allow a waiting request"},
     {"deny", command_deny, NULL, "Deny a waiting request"},
@@ -59,8 +64,11 @@ static void print_help(void) {
          "  --help       Show this help; after a command, that command's\n"
          "  --version    Print the version\n"
          "\n"
-         "To begin, in a project:\n"
-         "  askfirst run -- bash");
+         "To begin, start your agent in a project:\n"
+         "  askfirst run -- claude\n"
+         "\n"
+         "To have it confined whenever you type its name:\n"
+         "  askfirst wrap claude");
 }
 
 static const Command *find_command(const char *name) {
@@ -95,8 +103,42 @@ static int run_in_its_place(const Command *command, int argc, char **argv) {
     return EXIT_FAILURE;
 }
 
+/* People type an agent's name where the command belongs. */
+static int refuse_unknown(const char *name) {
+    if (name[0] == '-') {
+        words_say("unknown option '%s'; see askfirst --help", name);
+        return EXIT_USAGE;
+    }
+
+    g_autofree char *program = g_find_program_in_path(name);
+    g_autofree char *word = words_shell(name);
+    if (!program && !profiles_exists(name))
+        words_say("unknown command '%s'; see askfirst --help", name);
+    else if (program_is_interpreter(name))
+        words_say("unknown command '%s'; to start it confined: askfirst run -- %s", name, word);
+    else
+        words_say("unknown command '%s'; to start it confined: askfirst run -- %s, or from now on: askfirst wrap %s",
+                  name, word, word);
+    return EXIT_USAGE;
+}
+
+/* It starts over, since only askfirst itself knows `run`. */
+static int print_help_of(char *name) {
+    g_autofree char *program = places_program();
+    execv(program, (char *[]){program, name, "--help", NULL});
+
+    words_say("cannot start %s: %s; install askfirst again", program, g_strerror(errno));
+    return EXIT_FAILURE;
+}
+
+static bool is_command(const char *name) {
+    return g_str_equal(name, "run") || find_command(name);
+}
+
 static int run_command(int argc, char **argv) {
     const char *name = argv[0];
+    if (asks_for_help(name) && argc > 1 && is_command(argv[1]))
+        return print_help_of(argv[1]);
     if (asks_for_help(name)) {
         print_help();
         return EXIT_SUCCESS;
@@ -107,10 +149,8 @@ static int run_command(int argc, char **argv) {
     }
 
     const Command *command = find_command(name);
-    if (!command) {
-        words_say("unknown %s '%s'; see askfirst --help", name[0] == '-' ? "option" : "command", name);
-        return EXIT_USAGE;
-    }
+    if (!command)
+        return refuse_unknown(name);
 
     usage_prepare(name);
     return run_in_its_place(command, argc, argv);

@@ -1,8 +1,10 @@
 duration_source = files('duration.c')
 
 subdir('undo')
+subdir('wrap')
 
-executable('askfirst', 'front.c', 'run.c', 'usage.c', dependencies: terminal, install: true)
+executable('askfirst', 'front.c', 'own_broker.c', 'run.c', 'usage.c', 'wrapped.c',
+  dependencies: terminal, install: true)
 
 manage_sources = files(
   'ask_inside.c',
@@ -26,5 +28,5 @@ manage_sources = files(
   'watch.c',
   'why.c',
 )
-executable('askfirst-manage', manage_sources, undo_command_sources, duration_source,
+executable('askfirst-manage', manage_sources, undo_command_sources, wrap_command_sources, duration_source,
   dependencies: [terminal, client, unseal, dependency('jansson')], install: true, install_dir: helper_dir)

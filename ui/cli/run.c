@@ -3,6 +3,7 @@
 
 #include "ui/cli/commands.h"
 #include "ui/cli/usage.h"
+#include "ui/cli/wrapped.h"
 #include "ui/terminal/prompter.h"
 
 #include <fcntl.h>
@@ -109,16 +110,29 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
     return parse_fds(fds, options->kept_fds, error);
 }
 
+/* Options would be ignored inside a run, so only a command line without any may go on there. */
+static bool has_options(int argc, char **argv) {
+    return argc > 1 && argv[1][0] == '-' && !g_str_equal(argv[1], "--");
+}
+
 int command_run(int argc, char **argv) {
     static RunOptions options;
     options.kept_fds = g_array_new(FALSE, FALSE, sizeof(int));
     options.start_prompter = prompter_start;
 
+    bool is_plain = !has_options(argc, argv);
     g_autoptr(GError) error = NULL;
     if (!parse(argc, argv, &options, &error)) {
         /* The usual status for wrong usage could be taken for the command's own. */
         report_usage(error);
         return EXIT_OWN_FAILURE;
     }
+
+    if (!wrapped_resolve(options.argv, &error)) {
+        report_failure(error);
+        return EXIT_NOT_FOUND;
+    }
+    if (is_plain && wrapped_is_in_run(options.argv))
+        return wrapped_exec(options.argv);
     return broker_run(&options);
 }

@@ -1,0 +1,115 @@
+#include "ui/cli/wrap/line.h"
+
+#include "base/disk.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    gsize start;
+    gsize end; /* after the line break */
+} Span;
+
+static GString *read_text(const char *path, GError **error) {
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        (void)fail(error, "%s is not a regular file", path);
+        return NULL;
+    }
+
+    g_autofree char *bytes = NULL;
+    gsize size;
+    if (!g_file_get_contents(path, &bytes, &size, error))
+        return NULL;
+    return g_string_new_len(bytes, (gssize)size);
+}
+
+/* An editor may have indented the line, or changed its line break. */
+static bool find_line(const GString *text, const char *line, Span *span) {
+    gsize start = 0;
+    while (start < text->len) {
+        const char *line_break = memchr(text->str + start, '\n', text->len - start);
+        gsize end = line_break ? (gsize)(line_break - text->str) + 1 : text->len;
+
+        g_autofree char *each = g_strndup(text->str + start, end - start);
+        if (g_str_equal(g_strstrip(each), line)) {
+            *span = (Span){start, end};
+            return true;
+        }
+        start = end;
+    }
+    return false;
+}
+
+/* Half a line could break the user's shell, so on a full disk the file is cut back to `size`. */
+static bool append_whole(const char *path, gsize size, const char *addition, GError **error) {
+    AUTO_FD int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(error, "cannot change %s", path);
+
+    ssize_t written = write(fd, addition, strlen(addition));
+    if (written == (ssize_t)strlen(addition))
+        return true;
+
+    int cause = written < 0 ? errno : ENOSPC;
+    if (ftruncate(fd, (off_t)size) < 0)
+        return fail_errno(error, "cannot change %s, and its last line may be incomplete", path);
+    return fail(error, "cannot change %s: %s", path, g_strerror(cause));
+}
+
+bool line_append(const char *path, const char *line, LineAdded *added, GError **error) {
+    g_autoptr(GString) text = read_text(path, error);
+    if (!text)
+        return false;
+
+    if (find_line(text, line, &(Span){0})) {
+        *added = LINE_WAS_THERE;
+        return true;
+    }
+
+    bool needs_break = text->len > 0 && text->str[text->len - 1] != '\n';
+    g_autofree char *addition = g_strconcat(needs_break ? "\n" : "", line, "\n", NULL);
+    if (!append_whole(path, text->len, addition, error))
+        return false;
+
+    *added = needs_break ? LINE_ADDED_AFTER_BREAK : LINE_ADDED;
+    return true;
+}
+
+/* A new file takes the old one's place in one step, so a crash cannot leave it half written. */
+static bool replace_text(const char *path, const GString *text, GError **error) {
+    g_autofree char *target = path_canonical(path, NULL);
+    struct stat st;
+    if (stat(target, &st) < 0 || access(target, W_OK) < 0)
+        return fail_errno(error, "cannot change %s", path);
+
+    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
+    if (!g_file_set_contents_full(target, text->str, (gssize)text->len, flags, S_IRUSR | S_IWUSR, error))
+        return false;
+    if (chmod(target, st.st_mode & ALLPERMS) < 0)
+        return fail_errno(error, "cannot give %s its mode back", path);
+    return true;
+}
+
+bool line_remove(const char *path, const char *line, bool with_break, GError **error) {
+    if (access(path, F_OK) < 0 && errno == ENOENT)
+        return true;
+
+    g_autoptr(GString) text = read_text(path, error);
+    if (!text)
+        return false;
+
+    Span span;
+    if (!find_line(text, line, &span))
+        return true;
+
+    if (span.end < text->len) {
+        g_string_erase(text, (gssize)span.start, (gssize)(span.end - span.start));
+        return replace_text(path, text, error);
+    }
+
+    gsize size = with_break && span.start > 0 ? span.start - 1 : span.start;
+    if (truncate(path, (off_t)size) < 0)
+        return fail_errno(error, "cannot change %s", path);
+    return true;
+}
