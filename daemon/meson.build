@@ -35,6 +35,7 @@ daemon_sources = files(
   'requests/pending.c',
   'requests/prompts.c',
   'requests/queue.c',
+  'requests/reminders.c',
   'requests/requests.c',
   'requests/settlement.c',
   'requests/throttle.c',

@@ -31,7 +31,8 @@
  *   ClaimScratch (s), OwnsScratch (s) → (b)
  *     A name in /tmp or the like that the agent made in this project, by its identity.
  *
- * The daemon sends Stop (), and to a run that asks in its terminal, Requests (aa{sv}).
+ * The daemon sends Stop (). A run that asks in its terminal also gets Requests (aa{sv}) with those that wait, and
+ * TimedOut (a{sv}) with each that times out. Any other run gets only their number, in Waiting (u).
  */
 #pragma once
 

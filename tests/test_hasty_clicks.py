@@ -116,9 +116,14 @@ def test_banner_of_another_run_that_waited_in_the_queue_is_new_when_it_appears(w
             world.deny(first)
         else:
             desktop.press_at_once(ending)
-        wait_for(lambda: not queued(), "the next banner")
+
+        # The notice that counts a dismissed request waits in the queue too.
+        wait_for(lambda: ending == "dismissed" or not queued(), "the next banner")
         desktop.press_at_once("Allow")
-        if click_was_ignored(world, desktop, second):
+        was_ignored = click_was_ignored(world, desktop, second)
+        if ending == "dismissed":
+            world.deny(first)
+        if was_ignored:
             break
         desktop.wait_until_shown(0)
     else:

@@ -69,7 +69,7 @@ def test_remember_button_lasts_for_the_project(world, desktop, asking):
 def test_dismissing_allows_nothing(world, desktop, asking, action):
     def gone():
         action(desktop)
-        return desktop.shown() == 0
+        return desktop.output("dunstctl", "count", "history").strip() != "0"
 
     wait_for(gone, "the prompt to go")
     [request] = world.pending()
@@ -99,7 +99,7 @@ def test_at_most_three_prompts_of_a_run_are_shown(world, desktop):
     files = [put(world.home / f"folder{number}/file", "x") for number in range(8)]
     run = world.start("sh", "-c", "for file; do cat $file & done; wait", "sh", *files, timeout=None)
     for left, request in zip(range(8, 0, -1), world.requests(8)):
-        desktop.wait_until_shown(min(left, 3))
+        desktop.wait_until_shown(left if left <= 3 else 4)  # The fourth is the notice that counts them.
         world.allow(request)
     desktop.wait_until_shown(0)
     assert run.finish().out == "x" * 8

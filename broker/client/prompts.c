@@ -8,6 +8,11 @@ typedef struct {
 } Watcher;
 
 typedef struct {
+    TimedOutFunc func;
+    void *data;
+} TimeoutWatcher;
+
+typedef struct {
     DaemonLink *link;
     Answer answer; /* with copies of its strings */
     AnsweredFunc func;
@@ -33,6 +38,22 @@ static void on_requests(GVariant *tuple, void *data) {
 void prompts_watch(DaemonLink *link, RequestsFunc func, void *data) {
     Watcher watcher = {func, data};
     daemon_link_subscribe(link, "Requests", on_requests, g_memdup2(&watcher, sizeof watcher));
+}
+
+static void on_timed_out(GVariant *tuple, void *data) {
+    const TimeoutWatcher *watcher = data;
+    if (!tuple)
+        return;
+
+    g_autoptr(GVariant) fields = g_variant_get_child_value(tuple, 0);
+    g_autoptr(Request) request = request_from_variant(fields, NULL);
+    if (request)
+        watcher->func(request, watcher->data);
+}
+
+void prompts_watch_timeouts(DaemonLink *link, TimedOutFunc func, void *data) {
+    TimeoutWatcher watcher = {func, data};
+    daemon_link_subscribe(link, "TimedOut", on_timed_out, g_memdup2(&watcher, sizeof watcher));
 }
 
 static void on_answered(gpointer data) {

@@ -10,6 +10,10 @@ typedef struct DaemonLink DaemonLink;
 typedef void (*RequestsFunc)(GPtrArray *requests, void *data);
 void prompts_watch(DaemonLink *link, RequestsFunc func, void *data);
 
+/* Gets each request that has timed out, before the list that no longer has it. */
+typedef void (*TimedOutFunc)(const Request *request, void *data);
+void prompts_watch_timeouts(DaemonLink *link, TimedOutFunc func, void *data);
+
 /* Gets NULL if the daemon has taken the answer. It may come before or after the list that no longer has the request. */
 typedef void (*AnsweredFunc)(const GError *error, void *data);
 

@@ -1,6 +1,7 @@
 tty_sources = files(
   'escapes.c',
   'leader.c',
+  'mark.c',
   'pty.c',
   'relay.c',
   'screen.c',

@@ -1,4 +1,6 @@
 desktop_sources = files(
+  'launcher.c',
+  'notice.c',
   'popup.c',
   'text.c',
 )

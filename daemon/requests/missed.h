@@ -14,6 +14,12 @@ typedef enum {
     MISS_DENIED, /* by the user's answer */
 } MissCause;
 
+typedef enum {
+    MISS_UNTOLD,
+    MISS_IN_NOTICE,
+    MISS_NOTICED, /* The user has closed the notice that told of it. */
+} MissNotice;
+
 typedef struct {
     Request *request;
     RunInfo *run; /* as much of it as a grant, the log and a notice need */
@@ -22,7 +28,7 @@ typedef struct {
     gint64 ended;           /* microseconds since the epoch */
     GPtrArray *earlier_ids; /* under which the run has asked the same before */
     GPtrArray *denies;      /* the IDs of the grants that the user's answer has stored */
-    bool was_noticed;       /* The user has closed the notice that told of it. */
+    MissNotice notice;
 } Miss;
 
 typedef struct Missed Missed;

@@ -15,7 +15,8 @@ typedef struct {
     guint rejoin_timer; /* It runs while no call waits. */
     char *note;         /* what the user gave with a deny, or NULL */
     Popup *popup;
-    bool was_shown; /* It stays set after a dismissal, so that the prompt does not come back. */
+    bool was_shown;     /* It stays set after a dismissal, so that the prompt does not come back. */
+    bool was_in_notice; /* A notice has counted it while it was out of sight. */
 } Pending;
 
 /* Copies what a broker has asked, and fills in the daemon's part of the Request. No call waits yet. */

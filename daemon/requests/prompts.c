@@ -35,8 +35,16 @@ static void show_on_desktop(const RunInfo *run, const GPtrArray *pendings, Popup
 void prompts_show(const RunInfo *run, Peer *broker, const GPtrArray *pendings, PopupFunc on_popup_done) {
     if (run->asks_in_terminal)
         show_in_terminal(broker, pendings);
+    else
+        peer_send(broker, 0, "Waiting", g_variant_new("(u)", pendings->len));
+
     if (popup_can_show(run))
         show_on_desktop(run, pendings, on_popup_done);
+}
+
+void prompts_tell_of_timeout(const RunInfo *run, Peer *broker, const Request *request) {
+    if (run->asks_in_terminal)
+        peer_send(broker, 0, "TimedOut", g_variant_new("(@a{sv})", request_to_variant(request)));
 }
 
 bool prompts_read_answer(PopupResult result, const Request *request, Answer *answer) {

@@ -50,6 +50,10 @@ Notes *request_queue_notes(const RequestQueue *queue) {
     return queue->notes;
 }
 
+const GPtrArray *request_queue_waiting(const RequestQueue *queue) {
+    return queue->waiting;
+}
+
 void request_queue_add_to_list(const RequestQueue *queue, GVariantBuilder *list) {
     pending_add_to_list(queue->waiting, list);
 }
@@ -131,6 +135,7 @@ static void on_timeout(gpointer data) {
     RequestQueue *queue = pending->queue;
     pending->timeout_timer = 0;
 
+    prompts_tell_of_timeout(queue->run, queue->broker, pending->request);
     request_queue_end_unanswered(queue, pending, ASK_TIMEOUT);
     request_queue_update(queue);
 }
@@ -170,6 +175,7 @@ static void on_popup_done(PopupResult result, void *data) {
 void request_queue_update(RequestQueue *queue) {
     g_ptr_array_set_size(queue->ended, 0);
     prompts_show(queue->run, queue->broker, queue->waiting, on_popup_done);
+    queue->context->on_update(queue->context->data);
 }
 
 /* The broker's calls */

@@ -22,6 +22,7 @@ typedef struct {
     Clients *clients;
     Missed *missed;
     void (*on_answer)(const Answer *answer, void *data); /* for one that the user gave in a notification */
+    void (*on_update)(void *data);                       /* at the end of each request_queue_update() */
     void *data;
 } QueueContext;
 
@@ -33,6 +34,9 @@ void request_queue_free(RequestQueue *queue);
 
 const RunInfo *request_queue_run(const RequestQueue *queue);
 Notes *request_queue_notes(const RequestQueue *queue);
+
+/* The Pendings that wait, oldest first. */
+const GPtrArray *request_queue_waiting(const RequestQueue *queue);
 
 /* Adds the waiting requests to a GVariantBuilder of aa{sv}. */
 void request_queue_add_to_list(const RequestQueue *queue, GVariantBuilder *list);

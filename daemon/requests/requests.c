@@ -2,6 +2,7 @@
 
 #include "daemon/requests/answers.h"
 #include "daemon/requests/lifting.h"
+#include "daemon/requests/reminders.h"
 #include "protocol/remark.h"
 
 #include <syslog.h>
@@ -9,6 +10,7 @@
 struct Requests {
     Grants *grants;
     Missed *missed;
+    Reminders *reminders;
     Lifter lifter;
     QueueContext context;
     GPtrArray *queues;
@@ -20,13 +22,20 @@ static void on_notification_answer(const Answer *answer, void *requests) {
         syslog(LOG_WARNING, "%s", error->message);
 }
 
+static void on_queue_update(void *data) {
+    const Requests *requests = data;
+    reminders_schedule(requests->reminders);
+}
+
 Requests *requests_new(Store *store, Grants *grants, Log *log, Clients *clients) {
     Requests *requests = g_new0(Requests, 1);
     requests->grants = grants;
-    requests->missed = missed_new();
-    requests->lifter = (Lifter){store, grants, requests->missed};
-    requests->context = (QueueContext){store, log, clients, requests->missed, on_notification_answer, requests};
     requests->queues = g_ptr_array_new();
+    requests->missed = missed_new();
+    requests->reminders = reminders_new(requests->queues, requests->missed);
+    requests->lifter = (Lifter){store, grants, requests->missed};
+    requests->context =
+        (QueueContext){store, log, clients, requests->missed, on_notification_answer, on_queue_update, requests};
     return requests;
 }
 
@@ -40,6 +49,7 @@ void requests_close_queue(Requests *requests, RequestQueue *queue) {
     g_ptr_array_remove(requests->queues, queue);
     missed_note_end_of_run(requests->missed, request_queue_run(queue));
     request_queue_free(queue);
+    reminders_schedule(requests->reminders);
 }
 
 GVariant *requests_list(const Requests *requests) {
@@ -72,6 +82,7 @@ static bool queue_holds_grant(const RequestQueue *queue, const Grant *grant) {
 static void settle_others(Requests *requests, const RequestQueue *except, const Grant *grant, Decider by) {
     if (grant->verdict == VERDICT_ALLOW)
         missed_settle(requests->missed, grant);
+    reminders_schedule(requests->reminders);
 
     for (guint i = 0; i < requests->queues->len; i++) {
         RequestQueue *queue = requests->queues->pdata[i];

@@ -156,7 +156,7 @@ static GVariant *notifications_call(GDBusConnection *bus, const char *method, co
         g_dbus_connection_call_sync(bus, NOTIFICATIONS, "/org/freedesktop/Notifications", NOTIFICATIONS, method, NULL,
                                     G_VARIANT_TYPE(reply_type), G_DBUS_CALL_FLAGS_NONE, DESKTOP_TIMEOUT_MS, NULL, NULL);
     if (!reply)
-        (void)fail(error, "no notification server answers; start one, such as dunst or mako, " ANSWER_BY_HAND);
+        (void)fail(error, "no notification server, such as dunst or mako, answers");
     return reply;
 }
 
@@ -177,8 +177,7 @@ static bool probe_notification_server(GDBusConnection *bus, char **server, GErro
     g_autofree const char **capabilities = NULL;
     g_variant_get(reply, "(^a&s)", &capabilities);
     if (!g_strv_contains(capabilities, "actions"))
-        return fail(
-            error, "%s shows no buttons, so prompts use the dialog if GTK is installed; else use askfirst watch", name);
+        return fail(error, "%s shows no buttons", name);
 
     *server = g_strconcat(name, " ", version, NULL);
     return true;
@@ -187,30 +186,47 @@ static bool probe_notification_server(GDBusConnection *bus, char **server, GErro
 static bool probe_notifications(char **server, GError **error) {
     g_autofree char *notifier = places_helper("askfirst-notify");
     if (access(notifier, X_OK) < 0)
-        return fail(error, "%s is missing; install askfirst again", notifier);
+        return fail(error, "%s is missing (install askfirst again)", notifier);
 
     g_autofree char *address = places_session_bus();
     if (!address)
-        return fail(error,
-                    "no session bus, so a run asks in its terminal; without one, use askfirst watch, " ANSWER_BY_HAND);
+        return fail(error, "no session bus, so a run that has a terminal asks there");
 
     GDBusConnectionFlags flags =
         G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION;
     g_autoptr(GDBusConnection) bus = g_dbus_connection_new_for_address_sync(address, flags, NULL, NULL, NULL);
     if (!bus)
-        return fail(error, "no session bus answers at %s; mend DBUS_SESSION_BUS_ADDRESS, " ANSWER_BY_HAND, address);
+        return fail(error, "no session bus answers at DBUS_SESSION_BUS_ADDRESS, %s", address);
 
     return probe_notification_server(bus, server, error);
+}
+
+static bool has_dialog(void) {
+    if (!g_getenv("DISPLAY") && !g_getenv("WAYLAND_DISPLAY"))
+        return false;
+
+    g_autofree char *program = places_helper("askfirst-gtk");
+    return access(program, X_OK) == 0;
 }
 
 /* Runs work without prompts on the desktop, so this is never a failure. */
 static void check_notifications(Diagnosis *diagnosis) {
     g_autoptr(GError) error = NULL;
     g_autofree char *server = NULL;
-    if (probe_notifications(&server, &error))
+    if (probe_notifications(&server, &error)) {
         add_row(diagnosis, "desktop prompts", STATUS_OK, server);
-    else
-        add_row(diagnosis, "desktop prompts", STATUS_WARNING, error->message);
+        return;
+    }
+
+    if (has_dialog()) {
+        g_autofree char *detail = g_strconcat("the dialog, in place of notifications: ", error->message, NULL);
+        add_row(diagnosis, "desktop prompts", STATUS_OK, detail);
+        return;
+    }
+
+    g_autofree char *detail =
+        g_strconcat(error->message, "; for a run that cannot ask, use askfirst watch, " ANSWER_BY_HAND, NULL);
+    add_row(diagnosis, "desktop prompts", STATUS_WARNING, detail);
 }
 
 /* Makes a cgroup as a launch would, for a process that only waits. */

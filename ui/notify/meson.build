@@ -3,3 +3,6 @@ screen_source = files('screen.c')
 
 executable('askfirst-notify', 'notifier.c', screen_source,
   dependencies: [base, gio, dependency('libnotify')], install: true, install_dir: helper_dir)
+
+executable('askfirst-notice', 'notice.c', screen_source,
+  dependencies: [base, gio, dependency('libnotify')], install: true, install_dir: helper_dir)

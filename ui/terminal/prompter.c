@@ -1,5 +1,6 @@
 #include "ui/terminal/prompter.h"
 
+#include "broker/tty/mark.h"
 #include "protocol/wording/words.h"
 #include "ui/terminal/card.h"
 #include "ui/terminal/keyboard.h"
@@ -46,6 +47,9 @@ static void draw_prompt(Prompter *prompter) {
 static void open_prompt(Prompter *prompter, const Request *request) {
     overlay_open(&prompter->overlay, prompter->relay);
 
+    g_autofree char *mark = mark_text(request->agent);
+    relay_print(prompter->relay, mark);
+
     prompter->shown = request_copy(request);
     prompter->state = PROMPT_OPENING;
     draw_prompt(prompter);
@@ -62,6 +66,8 @@ static void close_prompt(Prompter *prompter) {
     g_autofree char *outcome = g_steal_pointer(&prompter->outcome);
     if (outcome)
         relay_leave_line(prompter->relay, outcome);
+
+    relay_print(prompter->relay, mark_undo_text());
     overlay_close(&prompter->overlay, screen_size(prompter).ws_row);
 }
 
@@ -112,6 +118,21 @@ static void on_requests(GPtrArray *requests, void *data) {
     prompter->requests = g_ptr_array_ref(requests);
 
     refresh(prompter);
+}
+
+static void on_timed_out(const Request *request, void *data) {
+    const Prompter *prompter = data;
+    g_autofree char *summary = words_visible(request->summary);
+    g_autofree char *line = g_strconcat("No answer came in time: ", summary, NULL);
+    relay_leave_line(prompter->relay, line);
+    if (request->kind == KIND_URL)
+        return;
+    if (request->warning)
+        relay_leave_line(prompter->relay, request->warning);
+
+    g_autofree char *advice = g_strdup_printf("You can still allow it, in another terminal: askfirst allow %s%s",
+                                              request->id, request->mask ? " --masked" : "");
+    relay_leave_line(prompter->relay, advice);
 }
 
 /* The pause before a key is counted from here, since the user cannot answer what a slow terminal has yet to show. */
@@ -195,4 +216,5 @@ void prompter_start(Relay *relay, DaemonLink *link) {
     RelayListener listener = {.on_keys = on_keys, .on_shown = on_shown, .on_change = refresh, .data = prompter};
     relay_set_listener(relay, &listener);
     prompts_watch(link, on_requests, prompter);
+    prompts_watch_timeouts(link, on_timed_out, prompter);
 }
