@@ -58,6 +58,12 @@ def test_request_of_an_ended_run_needs_a_lasting_scope(world):
     assert world.run("cat", world.taxes).out == TAXES
 
 
+def test_every_request_that_nobody_could_be_asked_about_is_listed(world):
+    files = [put(world.home / f"folder{number}/file") for number in range(5)]
+    world.run("cat", *files, timeout=None, status=1)
+    assert [request["target"] for request in missed(world)] == [str(file.parent) for file in files]
+
+
 def test_missed_secret_file_can_be_allowed_masked(world):
     dotenv = put(world.project / ".env", "PASSWORD=hush-hush\n")
     probe = world.probe()

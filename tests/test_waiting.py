@@ -5,6 +5,7 @@ import pytest
 
 from harness import AGENT, TAXES, put, wait_for
 from harness.desktop import Desktop
+from harness.process import Terminal
 from harness.tmux import Tmux
 
 TITLE = f"askfirst: {AGENT} waits for your answer"
@@ -111,7 +112,7 @@ def test_timeout_leaves_a_notice_whose_command_allows(world, desktop):
 
 def test_notice_of_a_timeout_outlasts_its_run(world, desktop):
     world.may_ask = True
-    world.run("cat", world.taxes, timeout="0.2", status=1)
+    assert "no answer came in time" in world.run("cat", world.taxes, timeout="0.2", status=1).err
     command = desktop.dunst.expect(r"askfirst (allow \w+ --scope project)")[1]
     world.askfirst(*command.split())
     desktop.wait_until_shown(0)
@@ -134,7 +135,7 @@ def title(tmux):
     return tmux.command("display", "-p", "#{pane_title}").strip()
 
 
-@pytest.mark.parametrize("prompt", ["terminal"])
+@pytest.mark.parametrize("prompt", ["terminal", "desktop"])
 @pytest.mark.parametrize("ending", ["answer", "Ctrl-C"])
 def test_terminal_has_a_title_and_a_bell_while_a_request_waits(world, prompt, ending):
     tmux = Tmux(world)
@@ -151,6 +152,29 @@ def test_terminal_has_a_title_and_a_bell_while_a_request_waits(world, prompt, en
     else:
         tmux.keys("C-c")
     wait_for(lambda: title(tmux) == "before", "the earlier title")
+
+
+def test_mark_leaves_a_full_screen_program_as_it_is(world):
+    draw = put(world.project / "draw", rf"printf '\033[?1049h\033[5;9Hdrawn'; cat {world.taxes} >/dev/null; read line")
+    tmux = Tmux(world)
+    tmux.type(f"askfirst run --agent {AGENT} --prompt desktop --timeout 300 -- sh {draw}")
+    request = world.request()
+    wait_for(lambda: title(tmux) == TITLE, "the mark")
+    world.allow(request)
+    wait_for(lambda: title(tmux) != TITLE, "the mark to go")
+    assert tmux.screen().strip() == "drawn"
+    assert tmux.command("display", "-p", "#{cursor_x} #{cursor_y}").split() == ["13", "4"]
+
+
+def test_mark_goes_to_the_terminal_and_not_to_standard_output(world):
+    output = world.root / "output"
+    command = f"askfirst run --agent {AGENT} --prompt desktop --timeout 300 -- cat {world.taxes} > {output}"
+    shell = world.spawn("sh", "-c", command, kind=Terminal, watch=None)
+    request = world.request()
+    shell.expect(TITLE)
+    world.allow(request)
+    shell.finish()
+    assert output.read_text() == TAXES
 
 
 # doctor

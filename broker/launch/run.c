@@ -1,4 +1,5 @@
 #include "broker/launch/run.h"
+#include "broker/tty/mark.h"
 
 #include "base/disk.h"
 #include "base/places.h"
@@ -61,6 +62,7 @@ typedef struct {
     /* start() */
     Child child;
     Watcher *watcher;
+    Mark *mark; /* NULL with a relay, where the prompt marks the terminal */
 } Run;
 
 /* A wrapper would only start another run, so the program that it hides is taken if there is one. */
@@ -355,6 +357,8 @@ static bool start(Run *run, GError **error) {
     if (run->streams.relay) {
         relay_start(run->streams.relay, run->child.pid);
         run->options->start_prompter(run->streams.relay, run->link);
+    } else {
+        run->mark = mark_start(run->link, run->setup->agent);
     }
     return true;
 }
@@ -386,6 +390,8 @@ G_NORETURN static void supervise(Run *run) {
     int status = job_wait(run->job, run->child.pid);
     watcher_stop(run->watcher);
     draft_review_finish(run->services.files.review, is_cut_short, run->job);
+    if (run->mark)
+        mark_stop(run->mark);
     job_release_terminal(run->job);
     ipc_remove_all(run->services.ipc);
     finish(run, status);

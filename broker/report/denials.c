@@ -248,9 +248,13 @@ GArray *denials_list(Denials *denials) {
 
 bool denials_recent_result(Denials *denials, Kind kind, const char *target, AskResult *result) {
     g_autofree char *key = key_of(kind, target, DECIDER_TIMEOUT, NULL);
+    g_autofree char *unasked_key = key_of(kind, target, DECIDER_NOBODY, NULL);
     gint64 now = g_get_monotonic_time();
     HOLD_LOCK(&tables_lock);
-    if (denials->nobody_until > now) {
+
+    /* The daemon hears of each request once, so that the user can allow it afterwards. */
+    bool is_news = denials->distinct < MAX_DISTINCT && !g_hash_table_contains(denials->by_key, unasked_key);
+    if (denials->nobody_until > now && !is_news) {
         *result = ASK_NOBODY;
         return true;
     }

@@ -93,6 +93,8 @@ static void print_group(const NextRun *next, const Denial *first, gint64 count) 
     }
 
     fprintf(stderr, "  %s%s\n", action, times);
+    if (first->by == DECIDER_TIMEOUT)
+        fputs("    Nobody refused this: no answer came in time.\n", stderr);
     print_commands(next, first);
 }
 

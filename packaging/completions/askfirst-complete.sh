@@ -14,7 +14,7 @@ offer() {
 
 # The first column of a table, described by the rest.
 offer_ids() {
-    "$askfirst" "$1" | sed -E '1d; s/ +/\t/; s/  +/ /g'
+    "$askfirst" "$@" | sed -E '1d; s/ +/\t/; s/  +/ /g'
 }
 
 offer_profiles() {
@@ -43,6 +43,10 @@ offer_values() {
             offer read write exec net listen socket device mask secret-read secret ssh sign
             [ "$command" != why ] || offer env
             [ "$command" != log ] || offer url
+            ;;
+        allow:ID)
+            offer_ids pending
+            offer_ids pending --missed
             ;;
         *:ID) offer_ids pending ;;
         *:GRANT-ID) offer_ids grants ;;
