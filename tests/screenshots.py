@@ -59,7 +59,7 @@ def draw(world, folder):
     world.spawn(world.program, "settings", env={"ADW_DEBUG_COLOR_SCHEME": "prefer-dark"})
     settings = windows.find("Agent Permissions")
     settings.click("claude")
-    settings.wait_for_text("Devices")
+    settings.wait_for_text("From Its Profile")
     capture(desktop, settings, folder / "settings.png")
 
 

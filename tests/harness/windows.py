@@ -10,7 +10,7 @@ from .world import put
 
 ACCESSIBLE, COMPONENT = "org.a11y.atspi.Accessible", "org.a11y.atspi.Component"
 REGISTRY = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
-PRESSED, SENSITIVE = 1 << 20, 1 << 24
+FOCUSED, PRESSED, SENSITIVE = 1 << 12, 1 << 20, 1 << 24
 WINDOW_COORDINATES = dbus.UInt32(1)
 CONTROLS = ("button", "push button", "toggle button", "checkbox", "check box", "radio", "radio button", "list item")
 STYLE = """[Settings]
@@ -99,7 +99,7 @@ class Window:
     def _walk(self, address):
         windows = self._windows
         role = str(windows.call(address, ACCESSIBLE, "GetRoleName"))
-        if role in (*CONTROLS, "label"):
+        if role in (*CONTROLS, "label", "text box"):
             name = windows.get(address, "Name")
             doubled = re.fullmatch(r"(.*)_(.*) (\1\2)", name)  # GTK 4.8 says "_Allow Allow".
             yield Widget(address, role, doubled[3] if doubled else name, windows.get(address, "Description"))
@@ -127,6 +127,21 @@ class Window:
     def wait_for_text(self, pattern):
         """Waits for a match in the window's labels, which have a line each."""
         return wait_for(lambda: re.search(pattern, "\n".join(self.texts())), f"{pattern!r} in {self.title!r}")
+
+    def wait_until_gone(self, pattern):
+        wait_for(lambda: not re.search(pattern, "\n".join(self.texts())), f"{pattern!r} to leave {self.title!r}")
+
+    def wait_for_focus(self, pattern):
+        """Waits until the focus is on a widget whose name, as a screen reader says it, matches."""
+        def look(widgets):
+            return any(re.search(pattern, each.name) and self._has(each, FOCUSED) for each in widgets)
+
+        self._once_stable(look, f"the focus on {pattern!r}")
+
+    def document(self):
+        """What the window's first text view holds."""
+        views = self._once_stable(lambda widgets: [each for each in widgets if each.role == "text box"], "a text view")
+        return str(self._windows.call(views[0].address, "org.a11y.atspi.Text", "GetText", 0, -1))
 
     def box(self, name, row=""):
         """Waits until a widget is laid out and can be used. Returns its left, top, width and height."""

@@ -1,9 +1,12 @@
 #include "ui/gtk/actions.h"
 
-#include "protocol/wording/words.h"
 #include "ui/gtk/adder.h"
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/dialog.h"
+#include "ui/gtk/diff_window.h"
+#include "ui/gtk/revoking.h"
+#include "ui/gtk/rewinding.h"
+#include "ui/gtk/runs_page.h"
 #include "ui/gtk/stopping.h"
 #include "ui/gtk/widgets.h"
 #include "ui/gtk/window.h"
@@ -40,44 +43,38 @@ static void on_stop(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpo
     stopping_offer(window, heading, body, "_Cancel", run_ids);
 }
 
-static void report_failure(const GError *error) {
-    g_autofree char *message = words_visible(error->message);
-    window_toast(message, NULL);
-}
-
 static void on_revoke(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
-    const char *id = g_variant_get_string(argument, NULL);
-    const Grant *grant = records_find_grant(daemon_snapshot()->grants, id);
-    if (!grant)
-        return;
-
-    g_autoptr(GError) error = NULL;
-    g_auto(GStrv) unaffected_runs = daemon_revoke(id, &error);
-    if (!unaffected_runs) {
-        report_failure(error);
-        return;
-    }
-    stopping_report_unaffected(window, unaffected_runs);
-
-    /* The grant of one run gets no Undo, since the run may be gone by the time of the click. */
-    const Grant *restorable = grant->run ? NULL : grant;
-    window_toast(grant->verdict == VERDICT_ALLOW ? "Permission revoked" : "Denial removed", restorable);
+    g_autofree char *id = g_variant_dup_string(argument, NULL);
+    revoking_start(window, (char *[]){id, NULL});
 }
 
 static void on_restore(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
-    g_autoptr(GError) error = NULL;
-    Grant grant;
-    if (!grant_from_variant(argument, &grant, &error)) {
-        report_failure(error);
-        return;
-    }
+    revoking_undo(window, argument);
+}
 
-    g_auto(GStrv) unaffected_runs = daemon_add_grant(&grant, &error);
-    if (!unaffected_runs) {
-        report_failure(error);
-        return;
-    }
-    stopping_report_unaffected(window, unaffected_runs);
+static void on_open_run(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window G_GNUC_UNUSED) {
+    runs_page_open(g_variant_get_string(argument, NULL));
+}
+
+static void on_diff(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
+    diff_window_open(window, g_variant_get_string(argument, NULL));
+}
+
+static void on_undo(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
+    rewinding_offer_undo(window, g_variant_get_string(argument, NULL));
+}
+
+static void on_rewind(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
+    rewinding_offer_rewind(window, g_variant_get_string(argument, NULL));
+}
+
+static void on_show_agent(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window G_GNUC_UNUSED) {
+    window_show_agent(g_variant_get_string(argument, NULL));
+}
+
+static void on_search(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument G_GNUC_UNUSED,
+                      gpointer window G_GNUC_UNUSED) {
+    window_search();
 }
 
 static void on_add(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument G_GNUC_UNUSED, gpointer window) {
@@ -89,7 +86,13 @@ void actions_add(GtkWindow *window) {
         {.name = "review", .activate = on_review, .parameter_type = "s"},
         {.name = "stop", .activate = on_stop, .parameter_type = "s"},
         {.name = "revoke", .activate = on_revoke, .parameter_type = "s"},
-        {.name = "restore", .activate = on_restore, .parameter_type = "a{sv}"},
+        {.name = "restore", .activate = on_restore, .parameter_type = "aa{sv}"},
+        {.name = "open-run", .activate = on_open_run, .parameter_type = "s"},
+        {.name = "diff", .activate = on_diff, .parameter_type = "s"},
+        {.name = "undo", .activate = on_undo, .parameter_type = "s"},
+        {.name = "rewind", .activate = on_rewind, .parameter_type = "s"},
+        {.name = "show-agent", .activate = on_show_agent, .parameter_type = "s"},
+        {.name = "search", .activate = on_search},
         {.name = "add", .activate = on_add},
     };
     g_action_map_add_action_entries(G_ACTION_MAP(window), entries, G_N_ELEMENTS(entries), window);

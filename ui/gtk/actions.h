@@ -1,4 +1,4 @@
-/* What the settings window's buttons do: win.review, win.stop and win.revoke take an ID, win.restore a grant. */
+/* What the settings window's buttons do: most actions take an ID or an agent, and win.restore takes grants. */
 #pragma once
 
 #include <gtk/gtk.h>

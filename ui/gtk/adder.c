@@ -8,6 +8,7 @@
 #include "policy/config/setup_load.h"
 #include "policy/config/target.h"
 #include "protocol/wording/words.h"
+#include "ui/gtk/chooser.h"
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/stopping.h"
 #include "ui/gtk/widgets.h"
@@ -38,13 +39,26 @@ static const struct {
 enum { ANSWER_ALLOW, ANSWER_DENY };
 static const char *const answer_names[] = {[ANSWER_ALLOW] = "Allow", [ANSWER_DENY] = "Deny", NULL};
 
+static const struct {
+    const char *name;
+    GTimeSpan span; /* 0: for good */
+} durations[] = {
+    {"Until revoked", 0},
+    {"30 minutes", 30 * G_TIME_SPAN_MINUTE},
+    {"8 hours", 8 * G_TIME_SPAN_HOUR},
+    {"7 days", 7 * G_TIME_SPAN_DAY},
+    {"30 days", 30 * G_TIME_SPAN_DAY},
+};
+
 typedef struct {
     GtkWindow *window;
     GtkEditable *agent;
     GtkEditable *project;
     AdwComboRow *kind;
     GtkEditable *target;
+    GtkWidget *choosers; /* of the target */
     AdwComboRow *answer;
+    AdwComboRow *duration;
     GtkWidget *notice;
     GtkWidget *button;
     gint64 warned_at; /* the monotonic time of the warning about what the form holds now, or 0 */
@@ -163,6 +177,7 @@ static bool warning_is_new(const Adder *adder) {
 
 static void add_grant(Adder *adder, const Form *form) {
     g_autofree char *repository = project_repository(form->project);
+    GTimeSpan span = durations[adw_combo_row_get_selected(adder->duration)].span;
     Grant grant = {
         .agent = form->agent,
         .project = repository,
@@ -170,6 +185,7 @@ static void add_grant(Adder *adder, const Form *form) {
         .target = form->target,
         .scope = form->project ? SCOPE_PROJECT : SCOPE_ALWAYS,
         .verdict = form->verdict,
+        .expires = span > 0 ? g_get_real_time() + span : 0,
     };
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) unaffected_runs = daemon_add_grant(&grant, &error);
@@ -214,6 +230,7 @@ static void on_edited(Adder *adder) {
 
     Kind kind = adw_combo_row_get_selected(adder->kind);
     adw_preferences_row_set_title(ADW_PREFERENCES_ROW(adder->target), kinds[kind].target_title);
+    gtk_widget_set_visible(adder->choosers, kind_is_file(kind) || kind == KIND_MASK);
 
     gtk_button_set_label(GTK_BUTTON(adder->button), "_Add");
     gtk_widget_set_sensitive(adder->button, is_filled_in(adder->agent) && is_filled_in(adder->target));
@@ -234,10 +251,34 @@ static AdwComboRow *add_combo(Adder *adder, GtkWidget *list, const char *title, 
     return row;
 }
 
+static gboolean press_button(GtkWidget *entry G_GNUC_UNUSED, GVariant *arguments G_GNUC_UNUSED, gpointer button) {
+    return gtk_widget_activate(button);
+}
+
+static void add_choosers(Adder *adder) {
+    GtkWidget *project = chooser_button_new(adder->project, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, "Choose a Project");
+    adw_entry_row_add_suffix(ADW_ENTRY_ROW(adder->project), project);
+
+    /* Most people leave the project empty, so Tab passes its chooser, which has a key of its own. */
+    gtk_widget_set_focusable(project, FALSE);
+    widget_add_key(GTK_WIDGET(adder->project), "<Control>o", gtk_callback_action_new(press_button, project, NULL));
+
+    adder->choosers = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
+    gtk_box_append(GTK_BOX(adder->choosers),
+                   chooser_button_new(adder->target, GTK_FILE_CHOOSER_ACTION_OPEN, "Choose a File"));
+    gtk_box_append(GTK_BOX(adder->choosers),
+                   chooser_button_new(adder->target, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, "Choose a Folder"));
+    adw_entry_row_add_suffix(ADW_ENTRY_ROW(adder->target), adder->choosers);
+}
+
 static GtkWidget *fields_new(Adder *adder, const char *agent) {
     const char *kind_names[G_N_ELEMENTS(kinds) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         kind_names[i] = kinds[i].name;
+
+    const char *duration_names[G_N_ELEMENTS(durations) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(durations); i++)
+        duration_names[i] = durations[i].name;
 
     GtkWidget *who = boxed_list_new();
     adder->agent = add_entry(adder, who, "Agent", agent ? agent : "");
@@ -247,6 +288,8 @@ static GtkWidget *fields_new(Adder *adder, const char *agent) {
     adder->kind = add_combo(adder, what, "Access", kind_names);
     adder->target = add_entry(adder, what, "", "");
     adder->answer = add_combo(adder, what, "Answer", answer_names);
+    adder->duration = add_combo(adder, what, "Duration", duration_names);
+    add_choosers(adder);
 
     adder->notice = notice_new(NULL);
 
@@ -271,15 +314,6 @@ static GtkWidget *header_new(Adder *adder) {
     return GTK_WIDGET(header);
 }
 
-static void close_on_escape(GtkWindow *window) {
-    GtkShortcutTrigger *escape = gtk_keyval_trigger_new(GDK_KEY_Escape, 0);
-    GtkShortcut *shortcut = gtk_shortcut_new(escape, gtk_named_action_new("window.close"));
-
-    GtkEventController *keys = gtk_shortcut_controller_new();
-    gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(keys), shortcut);
-    gtk_widget_add_controller(GTK_WIDGET(window), keys);
-}
-
 void adder_open(GtkWindow *parent, const char *agent) {
     Adder *adder = g_new0(Adder, 1);
 
@@ -291,7 +325,7 @@ void adder_open(GtkWindow *parent, const char *agent) {
     adder->window = g_object_new(ADW_TYPE_WINDOW, "title", "Add Permission", "transient-for", parent, "modal", TRUE,
                                  "resizable", FALSE, "content", content, "default-widget", adder->button, NULL);
     g_object_set_data_full(G_OBJECT(adder->window), "adder", adder, g_free);
-    close_on_escape(adder->window);
+    widget_add_key(GTK_WIDGET(adder->window), "Escape", gtk_named_action_new("window.close"));
 
     on_edited(adder);
     GtkEditable *first_empty = agent ? adder->target : adder->agent;

@@ -1,6 +1,7 @@
 #include "ui/gtk/daemon.h"
 
 #include "protocol/client.h"
+#include "ui/gtk/background.h"
 #include "ui/unseal/unsealer.h"
 
 enum {
@@ -36,20 +37,30 @@ static void send_without_waiting(const char *method, GVariant *arguments) {
                            NULL, NULL, NULL);
 }
 
+/* Takes the connection. */
+static void adopt_connection(GDBusConnection *fresh) {
+    g_clear_object(&connection);
+    connection = fresh;
+    if (!on_new_snapshot)
+        return;
+
+    client_on_change(connection, mark_stale, NULL);
+    g_signal_connect(connection, "closed", G_CALLBACK(mark_stale), NULL);
+    send_without_waiting("Watch", NULL);
+
+    /* Something may have changed before anyone was listening. */
+    mark_stale(NULL);
+}
+
 static bool ensure_connection(GError **error) {
     if (connection && !g_dbus_connection_is_closed(connection))
         return true;
 
-    g_clear_object(&connection);
-    connection = client_connect(error);
-    if (!connection)
+    GDBusConnection *fresh = client_connect(error);
+    if (!fresh)
         return false;
 
-    if (on_new_snapshot) {
-        client_on_change(connection, mark_stale, NULL);
-        g_signal_connect(connection, "closed", G_CALLBACK(mark_stale), NULL);
-        send_without_waiting("Watch", NULL);
-    }
+    adopt_connection(fresh);
     return true;
 }
 
@@ -61,20 +72,68 @@ static GVariant *call(const char *method, GVariant *arguments, GError **error) {
     return client_call(connection, method, owned, error);
 }
 
-typedef GPtrArray *(*ListReader)(GVariant *list);
-
-/* Calls a method whose reply starts with an aa{sv}. */
-static GPtrArray *call_for_list(const char *method, GVariant *arguments, ListReader reader, GError **error) {
-    g_autoptr(GVariant) reply = call(method, arguments, error);
+/* Calls a method whose reply starts with an aa{sv}, and returns that. */
+static GVariant *call_for_list(GDBusConnection *daemon, const char *method, GVariant *arguments, GError **error) {
+    g_autoptr(GVariant) reply = client_call(daemon, method, arguments, error);
     if (!reply)
         return NULL;
-
-    g_autoptr(GVariant) list = g_variant_get_child_value(reply, 0);
-    return reader(list);
+    return g_variant_get_child_value(reply, 0);
 }
 
 GPtrArray *daemon_list_requests(GError **error) {
-    return call_for_list("ListPending", g_variant_new("()"), request_list_from_variant, error);
+    if (!ensure_connection(error))
+        return NULL;
+
+    g_autoptr(GVariant) list = call_for_list(connection, "ListPending", NULL, error);
+    if (!list)
+        return NULL;
+    return request_list_from_variant(list);
+}
+
+/* What another thread gets from the daemon. */
+typedef struct {
+    GDBusConnection *connection;
+    bool is_new_connection;
+    Snapshot snapshot; /* all but its log */
+    GVariant *log;     /* as it is stored */
+} Fetch;
+
+static gpointer prepare_fetch(void) {
+    is_stale = false;
+
+    Fetch *fetch = g_new0(Fetch, 1);
+    if (connection && !g_dbus_connection_is_closed(connection))
+        fetch->connection = g_object_ref(connection);
+    return fetch;
+}
+
+/* Stops at the first list that cannot be had, so that a silent daemon is waited for only once. */
+static void fetch_lists(gpointer job) {
+    Fetch *fetch = job;
+    GError **error = &fetch->snapshot.error;
+    fetch->is_new_connection = fetch->connection == NULL;
+    if (fetch->is_new_connection)
+        fetch->connection = client_connect(error);
+    if (!fetch->connection)
+        return;
+
+    g_autoptr(GVariant) requests = call_for_list(fetch->connection, "ListPending", NULL, error);
+    if (!requests)
+        return;
+    fetch->snapshot.requests = request_list_from_variant(requests);
+
+    g_autoptr(GVariant) grants = call_for_list(fetch->connection, "ListGrants", g_variant_new("(s)", ""), error);
+    if (!grants)
+        return;
+    fetch->snapshot.grants = holdings_read(grants);
+
+    g_autoptr(GVariant) runs = call_for_list(fetch->connection, "ListRuns", NULL, error);
+    if (!runs)
+        return;
+    fetch->snapshot.runs = records_read_runs(runs);
+
+    GVariant *query = g_variant_new_parsed("({'latest': <%x>},)", (gint64)LOG_ENTRIES);
+    fetch->log = call_for_list(fetch->connection, "ListLog", query, error);
 }
 
 static GPtrArray *open_and_read_log(GVariant *stored) {
@@ -88,55 +147,52 @@ static GPtrArray *open_and_read_log(GVariant *stored) {
     return records_read_log(entries);
 }
 
-/* Stops at the first list that cannot be had, so that a silent daemon is waited for only once. */
-static bool fetch_lists(GError **error) {
-    snapshot.requests = daemon_list_requests(error);
-    if (!snapshot.requests)
-        return false;
-
-    snapshot.grants = call_for_list("ListGrants", g_variant_new("(s)", ""), records_read_grants, error);
-    if (!snapshot.grants)
-        return false;
-
-    snapshot.runs = call_for_list("ListRuns", g_variant_new("()"), records_read_runs, error);
-    if (!snapshot.runs)
-        return false;
-
-    GVariant *query = g_variant_new_parsed("({'latest': <%x>},)", (gint64)LOG_ENTRIES);
-    snapshot.log = call_for_list("ListLog", query, open_and_read_log, error);
-    return snapshot.log != NULL;
-}
-
-static void clear_snapshot(void) {
-    g_clear_pointer(&snapshot.requests, g_ptr_array_unref);
-    g_clear_pointer(&snapshot.grants, g_ptr_array_unref);
-    g_clear_pointer(&snapshot.runs, g_ptr_array_unref);
-    g_clear_pointer(&snapshot.log, g_ptr_array_unref);
-    g_clear_error(&snapshot.error);
-}
-
 static void ensure_list(GPtrArray **list) {
     if (!*list)
         *list = g_ptr_array_new();
 }
 
-static void refresh(gpointer unused G_GNUC_UNUSED) {
-    refresh_timer = 0;
-    is_stale = false;
-    clear_snapshot();
+/* Takes what `next` holds. */
+static void replace_snapshot(const Snapshot *next) {
+    g_clear_pointer(&snapshot.requests, g_ptr_array_unref);
+    g_clear_pointer(&snapshot.grants, g_ptr_array_unref);
+    g_clear_pointer(&snapshot.runs, g_ptr_array_unref);
+    g_clear_pointer(&snapshot.log, g_ptr_array_unref);
+    g_clear_error(&snapshot.error);
 
-    bool is_complete = fetch_lists(&snapshot.error);
+    snapshot = *next;
     ensure_list(&snapshot.requests);
     ensure_list(&snapshot.grants);
     ensure_list(&snapshot.runs);
     ensure_list(&snapshot.log);
+}
 
-    refresh_in(is_complete ? MAX_AGE_MS : RETRY_MS);
+static void finish_fetch(gpointer job) {
+    g_autofree Fetch *fetch = job;
+    g_autoptr(GDBusConnection) used = fetch->connection;
+    g_autoptr(GVariant) log = fetch->log;
+    if (used && fetch->is_new_connection)
+        adopt_connection(g_steal_pointer(&used));
+
+    if (log)
+        fetch->snapshot.log = open_and_read_log(log);
+    replace_snapshot(&fetch->snapshot);
+
+    if (!is_stale)
+        refresh_in(snapshot.error ? RETRY_MS : MAX_AGE_MS);
     on_new_snapshot();
+}
+
+static Loader loader = {.prepare = prepare_fetch, .work = fetch_lists, .finish = finish_fetch};
+
+static void refresh(gpointer unused G_GNUC_UNUSED) {
+    refresh_timer = 0;
+    loader_start(&loader);
 }
 
 void daemon_follow(void (*changed)(void)) {
     on_new_snapshot = changed;
+    replace_snapshot(&(Snapshot){0});
     refresh(NULL);
 }
 
@@ -157,20 +213,6 @@ GStrv daemon_add_grant(const Grant *grant, GError **error) {
 
     GStrv unaffected_runs;
     g_variant_get(reply, "(s^as)", NULL, &unaffected_runs);
-    return unaffected_runs;
-}
-
-GStrv daemon_revoke(const char *id, GError **error) {
-    GVariantBuilder which = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
-    field_text(&which, "id", id);
-    field_text(&which, "by", decider_name(DECIDER_DIALOG));
-
-    g_autoptr(GVariant) reply = call("Revoke", g_variant_new("(a{sv})", &which), error);
-    if (!reply)
-        return NULL;
-
-    GStrv unaffected_runs;
-    g_variant_get(reply, "(^asu)", &unaffected_runs, NULL);
     return unaffected_runs;
 }
 

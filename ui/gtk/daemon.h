@@ -12,7 +12,7 @@ typedef struct {
     GError *error;       /* why the lists are empty, or NULL */
 } Snapshot;
 
-/* Says that a person is looking. Calls `changed` now, and whenever the snapshot is new. */
+/* Says that a person is looking. Another thread fetches each snapshot, and the main loop then calls `changed`. */
 void daemon_follow(void (*changed)(void));
 
 const Snapshot *daemon_snapshot(void);
@@ -22,9 +22,8 @@ GPtrArray *daemon_list_requests(GError **error);
 
 bool daemon_answer(const Answer *answer, GError **error);
 
-/* Both return the IDs of the live runs that the change does not reach, or NULL if they fail. */
+/* Returns the IDs of the live runs that the change does not reach, or NULL if it fails. */
 GStrv daemon_add_grant(const Grant *grant, GError **error);
-GStrv daemon_revoke(const char *id, GError **error);
 
 /* Does not wait, since a run may take long to end. The outcome shows in the snapshot. */
 void daemon_stop_run(const char *id);

@@ -3,24 +3,6 @@
 #include "protocol/protocol.h"
 #include "protocol/wording/words.h"
 
-static void listed_grant_free(gpointer data) {
-    ListedGrant *listed = data;
-    g_variant_unref(listed->fields);
-    g_free(listed);
-}
-
-static gpointer listed_grant_new(GVariant *fields) {
-    Grant grant;
-    if (!grant_from_variant(fields, &grant, NULL))
-        return NULL;
-
-    ListedGrant *listed = g_new0(ListedGrant, 1);
-    listed->fields = g_variant_ref(fields);
-    listed->grant = grant;
-    listed->used = field_get_number(fields, "used");
-    return listed;
-}
-
 static void listed_run_free(gpointer data) {
     ListedRun *run = data;
     g_variant_unref(run->fields);
@@ -37,9 +19,6 @@ static gpointer listed_run_new(GVariant *fields) {
     run->fields = g_variant_ref(fields);
     run->id = id;
     run->agent = agent;
-    run->project = field_get(fields, "project");
-    run->command = field_get(fields, "command");
-    run->started = field_get_number(fields, "started");
     return run;
 }
 
@@ -121,10 +100,6 @@ static GPtrArray *read_list(GVariant *list, gpointer (*record_new)(GVariant *fie
     return records;
 }
 
-GPtrArray *records_read_grants(GVariant *list) {
-    return read_list(list, listed_grant_new, listed_grant_free);
-}
-
 GPtrArray *records_read_runs(GVariant *list) {
     return read_list(list, listed_run_new, listed_run_free);
 }
@@ -142,11 +117,11 @@ const Request *records_find_request(const GPtrArray *requests, const char *id) {
     return NULL;
 }
 
-const Grant *records_find_grant(const GPtrArray *grants, const char *id) {
+const ListedGrant *records_find_grant(const GPtrArray *grants, const char *id) {
     for (guint i = 0; i < grants->len; i++) {
         const ListedGrant *listed = grants->pdata[i];
         if (g_strcmp0(listed->grant.id, id) == 0)
-            return &listed->grant;
+            return listed;
     }
     return NULL;
 }

@@ -1,22 +1,13 @@
 /* What the daemon lists besides requests. Each record is a view: its strings belong to its `fields`. */
 #pragma once
 
-#include "protocol/grant.h"
 #include "protocol/request.h"
-
-typedef struct {
-    GVariant *fields;
-    Grant grant;
-    gint64 used; /* when it last decided a call, or 0 */
-} ListedGrant;
+#include "ui/overview/holdings.h"
 
 typedef struct {
     GVariant *fields;
     const char *id;
     const char *agent;
-    const char *project; /* or NULL */
-    const char *command; /* or NULL */
-    gint64 started;
 } ListedRun;
 
 /* What an entry of the log says, as far as the window tells entries apart. */
@@ -49,11 +40,10 @@ typedef struct {
 } LogEntry;
 
 /* Each reads the daemon's aa{sv} into an array that owns its records. What this release cannot read is left out. */
-GPtrArray *records_read_grants(GVariant *list);
 GPtrArray *records_read_runs(GVariant *list);
 GPtrArray *records_read_log(GVariant *list);
 
 /* Each gives the record with this ID, which stays the array's; or NULL. */
 const Request *records_find_request(const GPtrArray *requests, const char *id);
-const Grant *records_find_grant(const GPtrArray *grants, const char *id);
+const ListedGrant *records_find_grant(const GPtrArray *grants, const char *id);
 const ListedRun *records_find_run(const GPtrArray *runs, const char *id);

@@ -1,8 +1,10 @@
 #include "ui/gtk/sheet.h"
 
+#include "protocol/wording/words.h"
+
 /* An entry is a heading, and then the members of a Row. As a GVariant, a whole sheet is copied and compared at once. */
-#define ENTRY "(msmsmsmsmsmsmsms)"
-#define BORROWED_ENTRY "(m&sm&sm&sm&sm&sm&sm&sm&s)"
+#define ENTRY "(msmsmsmsmsmsmsmsms)"
+#define BORROWED_ENTRY "(m&sm&sm&sm&sm&sm&sm&sm&sm&s)"
 
 #define CONTENT_KEY "content"
 
@@ -13,28 +15,45 @@ struct Sheet {
     GVariant *empty;
 };
 
-static GVariant *entry_new(const char *heading, const Row *row) {
-    return g_variant_new(ENTRY, heading, row->icon, row->title, row->subtitle, row->tint, row->button, row->action,
-                         row->id);
+GVariant *sheet_entry_new(const char *heading, const Row *row) {
+    return g_variant_new(ENTRY, heading, row->icon, row->title, row->subtitle, row->remark, row->tint, row->button,
+                         row->action, row->id);
 }
 
-/* Returns the heading. All strings stay the entry's. */
-static const char *entry_get(GVariant *entry, Row *row) {
+const char *sheet_entry_get(GVariant *entry, Row *row) {
     const char *heading;
-    g_variant_get(entry, BORROWED_ENTRY, &heading, &row->icon, &row->title, &row->subtitle, &row->tint, &row->button,
-                  &row->action, &row->id);
+    g_variant_get(entry, BORROWED_ENTRY, &heading, &row->icon, &row->title, &row->subtitle, &row->remark, &row->tint,
+                  &row->button, &row->action, &row->id);
     return heading;
 }
 
 Sheet *sheet_new(const Row *empty) {
     Sheet *sheet = g_new0(Sheet, 1);
     g_variant_builder_init(&sheet->rows, G_VARIANT_TYPE("a" ENTRY));
-    sheet->empty = g_variant_ref_sink(entry_new(NULL, empty));
+    sheet->empty = g_variant_ref_sink(sheet_entry_new(NULL, empty));
     return sheet;
 }
 
+Sheet *sheet_new_failure(const char *title, const GError *error) {
+    g_autofree char *reason = words_visible(error->message);
+    return sheet_new(&(Row){.icon = "dialog-error-symbolic", .title = title, .subtitle = reason});
+}
+
+void sheet_free(Sheet *sheet) {
+    g_variant_builder_clear(&sheet->rows);
+    g_variant_unref(sheet->empty);
+    g_free(sheet);
+}
+
+GVariant *sheet_end(Sheet *sheet, GVariant **empty) {
+    GVariant *entries = g_variant_ref_sink(g_variant_builder_end(&sheet->rows));
+    *empty = sheet->empty;
+    g_free(sheet);
+    return entries;
+}
+
 void sheet_add(Sheet *sheet, const char *heading, const Row *row) {
-    g_variant_builder_add_value(&sheet->rows, entry_new(heading, row));
+    g_variant_builder_add_value(&sheet->rows, sheet_entry_new(heading, row));
 }
 
 /* The button is named after its row's ID, so that the focus can find it again among new widgets. */
@@ -49,20 +68,15 @@ static GtkWidget *button_new(const Row *row) {
     return button;
 }
 
-static GtkWidget *empty_page_new(GVariant *entry) {
-    Row row;
-    entry_get(entry, &row);
-
-    g_autofree char *description = g_markup_escape_text(row.subtitle, -1);
-    AdwStatusPage *page =
-        g_object_new(ADW_TYPE_STATUS_PAGE, "icon-name", row.icon, "title", row.title, "description", description, NULL);
-    if (row.button)
-        adw_status_page_set_child(page, widget_styled(button_new(&row), "pill suggested-action"));
+GtkWidget *sheet_empty_page_new(const Row *row) {
+    g_autofree char *description = g_markup_escape_text(row->subtitle, -1);
+    AdwStatusPage *page = g_object_new(ADW_TYPE_STATUS_PAGE, "icon-name", row->icon, "title", row->title, "description",
+                                       description, NULL);
     return GTK_WIDGET(page);
 }
 
 /* This is no AdwActionRow, since that would put hyphens into a long path. */
-static GtkWidget *row_new(const Row *row) {
+GtkWidget *sheet_line_new(const Row *row) {
     GtkWidget *icon = gtk_image_new_from_icon_name(row->icon);
     if (row->tint)
         gtk_widget_add_css_class(icon, row->tint);
@@ -72,13 +86,19 @@ static GtkWidget *row_new(const Row *row) {
     gtk_box_append(GTK_BOX(text), label_wrapped(row->title, ""));
     if (row->subtitle)
         gtk_box_append(GTK_BOX(text), label_wrapped(row->subtitle, "dim-label caption"));
+    if (row->remark)
+        gtk_box_append(GTK_BOX(text), label_wrapped(row->remark, "warning caption"));
 
     GtkWidget *line = widget_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12), "padded");
     gtk_box_append(GTK_BOX(line), icon);
     gtk_box_append(GTK_BOX(line), text);
     if (row->button)
         gtk_box_append(GTK_BOX(line), button_new(row));
+    return line;
+}
 
+static GtkWidget *row_new(const Row *row) {
+    GtkWidget *line = sheet_line_new(row);
     return g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", line, "activatable", FALSE, "focusable", !row->button, NULL);
 }
 
@@ -104,7 +124,7 @@ static void fill(AdwClamp *clamp, GVariant *entries, const char *focused_id) {
     for (gsize i = 0; i < g_variant_n_children(entries); i++) {
         g_autoptr(GVariant) entry = g_variant_get_child_value(entries, i);
         Row row;
-        const char *heading = entry_get(entry, &row);
+        const char *heading = sheet_entry_get(entry, &row);
 
         if (!list || g_strcmp0(heading, last_heading) != 0)
             list = add_section(sections, heading);
@@ -158,9 +178,8 @@ static void show_rows(GVariant *entries, const char *name, AdwBin *view) {
 }
 
 void sheet_show(Sheet *sheet, const char *name, AdwBin *view) {
-    g_autoptr(GVariant) entries = g_variant_ref_sink(g_variant_builder_end(&sheet->rows));
-    g_autoptr(GVariant) empty = sheet->empty;
-    g_free(sheet);
+    g_autoptr(GVariant) empty = NULL;
+    g_autoptr(GVariant) entries = sheet_end(sheet, &empty);
 
     bool has_rows = g_variant_n_children(entries) > 0;
     GVariant *content = has_rows ? entries : empty;
@@ -169,8 +188,12 @@ void sheet_show(Sheet *sheet, const char *name, AdwBin *view) {
         return;
 
     g_object_set_data_full(G_OBJECT(view), CONTENT_KEY, g_variant_ref(content), (GDestroyNotify)g_variant_unref);
-    if (has_rows)
+    if (has_rows) {
         show_rows(entries, name, view);
-    else
-        adw_bin_set_child(view, empty_page_new(empty));
+        return;
+    }
+
+    Row row;
+    sheet_entry_get(empty, &row);
+    adw_bin_set_child(view, sheet_empty_page_new(&row));
 }

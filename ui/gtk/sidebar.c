@@ -1,5 +1,7 @@
 #include "ui/gtk/sidebar.h"
 
+#include "policy/config/identity.h"
+
 #define AGENT_KEY "agent"
 
 enum { ICON_SIZE = 24, ROW_HEIGHT = 40 };
@@ -53,6 +55,9 @@ GtkListBox *sidebar_new(void) {
     }
 
     gtk_widget_add_css_class(count_label_of(sidebar, PAGE_REQUESTS), "urgent");
+
+    /* The focus would select the first row before sidebar_update() has chosen one. */
+    gtk_widget_set_sensitive(GTK_WIDGET(sidebar), FALSE);
     return sidebar;
 }
 
@@ -90,7 +95,8 @@ static GtkListBoxRow *ensure_agent(GtkListBox *sidebar, const char *agent) {
 static void add_agents(GtkListBox *sidebar, const Snapshot *snapshot) {
     for (guint i = 0; i < snapshot->grants->len; i++) {
         const ListedGrant *listed = snapshot->grants->pdata[i];
-        ensure_agent(sidebar, listed->grant.agent);
+        g_autofree char *agent = holder_agent(listed->grant.agent);
+        ensure_agent(sidebar, agent);
     }
 
     for (guint i = 0; i < snapshot->runs->len; i++) {
@@ -100,8 +106,9 @@ static void add_agents(GtkListBox *sidebar, const Snapshot *snapshot) {
 
     for (guint i = 0; i < snapshot->log->len; i++) {
         const LogEntry *entry = snapshot->log->pdata[i];
-        if (entry->agent)
-            ensure_agent(sidebar, entry->agent);
+        g_autofree char *agent = entry->agent ? holder_agent(entry->agent) : NULL;
+        if (agent)
+            ensure_agent(sidebar, agent);
     }
 }
 
@@ -117,6 +124,7 @@ void sidebar_update(GtkListBox *sidebar, const Snapshot *snapshot) {
     set_count(sidebar, PAGE_REQUESTS, snapshot->requests->len);
     set_count(sidebar, PAGE_RUNS, snapshot->runs->len);
     add_agents(sidebar, snapshot);
+    gtk_widget_set_sensitive(GTK_WIDGET(sidebar), TRUE);
 
     if (gtk_list_box_get_selected_row(sidebar))
         return;

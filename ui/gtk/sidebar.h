@@ -1,4 +1,4 @@
-/* The list of the settings window's pages: three fixed ones, and one for each agent. */
+/* The list of the settings window's pages: four fixed ones, and one for each agent. */
 #pragma once
 
 #include "ui/gtk/pages.h"

@@ -1,25 +1,16 @@
 #include "ui/gtk/stopping.h"
 
+#include "ui/gtk/confirm.h"
 #include "ui/gtk/daemon.h"
 
-#include <adwaita.h>
-
-static void on_stop_confirmed(AdwMessageDialog *question G_GNUC_UNUSED, const char *response G_GNUC_UNUSED,
-                              GStrv run_ids) {
+static void stop_runs(gpointer run_ids) {
     for (char **id = run_ids; *id; id++)
         daemon_stop_run(*id);
 }
 
 void stopping_offer(GtkWindow *window, const char *heading, const char *body, const char *cancel_label, GStrv run_ids) {
-    AdwMessageDialog *question = ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, heading, body));
-    adw_message_dialog_add_responses(question, "close", cancel_label, "stop", "_Stop Run", NULL);
-    adw_message_dialog_set_response_appearance(question, "stop", ADW_RESPONSE_DESTRUCTIVE);
-    adw_message_dialog_set_default_response(question, "close");
-
-    GStrv own_ids = g_strdupv(run_ids);
-    g_object_set_data_full(G_OBJECT(question), "runs", own_ids, (GDestroyNotify)g_strfreev);
-    g_signal_connect(question, "response::stop", G_CALLBACK(on_stop_confirmed), own_ids);
-    gtk_window_present(GTK_WINDOW(question));
+    Confirmation question = {.heading = heading, .body = body, .decline = cancel_label, .accept = "_Stop Run"};
+    confirm(window, &question, stop_runs, g_strdupv(run_ids), (GDestroyNotify)g_strfreev);
 }
 
 void stopping_report_unaffected(GtkWindow *window, GStrv run_ids) {

@@ -14,6 +14,12 @@ static const char style[] =
     ".scopes button { padding-left: 6px; padding-right: 6px; }"
     ".scopes button:checked { color: @accent_color; background: alpha(@accent_bg_color, .2); }"
     ".sheet { margin: 24px 12px; }"
+    ".bar { margin: 8px 12px; }"
+    ".long-list { background: none; padding: 0 12px; }"
+    ".long-list > row { border-radius: 8px; margin: 1px 0; }"
+    ".long-list > row:selected { color: inherit; background: alpha(@accent_bg_color, .2); }"
+    ".without-check { margin-left: 40px; }"
+    ".list-heading { margin: 16px 12px 4px; }"
     ".count { min-width: 10px; padding: 1px 6px; border-radius: 12px; font-size: smaller; font-weight: bold;"
     "         background: alpha(currentColor, .12); }"
     ".count.urgent { color: @accent_fg_color; background: @accent_bg_color; }";
@@ -104,6 +110,51 @@ GtkWidget *boxed_list_new(void) {
 
 GtkWidget *scroller_new(GtkWidget *child) {
     return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "child", child, NULL);
+}
+
+GtkWidget *switcher_new(GtkWidget *const *children) {
+    GtkWidget *switcher = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "hexpand", TRUE, NULL);
+    for (GtkWidget *const *child = children; *child; child++) {
+        gtk_widget_set_vexpand(*child, TRUE);
+        gtk_box_append(GTK_BOX(switcher), *child);
+    }
+
+    switcher_show(children[0]);
+    return switcher;
+}
+
+void switcher_show(GtkWidget *shown) {
+    GtkWidget *first = gtk_widget_get_first_child(gtk_widget_get_parent(shown));
+    for (GtkWidget *child = first; child; child = gtk_widget_get_next_sibling(child))
+        gtk_widget_set_visible(child, child == shown);
+}
+
+GtkWidget *bar_new(void) {
+    return widget_styled(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8), "bar");
+}
+
+static GtkWidget *widget_named(GtkWidget *widget, const char *name) {
+    gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+    return widget;
+}
+
+GtkWidget *icon_button_new(const char *icon, const char *name) {
+    return widget_named(g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", name, NULL), name);
+}
+
+GtkWidget *search_entry_new(const char *name) {
+    return widget_named(g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", name, "hexpand", TRUE, NULL), name);
+}
+
+GtkDropDown *drop_down_new(const char *name, const char *const *choices) {
+    return GTK_DROP_DOWN(widget_named(gtk_drop_down_new_from_strings(choices), name));
+}
+
+void widget_add_key(GtkWidget *widget, const char *key, GtkShortcutAction *action) {
+    GtkShortcut *shortcut = gtk_shortcut_new(gtk_shortcut_trigger_parse_string(key), action);
+    GtkEventController *keys = gtk_shortcut_controller_new();
+    gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(keys), shortcut);
+    gtk_widget_add_controller(widget, keys);
 }
 
 static const char *icon_for_device(const char *target) {

@@ -1,6 +1,10 @@
 #include "ui/gtk/window.h"
 
 #include "ui/gtk/actions.h"
+#include "ui/gtk/agent_page.h"
+#include "ui/gtk/resource_page.h"
+#include "ui/gtk/row_list.h"
+#include "ui/gtk/runs_page.h"
 #include "ui/gtk/sidebar.h"
 
 enum { SIDEBAR_WIDTH = 220, CONTENT_WIDTH = 340 };
@@ -13,16 +17,52 @@ static struct {
     GtkSizeGroup *headers;
     GtkListBox *sidebar;
     AdwWindowTitle *title;
-    AdwBin *view;
+    GtkWidget *pages[PAGE_AGENT + 1];
+    AdwBin *failure;
+    RowList *activity;
 } parts;
 
 static void show_page(void) {
+    const Snapshot *snapshot = daemon_snapshot();
     const char *agent;
     Page page = sidebar_page(parts.sidebar, &agent);
-    const char *title = agent ? agent : page_title(page);
+    adw_window_title_set_title(parts.title, agent ? agent : page_title(page));
 
-    adw_window_title_set_title(parts.title, title);
-    sheet_show(page_sheet(page, agent, daemon_snapshot()), title, parts.view);
+    if (snapshot->error) {
+        sheet_show(sheet_new_failure("Cannot Reach askfirstd", snapshot->error), "failure", parts.failure);
+        switcher_show(GTK_WIDGET(parts.failure));
+        return;
+    }
+
+    switcher_show(parts.pages[page]);
+    switch (page) {
+    case PAGE_REQUESTS:
+        sheet_show(page_of_requests(snapshot->requests), "requests", ADW_BIN(parts.pages[page]));
+        break;
+    case PAGE_RUNS:
+        runs_page_show();
+        break;
+    case PAGE_ACTIVITY:
+        row_list_show(parts.activity, page_of_activity(snapshot->log));
+        break;
+    case PAGE_RESOURCES:
+        resource_page_show();
+        break;
+    case PAGE_AGENT:
+        agent_page_show(agent);
+        break;
+    }
+}
+
+void window_search(void) {
+    const char *agent;
+    Page page = sidebar_page(parts.sidebar, &agent);
+    if (page == PAGE_AGENT)
+        agent_page_search();
+    else if (page == PAGE_RUNS)
+        runs_page_search();
+    else if (page == PAGE_RESOURCES)
+        resource_page_search();
 }
 
 static void on_changed(void) {
@@ -66,10 +106,20 @@ static GtkWidget *sidebar_pane_new(void) {
     return pane;
 }
 
-static GtkWidget *icon_button_new(const char *icon, const char *name) {
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", name, NULL);
-    gtk_accessible_update_property(GTK_ACCESSIBLE(button), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
-    return button;
+static GtkWidget *pages_new(void) {
+    parts.failure = ADW_BIN(adw_bin_new());
+    parts.activity = row_list_new(page_title(PAGE_ACTIVITY), ROW_LIST_ACTIVATES);
+
+    GtkWidget **pages = parts.pages;
+    pages[PAGE_REQUESTS] = adw_bin_new();
+    pages[PAGE_RUNS] = runs_page_new();
+    pages[PAGE_ACTIVITY] = row_list_widget(parts.activity);
+    pages[PAGE_RESOURCES] = resource_page_new();
+    pages[PAGE_AGENT] = agent_page_new();
+
+    /* Until the daemon has answered, the first of these is shown, and is blank. */
+    return switcher_new((GtkWidget *[]){GTK_WIDGET(parts.failure), pages[PAGE_REQUESTS], pages[PAGE_RUNS],
+                                        pages[PAGE_ACTIVITY], pages[PAGE_RESOURCES], pages[PAGE_AGENT], NULL});
 }
 
 static GtkWidget *content_pane_new(void) {
@@ -86,8 +136,7 @@ static GtkWidget *content_pane_new(void) {
     gtk_actionable_set_action_name(GTK_ACTIONABLE(add), "win.add");
     adw_header_bar_pack_start(header, add);
 
-    parts.view = g_object_new(ADW_TYPE_BIN, "hexpand", TRUE, NULL);
-    parts.toasts = g_object_new(ADW_TYPE_TOAST_OVERLAY, "child", parts.view, NULL);
+    parts.toasts = g_object_new(ADW_TYPE_TOAST_OVERLAY, "child", pages_new(), NULL);
     return pane_new(GTK_WIDGET(header), GTK_WIDGET(parts.toasts), CONTENT_WIDTH);
 }
 
@@ -111,9 +160,11 @@ static void make_panes(void) {
 
 static void add_shortcuts(GtkApplication *application) {
     static const char *const add_keys[] = {"<Control>n", NULL};
+    static const char *const search_keys[] = {"<Control>f", NULL};
     static const char *const close_keys[] = {"<Control>w", "<Control>q", NULL};
 
     gtk_application_set_accels_for_action(application, "win.add", add_keys);
+    gtk_application_set_accels_for_action(application, "win.search", search_keys);
     gtk_application_set_accels_for_action(application, "window.close", close_keys);
 }
 
@@ -136,7 +187,7 @@ void window_present(GtkApplication *application) {
     gtk_window_present(parts.window);
 }
 
-void window_toast(const char *text, const Grant *revoked) {
+void window_toast(const char *text, GVariant *revoked) {
     g_autofree char *markup = g_markup_escape_text(text, -1);
     AdwToast *toast = adw_toast_new(markup);
     adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
@@ -144,7 +195,7 @@ void window_toast(const char *text, const Grant *revoked) {
     if (revoked) {
         adw_toast_set_button_label(toast, "_Undo");
         adw_toast_set_action_name(toast, "win.restore");
-        adw_toast_set_action_target_value(toast, grant_to_variant(revoked, DECIDER_DIALOG));
+        adw_toast_set_action_target_value(toast, revoked);
         adw_toast_set_timeout(toast, UNDO_SECONDS);
     }
 

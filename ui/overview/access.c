@@ -67,6 +67,11 @@ static Place *obtain_place(const Lister *lister, const char *project) {
     return add_place(lister, project, setup);
 }
 
+static bool is_shipped(const char *source) {
+    g_autofree char *shipped = places_data("profiles");
+    return path_below(source, shipped);
+}
+
 /* Asking the judge */
 
 static Subject subject_of(const Access *access, const Setup *setup) {
@@ -126,6 +131,10 @@ static const char *warning_of(const Access *access, const Place *place) {
     if (warning)
         return warning;
 
+    if (access->kind == KIND_NET && g_str_equal(access->target, "*"))
+        return "Whatever the agent can read, it can send anywhere.";
+    if (access->kind == KIND_SECRET || access->kind == KIND_SSH)
+        return "The agent acts as you there.";
     if (kind_is_file(access->kind) && path_within(places_home(), access->target))
         return WIDE_WARNING;
 
@@ -137,6 +146,10 @@ static const char *warning_of(const Access *access, const Place *place) {
 static void assess(Access *access, const Place *place) {
     mark_overruled(access, place);
     if (access->group == ACCESS_COMMON || access->written != VERDICT_ALLOW || access->verdict != VERDICT_ALLOW)
+        return;
+
+    /* An agent's own login is a secret, and yet no risk that the user could or should do without. */
+    if (access->is_private && is_shipped(access->source))
         return;
 
     access->warning = warning_of(access, place);
@@ -164,11 +177,6 @@ static Verdict verdict_of_effect(Effect effect) {
     if (effect == EFFECT_ASK || effect == EFFECT_GUARD)
         return VERDICT_ASK;
     return VERDICT_DENY;
-}
-
-static bool is_shipped(const char *source) {
-    g_autofree char *shipped = places_data("profiles");
-    return path_below(source, shipped);
 }
 
 static bool is_users_file(const char *source) {

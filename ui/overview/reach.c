@@ -72,7 +72,9 @@ static Reach *judge_one(const Asker *asker, const Setup *setup, const Policy *po
 
 /* The part of the query's target that an allow names, or NULL if it names none, or the whole. */
 static char *part_named_by(const Rule *rule, const ReachQuery *query) {
-    if (rule->effect != EFFECT_ALLOW || rule->is_absent || !kind_includes(rule->kind, query->kind))
+    if (rule->effect != EFFECT_ALLOW || !kind_includes(rule->kind, query->kind))
+        return NULL;
+    if (rule->is_absent && kind_is_file(rule->kind))
         return NULL;
     if (g_str_equal(rule->target, query->target))
         return NULL;
