@@ -2,6 +2,7 @@
 import pytest
 
 from harness import AGENT, TAXES, put, wait_for
+from harness.network import HOST, V4
 from harness.process import Terminal
 
 
@@ -13,7 +14,7 @@ def deny_reading(world, probe, path, scope=None):
     probe.begin("cat", path)
     request = world.request("read")
     world.deny(request, scope)
-    assert probe.reply().text != TAXES
+    assert probe.reply().text != path.read_text()
     return request
 
 
@@ -96,6 +97,31 @@ def test_grant_lifts_a_deny_answer_so_that_why_and_the_run_agree(world, kind, ta
     world.grant(kind, world.home / target)
     assert world.why("read", world.taxes)["verdict"] == "allow"
     assert reads(probe, world.taxes)
+
+
+@pytest.mark.parametrize("way", ["allow", "grant"])
+def test_denied_host_can_be_reached_afterwards(world, network, way):
+    network.serve((V4, 80))
+    run = world.interpreter()
+    run.begin(f"attempt(reach, ({HOST!r}, 80))")
+    request = world.request("net")
+    world.deny(request)
+    assert run.reply() != "ok"
+
+    if way == "allow":
+        world.allow(request)
+    else:
+        world.grant("net", "*.example.com")
+    assert run(f"attempt(reach, ({HOST!r}, 80))") == "ok"
+    assert missed(world) == []
+
+
+def test_deny_of_a_profile_still_holds(world):
+    put(world.config / f"{AGENT}.ini", "[deny]\nread = ~/Documents/taxes.txt\n")
+    letter = put(world.documents / "letter.txt", "dear\n")
+    probe = world.probe()
+    world.allow(deny_reading(world, probe, letter))
+    assert reads(probe, letter) and not reads(probe, world.taxes)
 
 
 def test_grant_for_something_else_lifts_nothing(world):
