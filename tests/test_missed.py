@@ -2,8 +2,10 @@
 import pytest
 
 from harness import AGENT, TAXES, put, wait_for
+from harness.desktop import Desktop
 from harness.network import HOST, V4
 from harness.process import Terminal
+from harness.windows import Windows
 
 
 def missed(world):
@@ -152,3 +154,22 @@ def test_pending_mentions_missed_requests_only_on_a_terminal(world):
     assert "pending --missed" in world.askfirst("pending", kind=Terminal).out
     assert "missed" not in world.askfirst("pending").out
     assert AGENT in world.askfirst("pending", "--missed").out
+
+
+def test_window_opens_on_a_missed_request_and_allows_it(world):
+    world.may_ask = True
+    probe = world.probe(timeout="0.2")
+    assert not reads(probe, world.taxes)
+
+    with Windows(world, Desktop(world, dunst=False)) as windows:
+        world.spawn(world.program, "settings")
+        settings = windows.find("Agent Permissions")
+        settings.wait_for_text("No answer came in time")
+        settings.click("Allow…", row="~/Documents")
+        dialog = windows.find("Allow It Now")
+        dialog.wait_for_text("read the folder ~/Documents, until this run ends")
+        assert world.listing("grants") == []
+
+        dialog.click("Allow")
+        settings.wait_for_text("No Waiting Requests")
+    assert reads(probe, world.taxes)

@@ -40,7 +40,7 @@ def test_request_is_listed_live_and_answered_in_a_dialog(world, windows, setting
     world.deny(request)
     windows.wait_until_shown(1)
     run.finish(1)
-    settings.wait_for_text("No Waiting Requests")
+    settings.wait_for_text("You denied it")
 
     settings.click("Activity")
     settings.wait_for_text(f"(?s){AGENT} was not allowed to read the folder ~/code/lib\n.*"

@@ -4,6 +4,7 @@
 #include "ui/gtk/daemon.h"
 #include "ui/gtk/dialog.h"
 #include "ui/gtk/diff_window.h"
+#include "ui/gtk/missed.h"
 #include "ui/gtk/revoking.h"
 #include "ui/gtk/rewinding.h"
 #include "ui/gtk/runs_page.h"
@@ -29,6 +30,10 @@ void actions_withdraw_dialog(void) {
     const char *id = dialog_request_id(open_dialog);
     if (!records_find_request(daemon_snapshot()->requests, id))
         gtk_window_close(open_dialog);
+}
+
+static void on_allow_missed(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
+    missed_offer_allow(window, g_variant_get_string(argument, NULL));
 }
 
 static void on_stop(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument, gpointer window) {
@@ -84,6 +89,7 @@ static void on_add(GSimpleAction *action G_GNUC_UNUSED, GVariant *argument G_GNU
 void actions_add(GtkWindow *window) {
     static const GActionEntry entries[] = {
         {.name = "review", .activate = on_review, .parameter_type = "s"},
+        {.name = "allow-missed", .activate = on_allow_missed, .parameter_type = "s"},
         {.name = "stop", .activate = on_stop, .parameter_type = "s"},
         {.name = "revoke", .activate = on_revoke, .parameter_type = "s"},
         {.name = "restore", .activate = on_restore, .parameter_type = "aa{sv}"},

@@ -132,6 +132,11 @@ static void fetch_lists(gpointer job) {
         return;
     fetch->snapshot.runs = records_read_runs(runs);
 
+    /* A daemon of an earlier release has no such list. */
+    g_autoptr(GVariant) missed = call_for_list(fetch->connection, "ListMissed", NULL, NULL);
+    if (missed)
+        fetch->snapshot.missed = records_read_missed(missed);
+
     GVariant *query = g_variant_new_parsed("({'latest': <%x>},)", (gint64)LOG_ENTRIES);
     fetch->log = call_for_list(fetch->connection, "ListLog", query, error);
 }
@@ -155,6 +160,7 @@ static void ensure_list(GPtrArray **list) {
 /* Takes what `next` holds. */
 static void replace_snapshot(const Snapshot *next) {
     g_clear_pointer(&snapshot.requests, g_ptr_array_unref);
+    g_clear_pointer(&snapshot.missed, g_ptr_array_unref);
     g_clear_pointer(&snapshot.grants, g_ptr_array_unref);
     g_clear_pointer(&snapshot.runs, g_ptr_array_unref);
     g_clear_pointer(&snapshot.log, g_ptr_array_unref);
@@ -162,6 +168,7 @@ static void replace_snapshot(const Snapshot *next) {
 
     snapshot = *next;
     ensure_list(&snapshot.requests);
+    ensure_list(&snapshot.missed);
     ensure_list(&snapshot.grants);
     ensure_list(&snapshot.runs);
     ensure_list(&snapshot.log);
@@ -202,6 +209,11 @@ const Snapshot *daemon_snapshot(void) {
 
 bool daemon_answer(const Answer *answer, GError **error) {
     g_autoptr(GVariant) reply = call("Answer", answer_to_variant(answer), error);
+    return reply != NULL;
+}
+
+bool daemon_allow_missed(const Answer *answer, GError **error) {
+    g_autoptr(GVariant) reply = call("AllowMissed", answer_to_variant(answer), error);
     return reply != NULL;
 }
 

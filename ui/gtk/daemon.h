@@ -6,6 +6,7 @@
 
 typedef struct {
     GPtrArray *requests; /* of Request */
+    GPtrArray *missed;   /* of ListedMiss */
     GPtrArray *grants;   /* of ListedGrant */
     GPtrArray *runs;     /* of ListedRun */
     GPtrArray *log;      /* of LogEntry: the latest, oldest first */
@@ -21,6 +22,7 @@ const Snapshot *daemon_snapshot(void);
 GPtrArray *daemon_list_requests(GError **error);
 
 bool daemon_answer(const Answer *answer, GError **error);
+bool daemon_allow_missed(const Answer *answer, GError **error);
 
 /* Returns the IDs of the live runs that the change does not reach, or NULL if it fails. */
 GStrv daemon_add_grant(const Grant *grant, GError **error);

@@ -19,6 +19,7 @@ gtk_sources = files(
   'diff_window.c',
   'errand.c',
   'main.c',
+  'missed.c',
   'pages.c',
   'records.c',
   'resource_page.c',

@@ -2,6 +2,7 @@
 
 #include "protocol/wording/words.h"
 #include "ui/gtk/details.h"
+#include "ui/gtk/missed.h"
 #include "ui/gtk/times.h"
 
 static const struct {
@@ -64,6 +65,8 @@ Sheet *page_of_requests(const GPtrArray *requests) {
                                     .subtitle = "When an agent reaches beyond its project, it pauses and asks here"});
     for (guint i = 0; i < requests->len; i++)
         add_request(sheet, requests->pdata[i]);
+
+    missed_add_rows(sheet);
     return sheet;
 }
 

@@ -22,6 +22,26 @@ static gpointer listed_run_new(GVariant *fields) {
     return run;
 }
 
+static void listed_miss_free(gpointer data) {
+    ListedMiss *miss = data;
+    g_variant_unref(miss->fields);
+    request_free(miss->request);
+    g_free(miss);
+}
+
+static gpointer listed_miss_new(GVariant *fields) {
+    Request *request = request_from_variant(fields, NULL);
+    if (!request)
+        return NULL;
+
+    ListedMiss *miss = g_new0(ListedMiss, 1);
+    miss->fields = g_variant_ref(fields);
+    miss->request = request;
+    miss->outcome = field_get(fields, "outcome");
+    miss->ended = field_get_number(fields, "ended");
+    return miss;
+}
+
 static bool field_equals(GVariant *fields, const char *key, const char *value) {
     return g_strcmp0(field_get(fields, key), value) == 0;
 }
@@ -104,6 +124,10 @@ GPtrArray *records_read_runs(GVariant *list) {
     return read_list(list, listed_run_new, listed_run_free);
 }
 
+GPtrArray *records_read_missed(GVariant *list) {
+    return read_list(list, listed_miss_new, listed_miss_free);
+}
+
 GPtrArray *records_read_log(GVariant *list) {
     return read_list(list, log_entry_new, log_entry_free);
 }
@@ -131,6 +155,15 @@ const ListedRun *records_find_run(const GPtrArray *runs, const char *id) {
         const ListedRun *run = runs->pdata[i];
         if (g_str_equal(run->id, id))
             return run;
+    }
+    return NULL;
+}
+
+const ListedMiss *records_find_miss(const GPtrArray *missed, const char *id) {
+    for (guint i = 0; i < missed->len; i++) {
+        const ListedMiss *miss = missed->pdata[i];
+        if (g_strcmp0(miss->request->id, id) == 0)
+            return miss;
     }
     return NULL;
 }

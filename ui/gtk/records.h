@@ -10,6 +10,14 @@ typedef struct {
     const char *agent;
 } ListedRun;
 
+/* A request that ended without an allow. */
+typedef struct {
+    GVariant *fields;
+    Request *request;
+    const char *outcome;
+    gint64 ended;
+} ListedMiss;
+
 /* What an entry of the log says, as far as the window tells entries apart. */
 typedef enum {
     ACTIVITY_NOT_SHOWN,
@@ -41,9 +49,11 @@ typedef struct {
 
 /* Each reads the daemon's aa{sv} into an array that owns its records. What this release cannot read is left out. */
 GPtrArray *records_read_runs(GVariant *list);
+GPtrArray *records_read_missed(GVariant *list);
 GPtrArray *records_read_log(GVariant *list);
 
 /* Each gives the record with this ID, which stays the array's; or NULL. */
 const Request *records_find_request(const GPtrArray *requests, const char *id);
 const ListedGrant *records_find_grant(const GPtrArray *grants, const char *id);
 const ListedRun *records_find_run(const GPtrArray *runs, const char *id);
+const ListedMiss *records_find_miss(const GPtrArray *missed, const char *id);

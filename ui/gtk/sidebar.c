@@ -112,10 +112,19 @@ static void add_agents(GtkListBox *sidebar, const Snapshot *snapshot) {
     }
 }
 
-/* The window opens on the first agent, unless a request waits or there is no agent. */
+static bool has_timed_out_request(const Snapshot *snapshot) {
+    for (guint i = 0; i < snapshot->missed->len; i++) {
+        const ListedMiss *miss = snapshot->missed->pdata[i];
+        if (g_strcmp0(miss->outcome, "timeout") == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The window opens on the first agent, unless a request waits or has timed out, or there is no agent. */
 static GtkListBoxRow *first_row_to_show(GtkListBox *sidebar, const Snapshot *snapshot) {
     GtkListBoxRow *first_agent = gtk_list_box_get_row_at_index(sidebar, PAGE_AGENT);
-    if (first_agent && snapshot->requests->len == 0)
+    if (first_agent && snapshot->requests->len == 0 && !has_timed_out_request(snapshot))
         return first_agent;
     return gtk_list_box_get_row_at_index(sidebar, PAGE_REQUESTS);
 }
