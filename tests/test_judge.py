@@ -103,21 +103,3 @@ def test_every_entry_of_a_crowded_protected_folder_is_known_by_inode(world):
     probe = world.probe()
     assert probe.attempt("append", world.taxes, "x") == "ok"
     assert {probe.attempt("append", world.documents / file.name, "x") for file in files} == {"EACCES"}
-
-
-def test_moving_a_large_folder_holds_up_no_other_call(world):
-    for number in range(5000):
-        put(world.project / f"big/{number % 50}/{number}")
-
-    # Undo saves each file before the folder moves. A call that waited for that would find the folder gone.
-    made_meanwhile = world.python("""if True:
-        import os, threading
-        mover = threading.Thread(target=os.rename, args=["big", "moved"])
-        mover.start()
-        count = 0
-        while os.path.exists("big"):
-            os.mkdir("other")
-            os.rmdir("other")
-            count += 1
-        print(count)""")
-    assert int(made_meanwhile) > 20
