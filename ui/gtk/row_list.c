@@ -4,6 +4,9 @@
 
 #define SHOWN_KEY "shown"
 
+/* GTK binds 200 rows at once, and laying them all out would stall the window. So they are filled some at a time. */
+enum { ROWS_AT_ONCE = 20, UNFILLED_HEIGHT = 56 };
+
 /* The model holds only keys. A key stays the same while its row's text changes, so GTK keeps that row's state. */
 struct RowList {
     RowListMode mode;
@@ -20,6 +23,8 @@ struct RowList {
     GStrv search;      /* the words, case-folded */
     GHashTable *shown; /* maps a key to its entry; a heading's has no title */
     GHashTable *bound; /* the set of the GtkListItems that have a row now */
+    guint filled;      /* how many rows were filled since the main loop was last idle */
+    guint filler;      /* the idle source that fills more */
     char *activated;   /* the key of the row that the focus returns to, or NULL */
     bool wants_focus;
 };
@@ -71,11 +76,30 @@ static const char *key_of(GtkListItem *item) {
     return gtk_string_object_get_string(gtk_list_item_get_item(item));
 }
 
-static void fill_item(const RowList *list, GtkListItem *item) {
+/* The widgets of the row that the item showed before must go, since their button is that other row's. */
+static void leave_blank(GtkListItem *item) {
+    if (gtk_list_item_get_child(item) && !g_object_get_data(G_OBJECT(item), SHOWN_KEY))
+        return;
+
+    g_object_set_data(G_OBJECT(item), SHOWN_KEY, NULL);
+    gtk_list_item_set_child(item, g_object_new(ADW_TYPE_BIN, "height-request", UNFILLED_HEIGHT, NULL));
+}
+
+static void fill_later(RowList *list);
+
+static void fill_item(RowList *list, GtkListItem *item) {
     GVariant *entry = g_hash_table_lookup(list->shown, key_of(item));
     GVariant *earlier = g_object_get_data(G_OBJECT(item), SHOWN_KEY);
     if (!entry || (earlier && g_variant_equal(earlier, entry)))
         return;
+
+    fill_later(list);
+    if (list->filled >= ROWS_AT_ONCE) {
+        leave_blank(item);
+        return;
+    }
+
+    list->filled++;
     g_object_set_data_full(G_OBJECT(item), SHOWN_KEY, g_variant_ref(entry), (GDestroyNotify)g_variant_unref);
 
     Row row;
@@ -88,6 +112,41 @@ static void fill_item(const RowList *list, GtkListItem *item) {
     g_autofree char *spoken = row.title ? row_text(&row) : g_strdup(heading);
     GtkAccessible *around = GTK_ACCESSIBLE(gtk_widget_get_parent(content));
     gtk_accessible_update_property(around, GTK_ACCESSIBLE_PROPERTY_LABEL, spoken, -1);
+}
+
+/* This is an estimate, since rows differ in height. */
+static guint position_in_view(const RowList *list) {
+    GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(list->view));
+    double part = gtk_adjustment_get_value(scroll) / MAX(gtk_adjustment_get_upper(scroll), 1);
+    return (guint)(part * g_list_model_get_n_items(G_LIST_MODEL(list->keys)));
+}
+
+static int compare_distance(gconstpointer a, gconstpointer b, gpointer view_position) {
+    int from = GPOINTER_TO_INT(view_position);
+    int first = (int)gtk_list_item_get_position((GtkListItem *)a) - from;
+    int second = (int)gtk_list_item_get_position((GtkListItem *)b) - from;
+    return ABS(first) - ABS(second);
+}
+
+/* The rows nearest to the view come first. */
+static void fill_some(RowList *list) {
+    g_autoptr(GList) items = g_hash_table_get_keys(list->bound);
+    items = g_list_sort_with_data(items, compare_distance, GUINT_TO_POINTER(position_in_view(list)));
+
+    list->filled = 0;
+    for (const GList *item = items; item; item = item->next)
+        fill_item(list, item->data);
+}
+
+static void on_idle(gpointer data) {
+    RowList *list = data;
+    list->filler = 0;
+    fill_some(list);
+}
+
+static void fill_later(RowList *list) {
+    if (!list->filler)
+        list->filler = g_idle_add_once(on_idle, list);
 }
 
 static void on_bind(RowList *list, GtkListItem *item) {
@@ -208,13 +267,10 @@ static void update(RowList *list) {
     replace_keys(list, keys);
     select_again(list, keys, selected);
 
-    g_autoptr(GList) items = g_hash_table_get_keys(list->bound);
-    for (const GList *item = items; item; item = item->next)
-        fill_item(list, item->data);
-
     /* GTK would follow the row that was first, and so hide a new one above it. */
     if (is_at_top && keys->len > 0)
         gtk_widget_activate_action(list->view, "list.scroll-to-item", "u", 0);
+    fill_some(list);
 
     if (!list->entries)
         switcher_show(list->spinner);

@@ -125,71 +125,90 @@ static void update_heading(void) {
     offer(page.stop_button, "win.stop", run->id, run->is_live);
 }
 
-/* Loading. There is one load at a time, so its threads can share the unsealer and the lister. */
+/* Loading. A loader has one load at a time, so the threads of its loads can share what is static here. */
 
 typedef struct {
-    char *open_run;
     GPtrArray *runs;
-    Sheet *list;
-    Sheet *story;
-} Load;
+    Sheet *sheet;
+} ListLoad;
 
-static gpointer prepare_load(void) {
-    Load *load = g_new0(Load, 1);
-    load->open_run = g_strdup(page.open_run);
-    return load;
+static gpointer prepare_list(void) {
+    return g_new0(ListLoad, 1);
 }
 
-static void make_sheets(gpointer job) {
-    static Unsealer *unsealer;
+static void load_list(gpointer job) {
     static RunLister *lister;
-    if (!lister) {
-        unsealer = unsealer_new(NULL, NULL);
-        lister = run_lister_new(unsealer);
-    }
+    if (!lister)
+        lister = run_lister_new(unsealer_new(NULL, NULL));
 
-    Load *load = job;
-    if (load->open_run)
-        load->story = run_sheet(load->open_run, unsealer);
-
+    ListLoad *load = job;
     g_autoptr(GError) error = NULL;
     g_autoptr(GDBusConnection) daemon = client_connect(&error);
     if (daemon)
         load->runs = run_lister_list(lister, daemon, &(RunQuery){.most = MAX_RUNS}, &error);
-    load->list = load->runs ? list_sheet(load->runs) : sheet_new_failure("Cannot List the Runs", error);
+    load->sheet = load->runs ? list_sheet(load->runs) : sheet_new_failure("Cannot List the Runs", error);
 }
 
-static void finish_load(gpointer job) {
-    Load *load = job;
+static void finish_list(gpointer job) {
+    g_autofree ListLoad *load = job;
     g_clear_pointer(&page.runs, g_ptr_array_unref);
     page.runs = load->runs;
-    row_list_show(page.list, load->list);
+
+    row_list_show(page.list, load->sheet);
     update_heading();
-
-    if (load->story && g_strcmp0(load->open_run, page.open_run) == 0)
-        row_list_show(page.story, load->story);
-    else if (load->story)
-        sheet_free(load->story);
-
-    g_free(load->open_run);
-    g_free(load);
 }
 
-static Loader loader = {.prepare = prepare_load, .work = make_sheets, .finish = finish_load};
+static Loader list_loader = {.prepare = prepare_list, .work = load_list, .finish = finish_list};
+
+typedef struct {
+    char *run;
+    Sheet *sheet;
+} StoryLoad;
+
+static gpointer prepare_story(void) {
+    if (!page.open_run)
+        return NULL;
+
+    StoryLoad *load = g_new0(StoryLoad, 1);
+    load->run = g_strdup(page.open_run);
+    return load;
+}
+
+static void load_story(gpointer job) {
+    static Unsealer *unsealer;
+    if (!unsealer)
+        unsealer = unsealer_new(NULL, NULL);
+
+    StoryLoad *load = job;
+    load->sheet = run_sheet(load->run, unsealer);
+}
+
+static void finish_story(gpointer job) {
+    g_autofree StoryLoad *load = job;
+    if (g_strcmp0(load->run, page.open_run) == 0)
+        row_list_show(page.story, load->sheet);
+    else
+        sheet_free(load->sheet);
+
+    g_free(load->run);
+}
+
+static Loader story_loader = {.prepare = prepare_story, .work = load_story, .finish = finish_story};
+
+void runs_page_show(void) {
+    loader_start_soon(&story_loader);
+    if (page.runs)
+        loader_start_soon(&list_loader);
+    else
+        loader_start(&list_loader);
+}
 
 /* The daemon says nothing when a run only changes files, so a live run is looked at again and again. */
 static gboolean on_tick(gpointer unused G_GNUC_UNUSED) {
     const RunSummary *run = find_run(page.open_run);
     if (run && run->is_live && gtk_widget_get_mapped(page.run_pane))
-        loader_start_soon(&loader);
+        runs_page_show();
     return G_SOURCE_CONTINUE;
-}
-
-void runs_page_show(void) {
-    if (page.runs)
-        loader_start_soon(&loader);
-    else
-        loader_start(&loader);
 }
 
 /* Turning between the list and one run */
@@ -206,7 +225,7 @@ void runs_page_open(const char *run) {
     /* The keys of the run's page must work while it loads, and where it has no rows. */
     gtk_widget_child_focus(page.run_pane, GTK_DIR_TAB_FORWARD);
     row_list_focus(page.story);
-    loader_start(&loader);
+    loader_start(&story_loader);
 }
 
 static void go_back(void) {
