@@ -2,6 +2,7 @@ protocol_sources = files(
   'answer.c',
   'daemon_environment.c',
   'decider.c',
+  'deed.c',
   'grant.c',
   'party.c',
   'protocol.c',

@@ -16,11 +16,17 @@ typedef enum {
 /* Both programs exit with this plus a PopupResult, so that no crash or 0 reads as an allow. */
 enum { NOTIFIER_EXIT_BASE = 80 };
 
-/* As its last argument, this makes the notifier offer the dialog in place of the buttons that allow. */
+/* The notifier's options. This one makes it offer the dialog in place of the buttons that allow. */
 #define NOTIFIER_NO_ALLOW "--no-allow"
 
-/* In the same place, this makes it offer the dialog too, beside one button that allows: "This Computer Only". */
+/* This makes it offer the dialog too, beside one button that keeps a port to this computer. */
 #define NOTIFIER_LOCAL_PORT "--local-port"
 
-/* In the same place, this makes its buttons allow only the masked view of a secret file. */
+/* This makes its buttons allow only the masked view of a secret file. */
 #define NOTIFIER_MASKED "--masked"
+
+/* The label of the button that allows follows this, in the same argument. */
+#define NOTIFIER_ALLOW_LABEL "--allow-label="
+
+/* Likewise, the line that says how to answer without a button. */
+#define NOTIFIER_COMMAND "--command="

@@ -22,6 +22,10 @@ Request *request_copy(const Request *request) {
     copy->others = g_strdupv(request->others);
     copy->command = g_strdup(request->command);
     copy->reason = g_strdup(request->reason);
+    copy->narrow = g_strdup(request->narrow);
+    copy->destination = g_strdup(request->destination);
+    copy->node = g_strdup(request->node);
+    copy->arguments = g_strdup(request->arguments);
     return copy;
 }
 
@@ -43,6 +47,10 @@ void request_free(Request *request) {
     g_strfreev(request->others);
     g_free(request->command);
     g_free(request->reason);
+    g_free(request->narrow);
+    g_free(request->destination);
+    g_free(request->node);
+    g_free(request->arguments);
     g_free(request);
 }
 
@@ -50,6 +58,17 @@ const char *request_local_target(const Request *request) {
     if (request->kind != KIND_LISTEN || !net_listen_is_local(request->path))
         return NULL;
     return request->path;
+}
+
+const char *request_quick_target(const Request *request) {
+    const char *local = request_local_target(request);
+    if (local)
+        return local;
+    return request->narrow ? request->narrow : request->target;
+}
+
+Scope request_quick_scope(const Request *request) {
+    return request->diff ? SCOPE_ONCE : SCOPE_RUN;
 }
 
 bool request_hears_note(const Request *request) {
@@ -77,6 +96,11 @@ GVariant *request_to_variant(const Request *request) {
     party_add_to_fields(request->party, &fields);
     field_bytes(&fields, "command", request->command);
     field_bytes(&fields, "reason", request->reason);
+    field_text(&fields, "verb", deed_name(request->deed, request->kind));
+    field_bytes(&fields, "narrow", request->narrow);
+    field_bytes(&fields, "destination", request->destination);
+    field_bytes(&fields, "node", request->node);
+    field_bytes(&fields, "arguments", request->arguments);
     field_number(&fields, "created", request->created);
     field_number(&fields, "expires", request->expires);
     return g_variant_builder_end(&fields);
@@ -102,6 +126,11 @@ Request *request_from_variant(GVariant *fields, GError **error) {
     request->party = party_from_fields(fields);
     request->command = g_strdup(field_get(fields, "command"));
     request->reason = g_strdup(field_get(fields, "reason"));
+    request->deed = deed_parse(field_get(fields, "verb"));
+    request->narrow = g_strdup(field_get(fields, "narrow"));
+    request->destination = g_strdup(field_get(fields, "destination"));
+    request->node = g_strdup(field_get(fields, "node"));
+    request->arguments = g_strdup(field_get(fields, "arguments"));
     request->created = field_get_number(fields, "created");
     request->expires = field_get_number(fields, "expires");
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/rules/capability.h"
+#include "protocol/deed.h"
 #include "protocol/party.h"
 
 /* It owns its strings. */
@@ -19,8 +20,13 @@ typedef struct {
     char *diff;    /* the new content of guarded files; the run's own text, or NULL */
     GStrv others;  /* more targets of the same kind that the answer covers, or NULL */
     Party party;
-    char *command; /* what the agent ran, without secrets; the run's own text, or NULL */
-    char *reason;  /* what the run gave with `askfirst request`; likewise */
+    char *command;   /* what the agent ran, without secrets; the run's own text, or NULL */
+    char *reason;    /* what the run gave with `askfirst request`; likewise */
+    char *arguments; /* the program's command line, where the run tells no commands apart; likewise */
+    Deed deed;
+    char *narrow;      /* what the quick answer covers, if that is less than `target`; else NULL */
+    char *destination; /* of a rename, or NULL */
+    char *node;        /* the path by which a device was opened, or NULL */
 
     /* Added by the daemon */
     char *id;
@@ -38,6 +44,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
 
 /* For a port that can be kept to this computer, the target which does that and is offered first; else NULL. */
 const char *request_local_target(const Request *request);
+
+/* What the first answer on offer allows, and for how long. A change that the prompt shows is allowed by itself. */
+const char *request_quick_target(const Request *request);
+Scope request_quick_scope(const Request *request);
 
 /* Whether a note with a deny would be told to the run, so that a prompt should offer to take one. */
 bool request_hears_note(const Request *request);

@@ -9,7 +9,7 @@ from harness.desktop import Desktop
 from harness.network import V4
 from harness.windows import Windows
 
-TITLE = f"{AGENT} wants to read the folder ~/Documents"
+TITLE = f"{AGENT} wants to read the file ~/Documents/taxes.txt"
 SCOPES = {"Once", "This Run", "This Project", "Always"}
 
 
@@ -34,7 +34,7 @@ def grants(world):
     return [(grant["verdict"], grant["target"], grant["scope"]) for grant in world.listing("grants")]
 
 
-def test_click_on_a_notification_opens_it_and_a_narrower_target_can_be_allowed(world, desktop, windows):
+def test_click_on_a_notification_opens_it_and_a_wider_target_can_be_allowed(world, desktop, windows):
     desktop.start_dunst()
     run, _ = ask_for_taxes(world)
     desktop.wait_until_shown(1)
@@ -44,11 +44,11 @@ def test_click_on_a_notification_opens_it_and_a_narrower_target_can_be_allowed(w
     dialog = windows.find(TITLE)
     assert {"~/code/proj", "/usr/bin/cat", "dash ← bash", "~/Documents", *SCOPES} <= set(dialog.texts())
     assert grants(world) == []
-    dialog.click("~/Documents/taxes.txt")
+    dialog.click("~/Documents")
     dialog.click("This Project")
     dialog.click("Allow")
     assert run.finish().out == TAXES
-    assert grants(world) == [("allow", str(world.taxes), "project")]
+    assert grants(world) == [("allow", str(world.documents), "project")]
     assert [entry["by"] for entry in world.listing("log") if entry["event"] == "answer"] == ["dialog"]
     windows.wait_until_shown(0)
 
@@ -80,11 +80,11 @@ def test_stands_in_for_a_server_without_actions_and_works_by_keyboard(world, des
     run, _ = ask_for_taxes(world)
     dialog = windows.find(TITLE)
     dialog.box("Deny")
-    dialog.press("Tab", "Up", "space", "alt+w")
+    dialog.press("Tab", "Down", "space", "alt+w")
     dialog.wait_until_pressed("Always")
     dialog.press("alt+d")
     assert "Permission denied" in run.finish(1).err
-    assert grants(world) == [("deny", str(world.taxes), "always")]
+    assert grants(world) == [("deny", str(world.documents), "always")]
     assert not server.has_news()
 
 
@@ -92,7 +92,7 @@ def test_server_without_actions_names_the_command_where_the_display_is_gone(worl
     server = desktop.start_plain_server()
     world.env |= {"WAYLAND_DISPLAY": "/nonexistent", "GDK_BACKEND": "wayland"}
     _, request = ask_for_taxes(world)
-    assert server.expect(r"askfirst allow (\w+)\n")[1] == request["id"]
+    assert server.expect(r"askfirst allow (\w+) ")[1] == request["id"]
 
 
 def test_keys_meant_for_another_window_answer_nothing(world, windows):
@@ -136,6 +136,7 @@ def test_fifty_hosts_get_one_window_and_a_wider_target_settles_them(world, windo
     names = [f"n{number}.example.com" for number in range(50)]
     network.zone |= dict.fromkeys(names, [V4])
     network.serve((V4, 80))
+    world.may_ask = True  # The first requests can come before the last thread has started.
     run = world.interpreter(timeout=None)
     run(f"calls = [background(reach, (name, 80)) for name in {names}]")
     assert {request["target"] for request in world.requests(50)} == set(names)
@@ -172,7 +173,7 @@ def test_warns_of_full_control_and_offers_nothing_wider(world, windows):
     target = put(world.home / ".config/autostart/a.desktop")
     run = world.start("sh", "-c", f"echo x > {target}; cat", timeout=None, cwd=world.home)
     assert world.request("write")["target"] == str(target.parent)
-    dialog = windows.find("wants to change")
+    dialog = windows.find("wants to overwrite")
     dialog.wait_for_text("full control")
     assert not {"~/.config", "This Project"} & set(dialog.texts())
     dialog.click("Once")

@@ -1,5 +1,6 @@
 """A click that was meant for something else allows nothing. dunst and the X server are real."""
 import itertools
+import re
 
 import pytest
 
@@ -10,6 +11,7 @@ from harness.windows import Windows
 # On a busy machine a test's click may come more than a second late, and then rightly counts. So it tries again.
 ATTEMPTS = 4
 NUMBERS = itertools.count()
+ALLOW = "Allow Until This Run Ends"
 
 # It keeps every notification, and for each line of input sends a signal to everybody, as mako does.
 BROADCASTING_SERVER = """if True:
@@ -62,7 +64,7 @@ def click_was_ignored(world, desktop, request):
     """Waits until the request is either answered or shown again."""
     def is_shown_again():
         desktop.dunst.has_news()
-        return f"askfirst allow {request['id']}\nThat click came too soon" in desktop.dunst.out
+        return re.search(f"That click came too soon[^\t]*askfirst allow {request['id']}", desktop.dunst.out)
 
     wait_for(lambda: is_shown_again() or not is_pending(world, request), "the click to arrive")
     return is_shown_again()
@@ -75,7 +77,7 @@ def start_broadcasting_server(world):
     return desktop, server
 
 
-@pytest.mark.parametrize("label", ["Allow", "Always in This Project"])
+@pytest.mark.parametrize("label", [ALLOW, "Always in This Project"])
 def test_click_on_a_new_banner_is_ignored_and_a_later_one_counts(world, label):
     desktop = Desktop(world)
     for _ in range(ATTEMPTS):
@@ -96,7 +98,7 @@ def test_click_on_a_new_banner_is_ignored_and_a_later_one_counts(world, label):
     assert run.finish().out == "x"
 
 
-@pytest.mark.parametrize("ending", ["Allow", "Deny", "dismissed", "answered elsewhere"])
+@pytest.mark.parametrize("ending", [ALLOW, "Deny", "dismissed", "answered elsewhere"])
 def test_banner_of_another_run_that_waited_in_the_queue_is_new_when_it_appears(world, ending):
     desktop = Desktop(world, limit=1)
 
@@ -119,7 +121,7 @@ def test_banner_of_another_run_that_waited_in_the_queue_is_new_when_it_appears(w
 
         # The notice that counts a dismissed request waits in the queue too.
         wait_for(lambda: ending == "dismissed" or not queued(), "the next banner")
-        desktop.press_at_once("Allow")
+        desktop.press_at_once(ALLOW)
         was_ignored = click_was_ignored(world, desktop, second)
         if ending == "dismissed":
             world.deny(first)
@@ -131,7 +133,7 @@ def test_banner_of_another_run_that_waited_in_the_queue_is_new_when_it_appears(w
 
     desktop.wait_until_shown(1)
     assert is_pending(world, second) and not run.has_news()
-    desktop.press("Allow")
+    desktop.press(ALLOW)
     assert run.finish().out == "x"
 
 
@@ -211,7 +213,7 @@ def test_second_click_does_not_allow_in_the_dialog_that_the_first_uncovered(worl
             run, request = ask(world)
             desktop.wait_until_shown(1)
             desktop.press_at_once("Details")
-            dialog = windows.find(request["target"].rpartition("/")[2] + "$")
+            dialog = windows.find(request["target"].rpartition("/")[2] + "/file$")
             dialog.box("Allow")
             return run, request, dialog
 

@@ -6,6 +6,8 @@ import pytest
 from harness import AGENT, TAXES, put, wait_for
 from harness.desktop import Desktop
 
+ALLOW = "Allow Until This Run Ends"
+
 
 @pytest.fixture
 def desktop(world):
@@ -23,11 +25,11 @@ def asking(world, desktop):
 
 def test_prompt_is_shown_and_its_button_resumes_the_call(world, desktop, asking, tmp_path):
     summary, body = desktop.next_notification()
-    assert summary == f"{AGENT} wants to read the folder ~/Documents"
+    assert summary == f"{AGENT} wants to read the file ~/Documents/taxes.txt"
     assert all(text in body for text in ["cat", "~/code/proj", f"askfirst allow {world.pending()[0]['id']}"])
     wait_for(lambda: desktop.screenshot(tmp_path / "prompt.png") > 10, "text on the screen")
 
-    assert len(set(desktop.press("Allow")) - {"Details"}) <= 3  # That one is the body, and no button.
+    assert len(set(desktop.press(ALLOW)) - {"Details"}) <= 3  # That one is the body, and no button.
     assert asking.finish().out == TAXES
     desktop.wait_until_shown(0)
     wait_for(lambda: not world.listing("grants"), "the grant to end with the run")
@@ -38,7 +40,7 @@ def test_button_for_a_port_keeps_it_to_this_computer(world, desktop, network):
     run.begin("server = listening(('0.0.0.0', 8080))")
     world.request("listen", "8080")
     desktop.wait_until_shown(1)
-    assert "Allow" not in desktop.press("This Computer Only")
+    assert ALLOW not in desktop.press("This Computer Only, for This Run")
     assert run.reply() == "ok"
     assert [grant["target"] for grant in world.listing("grants")] == ["localhost:8080"]
 
@@ -48,7 +50,7 @@ def test_button_for_a_secret_file_allows_only_its_masked_view(world, desktop):
     run = world.start("cat", ".env")
     world.request("read", dotenv)
     desktop.wait_until_shown(1)
-    assert "Allow" not in desktop.press("Allow Without Secrets")
+    assert ALLOW not in desktop.press("Allow Without Secrets for This Run")
     assert re.fullmatch(r"PASSWORD=\w{9}\n", run.finish().out)
 
 
@@ -113,7 +115,7 @@ def test_death_of_the_server_allows_nothing(world, desktop, asking):
     other = world.start("cat", "../lib/hello.txt", timeout=None)
     world.request("read", world.sibling)
     desktop.wait_until_shown(1)
-    desktop.press("Allow")
+    desktop.press(ALLOW)
     assert other.finish().out == "hello\n"
     assert not asking.has_news()
     assert [request["target"] for request in world.pending()] == [str(world.documents)]
@@ -133,7 +135,7 @@ def test_markup_and_controls_in_names_are_shown_not_obeyed(world, desktop):
     world.start("cat", put(world.home / "a\n\u202eb/file"), cwd=project, timeout=None)
     world.request()
     summary, body = desktop.next_notification()
-    assert summary.endswith(r"~/a\x0a\u202eb")
+    assert summary.endswith(r"~/a\x0a\u202eb/file")
     assert "&lt;b&gt;bold" in body
 
 
@@ -143,16 +145,16 @@ def test_long_path_leaves_both_its_ends_in_view(world, desktop):
     world.request("read", secret)
     summary, body = desktop.next_notification()
     assert summary == f"{AGENT} wants to read a file"
-    assert re.match(r"~/code/proj/x+…x+/real/\.env\n", body)
-    assert len(body) < 200
+    assert re.match(r".* to answer.\n~/code/proj/x+…x+/real/\.env\n", body)
+    assert len(body) < 350
 
 
 def test_url_is_shown_after_its_host(world, desktop):
     host = "github.com." + "a." * 100 + "example.org"
     world.start("env", "xdg-open", f"https://{host}/{'b' * 4000}", timeout=None)
     world.request("url")
-    assert re.match(r"github\.com[.a]+…[.a]+example\.org\nhttps://", desktop.next_notification()[1])
-    assert set(desktop.press("Deny")) == {"Allow", "Deny", "Details"}
+    assert re.search(r"\ngithub\.com[.a]+…[.a]+example\.org\nhttps://", desktop.next_notification()[1])
+    assert set(desktop.press("Deny")) == {"Allow Once", "Deny", "Details"}
 
 
 def test_prompt_for_a_start_up_file_says_full_control(world, desktop):

@@ -75,7 +75,7 @@ def test_command_is_shown_and_not_obeyed(world):
     world.may_ask = True
     script = f"{CAT} # \033]0;title\a\u202e\naskfirst: {AGENT} wants to read the file ./README"
     terminal = world.terminal(*agent_running(script))
-    shown = terminal.expect(r"(?s)wants to read the folder ~/Documents.*?Command: cat.*?\[y\] Allow")[0]
+    shown = terminal.expect(r"(?s)wants to read the file ~/Documents/taxes.txt.*?Command: cat.*?\[y\] Allow")[0]
     assert "\033]" not in shown and "\u202e" not in shown and "title" in shown
     assert world.pending()[0]["target"] == str(world.documents)
     assert "\033" not in world.askfirst("pending").out

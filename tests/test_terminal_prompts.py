@@ -8,7 +8,7 @@ import pytest
 from harness import AGENT, TAXES, put, wait_for
 from harness.tmux import QUIET, Tmux
 
-QUESTION = f"{AGENT} wants to read the folder ~/Documents"
+QUESTION = f"{AGENT} wants to read the file ~/Documents/taxes.txt"
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from harness.tmux import QUIET, Tmux
 
 CTRL_Y = "\x19"
 LONG = 2.6  # seconds; longer than the silence that makes a key an answer
-ALLOWED = f"^askfirst: Allowed: {AGENT} may read the folder ~/Documents$"
+ALLOWED = f"^askfirst: Allowed: {AGENT} may read the file ~/Documents/taxes.txt$"
 
 
 @pytest.fixture(params=["run", "watch"])

@@ -18,6 +18,8 @@ void refusal_clear(Refusal *refusal) {
     g_free(refusal->target);
     g_free(refusal->host);
     g_free(refusal->unit);
+    g_free(refusal->destination);
+    g_free(refusal->node);
     *refusal = (Refusal){0};
 }
 

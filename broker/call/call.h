@@ -5,6 +5,7 @@
 #include "broker/call/result.h"
 #include "broker/call/version.h"
 #include "policy/rules/judge.h"
+#include "protocol/deed.h"
 
 #include <limits.h>
 
@@ -30,6 +31,11 @@ typedef struct {
     const char *warning; /* for the prompt, likewise */
     Outcome outcome;     /* Its rule belongs to the call's policy. */
     bool is_routine;     /* Programs meet it all the time and do without, so it is not logged. */
+
+    /* For the prompt, as in a Request. */
+    Deed deed;
+    char *destination;
+    char *node;
 } Refusal;
 
 /* How a call's path is looked up. */

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "broker/judge/content_facts.h"
+#include "broker/judge/deeds.h"
 #include "policy/rules/scratch.h"
 
 static void note_refusal(Call *call, const Inquiry *inquiry, const Outcome *outcome) {
@@ -95,6 +96,8 @@ bool access_file(const Access *access, Call *call, FileUse use, Target *target, 
     file.inquiry.facts.maskable = content_facts_maskable(&file, call->pass.policy);
     Outcome outcome;
     bool may_go_on = is_allowed(access, call, &file.inquiry, &outcome);
+    if (call->pass.refusal.target)
+        deeds_note(&call->pass.refusal, &use, target);
 
     /* What is at the path depends on the user's answer about its draft, so the call has to wait for that. */
     if (!use.draft && drafts_are_met(access->sources.drafts, meeting_of(&use, &outcome), target->path)) {

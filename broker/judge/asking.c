@@ -5,6 +5,9 @@
 #include "broker/client/methods.h"
 #include "broker/guards/diff.h"
 #include "broker/judge/inquiry.h"
+#include "broker/judge/intent.h"
+#include "broker/judge/narrowing.h"
+#include "broker/kernel/process.h"
 #include "broker/report/quotes.h"
 #include "broker/report/telling.h"
 #include "policy/config/unit.h"
@@ -48,6 +51,28 @@ static const char *mask_for(const Asker *asker, const Refusal *refusal) {
     return NULL;
 }
 
+static void describe_deed(const Call *call, Request *request) {
+    const Refusal *refusal = &call->pass.refusal;
+    request->deed = refusal->deed;
+    request->destination = g_strdup(refusal->destination);
+    request->node = g_strdup(refusal->node);
+    if (request->kind == KIND_SECRET && g_str_has_prefix(request->target, "git@"))
+        request->deed = DEED_PUSH;
+
+    /* The thread of a call that has returned may be gone, or be at something else. */
+    if (call->author)
+        return;
+
+    if (request->deed == DEED_UNSTATED)
+        request->deed = intent_of_thread(call->tid, request->kind, request->path);
+    if (request->party != PARTY_RUN)
+        return;
+
+    g_auto(GStrv) argv = process_strings(call->tid, "cmdline");
+    if (argv[0])
+        request->arguments = quote_arguments(argv);
+}
+
 static Request *request_for(const Asker *asker, const Call *call, const char *unit) {
     const Pass *pass = &call->pass;
     const Outcome *outcome = &pass->refusal.outcome;
@@ -62,6 +87,7 @@ static Request *request_for(const Asker *asker, const Call *call, const char *un
     request->parents = call_parents(call);
     request->party = quote_party(call_actor(call));
     request->command = quote_command(call_actor(call));
+    describe_deed(call, request);
 
     /* A guard's own target is a pattern, so the request names the path that it matched. */
     if (outcome->rule)
@@ -134,6 +160,7 @@ static AskResult ask_daemon(const Asker *asker, const Call *const *calls, guint 
     request->reason = g_strdup(reason);
     if (asks_about_proposal(&calls[0]->pass))
         describe_proposals(asker, calls, count, request);
+    request->narrow = narrowing_choose(calls[0], request);
 
     AskResult result = await_user(asker, calls[0], request, interruption);
     if (result != ASK_UNREACHABLE)

@@ -9,13 +9,16 @@
 #define NOTIFIER_PROGRAM "askfirst-notify"
 #define DIALOG_PROGRAM "askfirst-gtk"
 
+enum { MAX_TOKEN_SIZE = 1024 };
+
 struct Popup {
     Request *request;
     char *bus;            /* or NULL */
     GStrv display;        /* NULL where there is none, or once the dialog has failed */
     GSubprocess *process; /* NULL while the popup waits in the queue, or if the process could not be started */
     bool is_dialog;
-    PopupFunc done; /* NULL once closed */
+    char *activation_token; /* from the click that opens the dialog, which may take the focus with it; or NULL */
+    PopupFunc done;         /* NULL once closed */
     void *data;
 };
 
@@ -27,6 +30,7 @@ static void on_process_ended(gpointer data);
 static void popup_free(Popup *popup) {
     request_free(popup->request);
     g_free(popup->bus);
+    g_free(popup->activation_token);
     g_strfreev(popup->display);
     g_free(popup);
 }
@@ -60,6 +64,26 @@ static void apply_desktop(GSubprocessLauncher *launcher, const Popup *popup) {
         apply_variable(launcher, *variable);
 }
 
+/* GTK reads the second name before 4.10, and on X11. A token that the daemon has inherited is long spent. */
+static void apply_activation_token(GSubprocessLauncher *launcher, const char *token) {
+    static const char *const names[] = {"XDG_ACTIVATION_TOKEN", "DESKTOP_STARTUP_ID"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (token)
+            g_subprocess_launcher_setenv(launcher, names[i], token, TRUE);
+        else
+            g_subprocess_launcher_unsetenv(launcher, names[i]);
+    }
+}
+
+/* The notifier has exited, so all that it printed is in the pipe. */
+static char *read_activation_token(GSubprocess *notifier) {
+    char token[MAX_TOKEN_SIZE];
+    GPollableInputStream *output = G_POLLABLE_INPUT_STREAM(g_subprocess_get_stdout_pipe(notifier));
+    gssize size = g_pollable_input_stream_read_nonblocking(output, token, sizeof token, NULL, NULL);
+    return size > 0 ? g_strndup(token, size) : NULL;
+}
+
 static void on_wait_finished(GObject *process, GAsyncResult *result, gpointer popup) {
     g_subprocess_wait_finish(G_SUBPROCESS(process), result, NULL);
     on_process_ended(popup);
@@ -67,8 +91,13 @@ static void on_wait_finished(GObject *process, GAsyncResult *result, gpointer po
 
 /* The main loop calls on_process_ended() later, even if the process cannot be started. */
 static void start_process(Popup *popup, const char *const *argv) {
-    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE);
+    GSubprocessFlags flags = G_SUBPROCESS_FLAGS_STDIN_PIPE;
+    if (!popup->is_dialog)
+        flags |= G_SUBPROCESS_FLAGS_STDOUT_PIPE;
+
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
     apply_desktop(launcher, popup);
+    apply_activation_token(launcher, popup->activation_token);
 
     g_autoptr(GError) error = NULL;
     popup->process = g_subprocess_launcher_spawnv(launcher, argv, &error);
@@ -98,9 +127,12 @@ static void start_notifier(Popup *popup) {
     g_autofree char *summary = text_summary(request);
     g_autofree char *body = text_body(request);
     const char *dialog_label = popup->display ? text_dialog_label(request) : "";
+    g_autofree char *allow_option = g_strconcat(NOTIFIER_ALLOW_LABEL, text_allow_label(request), NULL);
+    g_autofree char *command = text_command(request);
+    g_autofree char *command_option = g_strconcat(NOTIFIER_COMMAND, command, NULL);
     const char *option = notifier_option(request);
-    const char *argv[] = {program,      request->id, summary, body, text_remember_label(request),
-                          dialog_label, option,      NULL};
+    const char *argv[] = {program,      request->id,  summary,        body,   text_remember_label(request),
+                          dialog_label, allow_option, command_option, option, NULL};
 
     popup->is_dialog = false;
     start_process(popup, argv);
@@ -183,6 +215,10 @@ static void try_other_prompt(Popup *popup, PopupResult result) {
 static void on_process_ended(gpointer data) {
     Popup *popup = data;
     PopupResult result = result_of_process(popup->process);
+    if (result == POPUP_CLICKED && !popup->is_dialog) {
+        g_free(popup->activation_token);
+        popup->activation_token = read_activation_token(popup->process);
+    }
     g_clear_object(&popup->process);
 
     if (g_queue_remove(&dialog_queue, popup))

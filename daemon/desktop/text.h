@@ -7,6 +7,12 @@
 char *text_summary(const Request *request);
 char *text_body(const Request *request);
 
+/* Names the command that gives the quick answer. */
+char *text_command(const Request *request);
+
+/* The label of the quick answer's button, which says how long it lasts. No other button's is longer. */
+const char *text_allow_label(const Request *request);
+
 /* The label of the button that remembers an allow, or "" where an allow cannot be remembered. */
 const char *text_remember_label(const Request *request);
 

@@ -1,5 +1,6 @@
 #include "daemon/requests/answers.h"
 
+#include "base/path.h"
 #include "policy/config/target.h"
 
 #define ONCE_HOLDS (10 * G_TIME_SPAN_SECOND)
@@ -23,6 +24,11 @@ static bool check_masked(const Answer *answer, const Request *request, GError **
     return true;
 }
 
+/* Such a target is not looked up again: it may be a symlink that is to be deleted, or have become one meanwhile. */
+static bool is_on_way_to_path(const char *target, const Request *request) {
+    return kind_is_file(request->kind) && target[0] == '/' && path_within(request->path, target);
+}
+
 char *answer_choose_target(const Answer *answer, const Request *request, GError **error) {
     if (answer->is_masked)
         return check_masked(answer, request, error) ? g_strdup(request->mask) : NULL;
@@ -30,7 +36,7 @@ char *answer_choose_target(const Answer *answer, const Request *request, GError 
         return g_strdup(request->target);
 
     g_autofree char *target = NULL;
-    if (request->kind == KIND_URL)
+    if (request->kind == KIND_URL || is_on_way_to_path(answer->target, request))
         target = g_strdup(answer->target);
     else
         target = target_parse(request->kind, answer->target, "/", NULL, error);

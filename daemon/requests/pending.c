@@ -2,7 +2,7 @@
 
 #include "daemon/requests/domain.h"
 #include "policy/config/identity.h"
-#include "protocol/wording/words.h"
+#include "protocol/wording/prompt.h"
 
 #define DEFAULT_TIMEOUT (2 * G_TIME_SPAN_MINUTE)
 
@@ -23,20 +23,13 @@ static void replace_string(char **field, char *value) {
     *field = value;
 }
 
-static char *summary_of(const Request *request) {
-    g_autofree char *first = words_summary(request->agent, request->kind, request->target);
-    if (!request->others)
-        return g_steal_pointer(&first);
-    return g_strdup_printf("%s, and %u more", first, g_strv_length(request->others));
-}
-
 Pending *pending_new(const Request *asked, const RunInfo *run) {
     Request *request = request_copy(asked);
     replace_string(&request->id, id_new());
     replace_string(&request->run, g_strdup(run->id));
     replace_string(&request->agent, g_strdup(run->agent));
     replace_string(&request->project, g_strdup(run->project));
-    replace_string(&request->summary, summary_of(request));
+    replace_string(&request->summary, prompt_summary(request, prompt_first_target(request)));
     if (request->kind == KIND_NET && !request->guard)
         replace_string(&request->wider, domain_wider_target(request->target));
 

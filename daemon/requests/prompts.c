@@ -53,6 +53,7 @@ bool prompts_read_answer(PopupResult result, const Request *request, Answer *ans
     switch (result) {
     case POPUP_ALLOW:
         read.verdict = VERDICT_ALLOW;
+        read.scope = request_quick_scope(request);
         break;
     case POPUP_REMEMBER:
         read.verdict = VERDICT_ALLOW;
@@ -66,8 +67,8 @@ bool prompts_read_answer(PopupResult result, const Request *request, Answer *ans
     }
 
     if (read.verdict == VERDICT_ALLOW) {
-        read.target = request_local_target(request);
         read.is_masked = request->mask != NULL;
+        read.target = read.is_masked ? NULL : request_quick_target(request);
     }
 
     *answer = read;

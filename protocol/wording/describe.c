@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-enum { TITLE_LENGTH = 56 }; /* about what a GNOME notification shows of its summary */
-
 Kind words_kind(const char *name) {
     Kind kind;
     if (!kind_parse(name, &kind, NULL))
@@ -197,7 +195,7 @@ static bool summary_can_be_title(Kind kind, const char *summary) {
     /* A port or a device is never long, and means little on a line of its own. */
     if (kind == KIND_LISTEN || kind == KIND_DEVICE)
         return true;
-    return g_utf8_strlen(summary, -1) <= TITLE_LENGTH;
+    return g_utf8_strlen(summary, -1) <= WORDS_TITLE_LENGTH;
 }
 
 char *words_title(const char *agent, Kind kind, const char *target, bool *is_complete) {

@@ -2,6 +2,7 @@ wording_sources = files(
   'choices.c',
   'describe.c',
   'known.c',
+  'prompt.c',
   'say.c',
   'verdict.c',
   'visible.c',

@@ -28,6 +28,8 @@ char *words_shell(const char *text);
 
 /* Describing a request (describe.c) */
 
+enum { WORDS_TITLE_LENGTH = 56 }; /* about what a GNOME notification shows of its summary */
+
 /* The kind that a record from the daemon names. Unlike kind_parse(), this knows "url". */
 Kind words_kind(const char *name);
 

@@ -9,7 +9,7 @@
 
 enum { ROUNDS = 20000 };
 
-static const Request file_request = {.kind = KIND_READ, .project = "/project"};
+static const Request file_request = {.kind = KIND_READ, .project = "/project", .target = "/notes", .path = "/notes/a"};
 
 /* A user at a terminal, with a clock of its own. */
 typedef struct {

@@ -8,7 +8,9 @@ executable('askfirst', 'front.c', 'own_broker.c', 'run.c', 'usage.c', 'wrapped.c
 
 manage_sources = files(
   'ask_inside.c',
+  'details.c',
   'doctor.c',
+  'ending.c',
   'grants.c',
   'listing.c',
   'log.c',

@@ -1,8 +1,12 @@
 /* pending, allow and deny: the requests that wait for an answer, and those that ended without an allow. */
+#include "base/path.h"
+#include "base/places.h"
+#include "policy/config/target.h"
 #include "protocol/answer.h"
 #include "protocol/request.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
+#include "ui/cli/details.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
 #include "ui/cli/usage.h"
@@ -25,6 +29,12 @@ static const Column columns[] = {
     {.key = "diff"},
     {.key = "others"},
     {.key = "mask"},
+    {.key = "verb"},
+    {.key = "narrow"},
+    {.key = "wider"},
+    {.key = "destination"},
+    {.key = "node"},
+    {.key = "arguments"},
     {.key = "created", .is_time = true},
     {.key = "expires", .is_time = true},
     {0},
@@ -50,21 +60,20 @@ static const Column missed_columns[] = {
     {.key = "diff"},
     {.key = "others"},
     {.key = "mask"},
+    {.key = "verb"},
+    {.key = "narrow"},
+    {.key = "wider"},
+    {.key = "destination"},
+    {.key = "node"},
+    {.key = "arguments"},
     {.key = "created", .is_time = true},
     {0},
 };
 
-static void print_diffs(GVariant *list) {
+static void print_details(GVariant *list) {
     g_autoptr(GPtrArray) requests = request_list_from_variant(list);
-    for (guint i = 0; i < requests->len; i++) {
-        const Request *request = requests->pdata[i];
-        if (!request->diff)
-            continue;
-
-        g_auto(GStrv) lines = words_lines(request->diff);
-        g_autofree char *text = g_strjoinv("\n", lines);
-        printf("\n%s: %s\n%s\n", request->id, request->summary, text);
-    }
+    for (guint i = 0; i < requests->len; i++)
+        details_print(requests->pdata[i]);
 }
 
 /* Whoever comes to look for a request may be too late for it. */
@@ -101,7 +110,7 @@ int command_pending(int argc, char **argv) {
     if (json || !isatty(STDOUT_FILENO))
         return EXIT_SUCCESS;
 
-    print_diffs(requests);
+    print_details(requests);
     if (!lists_missed)
         mention_missed();
     return EXIT_SUCCESS;
@@ -171,12 +180,51 @@ static int send_answer(const char *id, Answer answer) {
     return report_failure(error);
 }
 
+/* A file's own path is taken as it is, since it may be a symlink that is to be deleted. */
+static char *parse_target(const Request *request, const char *text, GError **error) {
+    g_autofree char *directory = g_get_current_dir();
+    g_autofree char *expanded = path_expand(text, places_home(), directory);
+    if (kind_is_file(request->kind) && g_str_equal(expanded, request->path))
+        return g_steal_pointer(&expanded);
+
+    g_autofree char *target = target_parse(request->kind, text, directory, NULL, error);
+    if (!target)
+        return NULL;
+
+    const char *widest = request->wider ? request->wider : request->target;
+    if (!target_covers(request->kind, widest, target)) {
+        (void)fail(error, "%s is not within %s, the most that this request offers; see askfirst grant", target, widest);
+        return NULL;
+    }
+    return g_steal_pointer(&target);
+}
+
+/* Returns the exit status. */
+static int allow_target(const Request *request, const char *text, Answer answer) {
+    g_autoptr(GError) error = NULL;
+    if (request->kind == KIND_URL) {
+        (void)fail(&error, "a web page is allowed as it is, and takes no --target");
+        return report_usage(error);
+    }
+
+    g_autofree char *target = parse_target(request, text, &error);
+    if (!target)
+        return report_failure(error);
+
+    answer.target = target;
+    return send_answer(request->id, answer);
+}
+
 int command_allow(int argc, char **argv) {
     g_autofree char *scope_text = NULL;
+    g_autofree char *target_text = NULL;
+    gboolean is_narrow = FALSE;
     gboolean is_local = FALSE;
     gboolean is_masked = FALSE;
     const GOptionEntry options[] = {
         OPTION_SCOPE(&scope_text),
+        OPTION_FLAG("narrow", &is_narrow, "Allow only the file or port that the program named"),
+        OPTION_VALUE("target", &target_text, "TARGET", "Allow this folder or domain around what the program named"),
         OPTION_FLAG("local", &is_local, "Open a port to this computer only, and not to the network"),
         OPTION_FLAG("masked", &is_masked, "Let a secret file be read with stand-ins for its secrets"),
         {0},
@@ -198,7 +246,12 @@ int command_allow(int argc, char **argv) {
         return report_usage(error);
 
     Answer answer = {.verdict = VERDICT_ALLOW, .scope = scope, .is_masked = is_masked};
-    if (!is_local && !is_masked)
+    int ways = (target_text != NULL) + is_narrow + is_local + is_masked;
+    if (ways > 1) {
+        (void)fail(&error, "give only one of --narrow, --target, --local and --masked");
+        return report_usage(error);
+    }
+    if (ways == 0)
         return send_answer(operands[0], answer);
 
     g_autoptr(Request) request = find_request(operands[0], &error);
@@ -213,7 +266,10 @@ int command_allow(int argc, char **argv) {
         return report_usage(error);
     }
 
-    answer.target = request_local_target(request);
+    if (target_text)
+        return allow_target(request, target_text, answer);
+
+    answer.target = is_narrow ? request->path : request_local_target(request);
     return send_answer(request->id, answer);
 }
 

@@ -2,6 +2,7 @@
 #include "protocol/client.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
+#include "ui/cli/ending.h"
 #include "ui/cli/usage.h"
 #include "ui/terminal/card.h"
 #include "ui/terminal/keyboard.h"
@@ -82,8 +83,10 @@ static void refresh(void *data) {
     Watch *watch = data;
     g_autoptr(GPtrArray) requests = list_requests(watch);
 
-    if (watch->shown && !has_request(requests, watch->shown->id))
-        close_card_unanswered(watch, "Answered elsewhere, or withdrawn");
+    if (watch->shown && !has_request(requests, watch->shown->id)) {
+        g_autofree char *ending = ending_describe(watch->daemon, watch->shown);
+        close_card_unanswered(watch, ending);
+    }
     if (requests->len == 0)
         return;
 
@@ -100,8 +103,9 @@ static void refresh(void *data) {
 
 static void on_answer(const Choice *choice, void *data) {
     Watch *watch = data;
-    g_autofree char *outcome = choice_describe(choice, watch->shown);
-    Answer answer = choice_to_answer(choice, watch->shown, watch->keyboard.keys.note);
+    g_autofree char *target = choice_target(choice, watch->shown, watch->keyboard.keys.steps);
+    g_autofree char *outcome = choice_describe(choice, watch->shown, target);
+    Answer answer = choice_to_answer(choice, watch->shown, target, watch->keyboard.keys.note);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GVariant) reply = client_call(watch->daemon, "Answer", answer_to_variant(&answer), &error);

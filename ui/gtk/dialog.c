@@ -2,6 +2,7 @@
 
 #include "protocol/remark.h"
 #include "protocol/wording/choices.h"
+#include "protocol/wording/prompt.h"
 #include "protocol/wording/words.h"
 #include "ui/gtk/arming.h"
 #include "ui/gtk/daemon.h"
@@ -15,7 +16,8 @@
 
 typedef struct {
     GtkWindow *window;
-    GtkWidget *failure; /* says why the daemon did not take an answer */
+    GtkWidget *headings; /* a stack with one for each choice, so that picking one moves no button */
+    GtkWidget *failure;  /* says why the daemon did not take an answer */
     GtkWidget *allow;
     GtkWidget *note; /* or NULL */
     Request *request;
@@ -58,12 +60,28 @@ static void style_allow_button(const Dialog *dialog) {
     gtk_widget_add_css_class(dialog->allow, is_risky ? "destructive-action" : "suggested-action");
 }
 
+static GtkWidget *headings_new(const Dialog *dialog) {
+    GtkWidget *stack = gtk_stack_new();
+    for (char **choice = dialog->choices; *choice; choice++)
+        gtk_stack_add_named(GTK_STACK(stack), summary_heading_new(dialog->request, *choice), *choice);
+    return stack;
+}
+
+static void show_picked_target(const Dialog *dialog) {
+    bool is_complete;
+    g_autofree char *title = prompt_title(dialog->request, dialog->target, &is_complete);
+    gtk_window_set_title(dialog->window, title);
+
+    gtk_stack_set_visible_child_name(GTK_STACK(dialog->headings), dialog->target);
+    style_allow_button(dialog);
+}
+
 static void on_choice_toggled(GtkCheckButton *button, Dialog *dialog) {
     if (!gtk_check_button_get_active(button))
         return;
 
     dialog->target = g_object_get_data(G_OBJECT(button), TARGET_KEY);
-    style_allow_button(dialog);
+    show_picked_target(dialog);
 }
 
 /* The choices for a port differ in nothing but their extent. */
@@ -128,7 +146,7 @@ static GtkWidget *scopes_new(Dialog *dialog) {
         g_signal_connect(button, "toggled", G_CALLBACK(on_scope_toggled), dialog);
         gtk_box_append(GTK_BOX(row), button);
     }
-    return titled_new("Remember", row);
+    return titled_new("How Long", row);
 }
 
 static void send_answer(Dialog *dialog, Verdict verdict, bool is_masked) {
@@ -217,7 +235,6 @@ static GtkWidget *answers_new(Dialog *dialog) {
 
     add_answer(row, "_Deny", G_CALLBACK(on_deny), dialog);
     dialog->allow = add_answer(row, allow_label, G_CALLBACK(on_allow), dialog);
-    style_allow_button(dialog);
     return row;
 }
 
@@ -225,7 +242,7 @@ static GtkWidget *content_new(Dialog *dialog, GtkWidget *answers) {
     GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 14));
     gtk_widget_set_size_request(GTK_WIDGET(box), SUMMARY_WIDTH, -1);
 
-    summary_append(box, dialog->request);
+    summary_append(box, dialog->request, dialog->headings);
     if (g_strv_length(dialog->choices) > 1)
         gtk_box_append(box, choices_new(dialog));
     if (dialog->request->kind != KIND_URL)
@@ -250,12 +267,8 @@ static void on_unmap(void) {
     screen_note_change();
 }
 
-static GtkWindow *window_new(const Request *request, GtkWindow *parent) {
-    bool is_complete;
-    g_autofree char *title = words_title(request->agent, request->kind, request->target, &is_complete);
-
+static GtkWindow *window_new(GtkWindow *parent) {
     GtkWindow *window = GTK_WINDOW(adw_window_new());
-    gtk_window_set_title(window, title);
     gtk_window_set_resizable(window, FALSE);
     gtk_window_set_transient_for(window, parent);
     gtk_window_set_modal(window, parent != NULL);
@@ -267,17 +280,17 @@ static GtkWindow *window_new(const Request *request, GtkWindow *parent) {
 GtkWindow *dialog_open(const Request *request, GtkWindow *parent) {
     Dialog *dialog = g_new0(Dialog, 1);
     dialog->request = request_copy(request);
-    dialog->choices = choices_list(request->kind, request->path, request->target, request->wider);
-    dialog->target = request_local_target(dialog->request);
-    if (!dialog->target)
-        dialog->target = dialog->request->target;
-    dialog->scope = SCOPE_RUN;
+    dialog->choices = choices_of_request(request);
+    dialog->target = request_quick_target(dialog->request);
+    dialog->scope = request_quick_scope(request);
+    dialog->headings = headings_new(dialog);
     dialog->failure = notice_new(NULL);
-    dialog->window = window_new(request, parent);
+    dialog->window = window_new(parent);
     g_object_set_data_full(G_OBJECT(dialog->window), DIALOG_KEY, dialog, dialog_free);
 
     GtkWidget *answers = answers_new(dialog);
     adw_window_set_content(ADW_WINDOW(dialog->window), frame_new(content_new(dialog, answers)));
+    show_picked_target(dialog);
     arming_present(dialog->window, answers);
     return dialog->window;
 }

@@ -1,10 +1,12 @@
 #include "ui/gtk/summary.h"
 
+#include "protocol/wording/prompt.h"
 #include "protocol/wording/words.h"
 #include "ui/gtk/widgets.h"
 
-enum { MAX_TARGET_HEIGHT = 110 }; /* pixels; a taller target scrolls */
-enum { ROW_PROJECT, ROW_PROGRAM, ROW_PARENTS, ROW_PARTY };
+enum { MAX_TARGET_HEIGHT = 100 }; /* pixels; a taller target scrolls */
+enum { ROW_DESTINATION, ROW_COMMAND, ROW_PROJECT, ROW_PROGRAM, ROW_PARENTS };
+enum { COMMAND_LENGTH = 400 };
 
 static GtkWidget *centred_label_new(const char *text, const char *classes) {
     GtkWidget *label = label_wrapped(text, classes);
@@ -19,18 +21,24 @@ static GtkWidget *emblem_new(const Request *request) {
     return widget_styled(image, request->warning ? "emblem warning" : "emblem");
 }
 
-static GtkWidget *heading_new(const Request *request) {
+GtkWidget *summary_heading_new(const Request *request, const char *target) {
     GtkWidget *lines = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
 
     bool is_complete;
-    g_autofree char *title = words_title(request->agent, request->kind, request->target, &is_complete);
+    g_autofree char *title = prompt_title(request, target, &is_complete);
     gtk_box_append(GTK_BOX(lines), centred_label_new(title, "title-3"));
-    if (is_complete)
-        return lines;
 
-    g_autofree char *subject = words_subject(request->kind, request->target);
-    g_autofree char *shown = words_target(subject);
-    gtk_box_append(GTK_BOX(lines), centred_label_new(shown, "heading"));
+    if (!is_complete) {
+        g_autofree char *subject = words_subject(request->kind, target);
+        g_autofree char *shown = words_target(subject);
+        gtk_box_append(GTK_BOX(lines), centred_label_new(shown, "heading"));
+    }
+
+    const char *reach = prompt_reach(request, target);
+    if (reach) {
+        g_autofree char *sentence = g_strconcat("Allow lets it ", reach, ".", NULL);
+        gtk_box_append(GTK_BOX(lines), centred_label_new(sentence, "dim-label"));
+    }
     return lines;
 }
 
@@ -39,8 +47,8 @@ static bool heading_lacks_whole_target(const Request *request) {
     if (request->kind == KIND_URL)
         return true;
 
-    g_autofree char *whole = words_whole(request->target);
-    g_autofree char *brief = words_target(request->target);
+    g_autofree char *whole = words_whole(request_quick_target(request));
+    g_autofree char *brief = words_target(request_quick_target(request));
     return !g_str_equal(whole, brief);
 }
 
@@ -61,7 +69,7 @@ static GtkWidget *text_card_new(const char *text) {
 }
 
 static GtkWidget *whole_target_new(const Request *request) {
-    g_autofree char *whole = words_whole(request->target);
+    g_autofree char *whole = words_whole(request_quick_target(request));
     return text_card_new(whole);
 }
 
@@ -119,6 +127,11 @@ static void add_parents(GtkGrid *grid, GStrv parents) {
 static GtkWidget *facts_new(const Request *request) {
     GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 6, "column-spacing", 18, NULL);
 
+    if (request->destination) {
+        g_autofree char *destination = words_target(request->destination);
+        add_fact(grid, ROW_DESTINATION, "New name", destination, destination);
+    }
+
     g_autofree char *project = words_target(request->project ? request->project : "None");
     add_fact(grid, ROW_PROJECT, "Project", project, project);
 
@@ -127,14 +140,16 @@ static GtkWidget *facts_new(const Request *request) {
 
     if (request->parents && request->parents[0])
         add_parents(grid, request->parents);
-    if (request->party == PARTY_AGENT)
-        add_fact(grid, ROW_PARTY, "Command", WORDS_NO_COMMAND, NULL);
+    if (!request->command && prompt_command(request)) {
+        g_autofree char *command = words_quoted(prompt_command(request), COMMAND_LENGTH);
+        add_fact(grid, ROW_COMMAND, "Command", command, command);
+    }
     return widget_styled(GTK_WIDGET(grid), "card padded");
 }
 
-void summary_append(GtkBox *box, const Request *request) {
+void summary_append(GtkBox *box, const Request *request, GtkWidget *heading) {
     gtk_box_append(box, emblem_new(request));
-    gtk_box_append(box, heading_new(request));
+    gtk_box_append(box, heading);
     if (heading_lacks_whole_target(request))
         gtk_box_append(box, whole_target_new(request));
     if (request->others)

@@ -7,5 +7,8 @@
 
 enum { SUMMARY_WIDTH = 400 };
 
-/* Appends the heading, the whole target where the heading lacks it, the warning, and the project and programs. */
-void summary_append(GtkBox *box, const Request *request);
+/* Says what is asked for, if the answer applies to `target`. */
+GtkWidget *summary_heading_new(const Request *request, const char *target);
+
+/* Appends `heading`, the whole target where the heading lacks it, the warning, and the project and programs. */
+void summary_append(GtkBox *box, const Request *request, GtkWidget *heading);

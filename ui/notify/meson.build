@@ -1,7 +1,7 @@
 # The dialog uses this too.
 screen_source = files('screen.c')
 
-executable('askfirst-notify', 'notifier.c', screen_source,
+executable('askfirst-notify', 'layout.c', 'notifier.c', screen_source,
   dependencies: [base, gio, dependency('libnotify')], install: true, install_dir: helper_dir)
 
 executable('askfirst-notice', 'notice.c', screen_source,

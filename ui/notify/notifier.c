@@ -1,11 +1,13 @@
 /*
- * askfirst-notify ID SUMMARY BODY REMEMBER-LABEL DIALOG-LABEL [--no-allow | --local-port | --masked]
+ * askfirst-notify ID SUMMARY BODY REMEMBER-LABEL DIALOG-LABEL [OPTION…]
  *
  * Shows one prompt and exits with its result. An empty label is an action that is not offered. The prompt is taken down
- * when standard input closes, which covers the daemon's death as well.
+ * when standard input closes, which covers the daemon's death as well. After a click that opens the dialog, it prints
+ * the server's activation token, if there is one. protocol/notifier.h has the options.
  */
 #include "protocol/notifier.h"
 
+#include "ui/notify/layout.h"
 #include "ui/notify/screen.h"
 
 #include <gio/gio.h>
@@ -17,7 +19,7 @@
 #define SERVER_NAME "org.freedesktop.Notifications"
 #define SERVER_PATH "/org/freedesktop/Notifications"
 #define BODY_ACTION "default" /* the key that servers send for a click on the body */
-#define TOO_SOON "\nThat click came too soon to count. Wait a second, and answer again."
+#define TOO_SOON "That click came too soon to count. Wait a second, and answer again."
 
 enum { EXIT_USAGE = 2 };
 
@@ -28,6 +30,8 @@ typedef struct {
     const char *id;
     const char *summary;
     const char *body;
+    const char *command;
+    const char *allow_label;
     const char *remember_label;
     const char *dialog_label;
     Offer offer;
@@ -51,7 +55,7 @@ static bool result_allows(PopupResult result) {
     return result == POPUP_ALLOW || result == POPUP_REMEMBER;
 }
 
-static void on_action(NotifyNotification *notification G_GNUC_UNUSED, char *key G_GNUC_UNUSED, gpointer data) {
+static void on_action(NotifyNotification *notification, char *key G_GNUC_UNUSED, gpointer data) {
     const Action *action = data;
     Banner *banner = action->banner;
 
@@ -59,6 +63,10 @@ static void on_action(NotifyNotification *notification G_GNUC_UNUSED, char *key 
     if (!g_main_loop_is_running(banner->loop))
         return;
     g_main_loop_quit(banner->loop);
+
+    const char *token = notify_notification_get_activation_token(notification);
+    if (token && action->result == POPUP_CLICKED)
+        dprintf(STDOUT_FILENO, "%s", token);
 
     if (result_allows(action->result) && !screen_is_steady())
         banner->was_too_soon = true;
@@ -120,15 +128,15 @@ static void add_actions(NotifyNotification *notification, Banner *banner) {
     const Prompt *prompt = banner->prompt;
 
     if (prompt->offer == OFFER_LOCAL_PORT)
-        add_button(notification, banner, "allow", "This Computer Only", POPUP_ALLOW);
+        add_button(notification, banner, "allow", prompt->allow_label, POPUP_ALLOW);
     if (prompt->offer == OFFER_MASKED) {
-        add_button(notification, banner, "allow", "Allow Without Secrets", POPUP_ALLOW);
+        add_button(notification, banner, "allow", prompt->allow_label, POPUP_ALLOW);
         add_button(notification, banner, "remember", prompt->remember_label, POPUP_REMEMBER);
     }
 
     add_button(notification, banner, "deny", "Deny", POPUP_DENY);
     if (prompt->offer == OFFER_USUAL) {
-        add_button(notification, banner, "allow", "Allow", POPUP_ALLOW);
+        add_button(notification, banner, "allow", prompt->allow_label, POPUP_ALLOW);
         add_button(notification, banner, "remember", prompt->remember_label, POPUP_REMEMBER);
     } else {
         add_button(notification, banner, "review", prompt->dialog_label, POPUP_CLICKED);
@@ -136,15 +144,25 @@ static void add_actions(NotifyNotification *notification, Banner *banner) {
     add_action(notification, banner, BODY_ACTION, prompt->dialog_label, POPUP_CLICKED);
 }
 
-static char *body_for_server(const char *body, const char *postscript) {
-    g_autofree char *plain = g_strconcat(body, postscript, NULL);
+static char *body_for_server(const Prompt *prompt, const char *complaint) {
+    g_autofree char *server = NULL;
+    notify_get_server_info(&server, NULL, NULL, NULL);
+
+    BodyParts parts = {
+        .facts = prompt->body,
+        .command = prompt->command,
+        .complaint = complaint,
+        .has_dialog = prompt->dialog_label[0] != '\0',
+        .has_actions = server_has("actions"),
+    };
+    g_autofree char *plain = layout_body(&parts, server);
     if (server_has("body-markup"))
         return g_markup_escape_text(plain, -1);
     return g_steal_pointer(&plain);
 }
 
-static NotifyNotification *notification_new(Banner *banner, const char *postscript) {
-    g_autofree char *body = body_for_server(banner->prompt->body, postscript);
+static NotifyNotification *notification_new(Banner *banner, const char *complaint) {
+    g_autofree char *body = body_for_server(banner->prompt, complaint);
     NotifyNotification *notification = notify_notification_new(banner->prompt->summary, body, "dialog-password");
 
     /* GNOME keeps only critical notifications on screen. */
@@ -171,8 +189,8 @@ static void wait_for_end(Banner *banner) {
  * Shows the prompt until something ends it. The change on screen is noted both before and after each call to the
  * server, because the server makes it at some moment in between, and may be slow to reply.
  */
-static void show_banner(Banner *banner, const char *postscript) {
-    NotifyNotification *notification = notification_new(banner, postscript);
+static void show_banner(Banner *banner, const char *complaint) {
+    NotifyNotification *notification = notification_new(banner, complaint);
 
     screen_note_change();
     if (notify_notification_show(notification, NULL)) {
@@ -192,15 +210,15 @@ static void show_banner(Banner *banner, const char *postscript) {
 /* A server takes a banner down at any click. So a click that came too soon is ignored by showing a new banner. */
 static PopupResult show_prompt(const Prompt *prompt) {
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
-    const char *postscript = "";
+    const char *complaint = NULL;
 
     while (true) {
         Banner banner = {.prompt = prompt, .loop = loop, .result = POPUP_DISMISSED};
-        show_banner(&banner, postscript);
+        show_banner(&banner, complaint);
         if (!banner.was_too_soon)
             return banner.result;
 
-        postscript = TOO_SOON;
+        complaint = TOO_SOON;
     }
 }
 
@@ -209,6 +227,8 @@ static PopupResult run_prompt(Prompt *prompt) {
     if (!bus)
         return POPUP_UNAVAILABLE;
 
+    /* In a snap or a Flatpak, libnotify would use the portal, where each prompt replaces the last. */
+    g_setenv("NOTIFY_IGNORE_PORTAL", "1", TRUE);
     notify_init("askfirst");
     bool has_dialog = prompt->dialog_label[0] != '\0';
     if (has_dialog && !server_has("actions"))
@@ -222,31 +242,42 @@ static PopupResult run_prompt(Prompt *prompt) {
     return show_prompt(prompt);
 }
 
-static bool parse_offer(const char *option, Offer *offer) {
-    if (!option)
-        *offer = OFFER_USUAL;
-    else if (g_str_equal(option, NOTIFIER_NO_ALLOW))
-        *offer = OFFER_NONE;
+static bool parse_option(const char *option, Prompt *prompt) {
+    if (g_str_equal(option, NOTIFIER_NO_ALLOW))
+        prompt->offer = OFFER_NONE;
     else if (g_str_equal(option, NOTIFIER_LOCAL_PORT))
-        *offer = OFFER_LOCAL_PORT;
+        prompt->offer = OFFER_LOCAL_PORT;
     else if (g_str_equal(option, NOTIFIER_MASKED))
-        *offer = OFFER_MASKED;
+        prompt->offer = OFFER_MASKED;
+    else if (g_str_has_prefix(option, NOTIFIER_ALLOW_LABEL))
+        prompt->allow_label = option + strlen(NOTIFIER_ALLOW_LABEL);
+    else if (g_str_has_prefix(option, NOTIFIER_COMMAND))
+        prompt->command = option + strlen(NOTIFIER_COMMAND);
     else
         return false;
 
     return true;
 }
 
+/* The daemon of an earlier release may still be running, and gives no more than the five operands. */
 static bool parse_arguments(int argc, char **argv, Prompt *prompt) {
-    if (argc != 6 && argc != 7)
+    if (argc < 6)
         return false;
 
-    prompt->id = argv[1];
-    prompt->summary = argv[2];
-    prompt->body = argv[3];
-    prompt->remember_label = argv[4];
-    prompt->dialog_label = argv[5];
-    return parse_offer(argv[6], &prompt->offer);
+    *prompt = (Prompt){
+        .id = argv[1],
+        .summary = argv[2],
+        .body = argv[3],
+        .remember_label = argv[4],
+        .dialog_label = argv[5],
+        .allow_label = "Allow",
+        .offer = OFFER_USUAL,
+    };
+
+    for (int i = 6; i < argc; i++)
+        if (!parse_option(argv[i], prompt))
+            return false;
+    return true;
 }
 
 int main(int argc, char **argv) {

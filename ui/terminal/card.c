@@ -1,5 +1,7 @@
 #include "ui/terminal/card.h"
 
+#include "protocol/wording/choices.h"
+#include "protocol/wording/prompt.h"
 #include "protocol/wording/words.h"
 
 #include <string.h>
@@ -7,7 +9,7 @@
 enum { BORDER_WIDTH = 2, NARROWEST = 10, USUAL_COLUMNS = 80, USUAL_ROWS = 24, MAX_DIFF_ROWS = 16 };
 
 /* In characters. `pending` has all of it. */
-enum { QUOTE_LENGTH = 200 };
+enum { QUOTE_LENGTH = 200, STEP_LENGTH = 40 };
 
 #define PLAIN "\033[0m"
 #define BOLD "\033[0;1m"
@@ -78,18 +80,28 @@ static void add_quote(GPtrArray *lines, const char *label, const char *value, gu
     add_wrapped(lines, QUOTED QUOTE_INDENT, end + strspn(end, " "), " ", width - strlen(QUOTE_INDENT));
 }
 
-/* The most important comes first. */
-static void add_request(GPtrArray *lines, const Request *request, guint width) {
-    g_autofree char *summary = g_strconcat("askfirst: ", request->summary, NULL);
-    add_wrapped(lines, BOLD, summary, " ", width);
+/* What nobody should answer without. */
+static void add_question(GPtrArray *lines, const Request *request, const char *target, guint width) {
+    g_autofree char *summary = prompt_summary(request, target);
+    g_autofree char *heading = g_strconcat("askfirst: ", summary, NULL);
+    add_wrapped(lines, BOLD, heading, " ", width);
 
     if (request->warning)
         add_wrapped(lines, WARNING, request->warning, " ", width);
+}
+
+static void add_extent(GPtrArray *lines, const Request *request, const char *target, guint width) {
     if (request->kind == KIND_URL)
         add_detail(lines, "", request->target, width);
+    add_detail(lines, "First: ", prompt_file(request, target), width);
+    add_detail(lines, "To: ", request->destination, width);
 
-    add_detail(lines, "Program: ", request->program, width);
-    add_detail(lines, "Project: ", request->project, width);
+    const char *reach = prompt_reach(request, target);
+    if (!reach)
+        return;
+
+    g_autofree char *sentence = g_strconcat("Allow lets it ", reach, ".", NULL);
+    add_wrapped(lines, PLAIN, sentence, " ", width);
 }
 
 /* The diff gets the rows that are left. A cut one says so, since the rest could hold anything. */
@@ -110,28 +122,53 @@ static void add_diff(GPtrArray *lines, const Request *request, guint width, int 
     add_wrapped(lines, WARNING, rest, " ", width);
 }
 
-/* These come last, so that on a small screen they give way to all that askfirst has verified. */
+/* On a small screen these give way to what is asked for, and to its warning. */
 static void add_quotes(GPtrArray *lines, const Request *request, guint width) {
-    add_quote(lines, "Command: ", request->party == PARTY_AGENT ? WORDS_NO_COMMAND : request->command, width);
+    add_quote(lines, "Command: ", prompt_command(request), width);
     add_quote(lines, "It says: ", request->reason, width);
 }
 
-static char *list_choices(const Request *request, guint waiting) {
-    GString *text = g_string_new("");
+static void add_entry(GString *text, const char *entry) {
+    if (text->len > 0)
+        g_string_append(text, ENTRY_GAP);
+    g_string_append(text, entry);
+}
 
+/* The quick answer and Deny stand out. All the other answers come after them. */
+static bool is_prominent(const Choice *choice) {
+    return choice->key == 'y' || choice->verdict == VERDICT_DENY;
+}
+
+static void add_choices(GString *text, const Request *request, bool prominent) {
     for (size_t i = 0; i < CHOICE_COUNT; i++) {
         const Choice *choice = &choice_table[i];
-        if (!choice->label || !choice_is_offered(choice, request))
+        if (!choice->label || !choice_is_offered(choice, request) || is_prominent(choice) != prominent)
             continue;
-        if (text->len > 0)
-            g_string_append(text, ENTRY_GAP);
-        g_string_append_printf(text, "[%c] %s", choice->key, choice->label);
-    }
 
-    if (request_hears_note(request))
-        g_string_append(text, ENTRY_GAP "[Ctrl-N] Deny with a note");
+        g_autofree char *entry = g_strdup_printf("[%c] %s", choice->key, choice->label);
+        add_entry(text, entry);
+    }
+}
+
+static char *list_prominent_keys(const Request *request, guint waiting) {
+    GString *text = g_string_new("");
+    add_choices(text, request, true);
     if (waiting > 0)
         g_string_append_printf(text, ENTRY_GAP "(%u more)", waiting);
+    return g_string_free(text, FALSE);
+}
+
+static char *list_other_keys(const Request *request, guint steps) {
+    GString *text = g_string_new("");
+    if (choice_can_step(request)) {
+        g_autofree char *next = choices_step(request, steps + 1);
+        g_autofree char *shown = words_brief(next, STEP_LENGTH);
+        g_string_append_printf(text, "[Tab] Apply to %s", shown);
+    }
+
+    add_choices(text, request, false);
+    if (request_hears_note(request))
+        add_entry(text, "[Ctrl-N] Deny with a note");
     return g_string_free(text, FALSE);
 }
 
@@ -154,29 +191,108 @@ static char *describe_keys(const Request *request, const Keys *keys, guint waiti
     case KEYS_CONFIRMED:
         return g_strconcat(keys->choice->question, "…", NULL);
     default:
-        return list_choices(request, waiting);
+        return list_prominent_keys(request, waiting);
     }
+}
+
+/* A card is first drawn before the keys know of its request, when their steps are still the last prompt's. */
+static guint steps_of(const Keys *keys) {
+    return keys->request ? keys->steps : 0;
+}
+
+static GPtrArray *lines_new(void) {
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+static bool fits_on_line(const char *text, guint width) {
+    return *find_line_end(text, " ", width) == '\0';
+}
+
+/* Cuts the text in the middle, which leaves the verb and the file's name. */
+static void add_squeezed(GPtrArray *lines, const char *style, const char *text, guint width) {
+    g_autofree char *cut = g_strdup(text);
+    for (int most = (int)width - 1; !fits_on_line(cut, width); most--) {
+        g_free(cut);
+        cut = words_quoted(text, most);
+    }
+    add_wrapped(lines, style, cut, " ", width);
+}
+
+static void add_first_line(GPtrArray *lines, const char *style, const char *text, const char *gap, guint width) {
+    if (fits_on_line(text, width)) {
+        add_wrapped(lines, style, text, gap, width);
+        return;
+    }
+
+    const char *end = find_line_end(text, gap, width - 1);
+    g_ptr_array_add(lines, g_strdup_printf(BORDER "%s%.*s…" PLAIN, style, (int)(end - text), text));
+}
+
+/* For a screen of a few rows: a line each for the question, the warning and the keys, which are the first to go. */
+static GPtrArray *small_card(const Request *request, const char *target, const char *keys_text, guint width, int rows) {
+    GPtrArray *lines = lines_new();
+    g_autofree char *summary = prompt_summary(request, target);
+    add_squeezed(lines, BOLD, summary, width);
+
+    if (request->warning)
+        add_first_line(lines, WARNING, request->warning, " ", width);
+    if (request->diff && (int)lines->len + 1 < rows)
+        add_first_line(lines, WARNING, "For the change, see askfirst pending", " ", width);
+    add_first_line(lines, BOLD, keys_text, ENTRY_GAP, width);
+
+    if ((int)lines->len > rows)
+        g_ptr_array_set_size(lines, rows);
+    return lines;
+}
+
+/* NULL if the question, the warning and the prominent keys do not fit. */
+static GPtrArray *full_card(const Request *request, const Keys *keys, const char *target, const char *keys_text,
+                            guint width, int rows) {
+    g_autoptr(GPtrArray) lines = lines_new();
+    add_question(lines, request, target, width);
+
+    g_autoptr(GPtrArray) key_lines = lines_new();
+    add_wrapped(key_lines, BOLD, keys_text, ENTRY_GAP, width);
+
+    /* A diff needs at least the row that says that it is cut. */
+    int needed = (int)lines->len + (request->diff ? 1 : 0);
+    if (needed + (int)key_lines->len > rows)
+        return NULL;
+
+    if (keys->state == KEYS_CHOOSING || keys->state == KEYS_NO_PROMPT) {
+        g_autofree char *other_keys = list_other_keys(request, steps_of(keys));
+        add_wrapped(key_lines, PLAIN, other_keys, ENTRY_GAP, width);
+        g_ptr_array_set_size(key_lines, MIN((int)key_lines->len, rows - needed));
+    }
+
+    int room = rows - (int)key_lines->len;
+    if (request->diff)
+        add_diff(lines, request, width, room);
+    add_extent(lines, request, target, width);
+    add_quotes(lines, request, width);
+    add_detail(lines, "Program: ", request->program, width);
+    add_detail(lines, "Project: ", request->project, width);
+    if ((int)lines->len > room)
+        g_ptr_array_set_size(lines, room);
+
+    g_ptr_array_extend_and_steal(lines, g_steal_pointer(&key_lines));
+    return g_steal_pointer(&lines);
 }
 
 GStrv card_lines(const Request *request, const Keys *keys, guint waiting, struct winsize screen) {
     /* The last column stays empty, since terminals differ in when they wrap a full line. */
     guint width = MAX(screen.ws_col, NARROWEST) - BORDER_WIDTH - 1;
+    int rows = MAX(screen.ws_row - 1, 1);
 
-    GPtrArray *key_lines = g_ptr_array_new_with_free_func(g_free);
+    /* A port is asked for as a whole, and the keys say which of them keep it to this computer. */
+    g_autofree char *target =
+        request_local_target(request) ? g_strdup(request->target) : choices_step(request, steps_of(keys));
     g_autofree char *keys_text = describe_keys(request, keys, waiting);
-    add_wrapped(key_lines, BOLD, keys_text, ENTRY_GAP, width);
 
-    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    add_request(lines, request, width);
+    GPtrArray *lines = full_card(request, keys, target, keys_text, width, rows);
+    if (!lines)
+        lines = small_card(request, target, keys_text, width, rows);
 
-    int room = MAX(screen.ws_row - 1 - (int)key_lines->len, 1);
-    if (request->diff)
-        add_diff(lines, request, width, room);
-    add_quotes(lines, request, width);
-    if ((int)lines->len > room)
-        g_ptr_array_set_size(lines, room);
-
-    g_ptr_array_extend_and_steal(lines, key_lines);
     g_ptr_array_add(lines, NULL);
     return (GStrv)g_ptr_array_free(lines, FALSE);
 }

@@ -8,7 +8,9 @@
  * so has a secret file with a masked view. */
 typedef enum {
     OFFER_ALWAYS,
-    OFFER_USUAL,      /* for all but these two */
+    OFFER_USUAL,      /* for all but those below */
+    OFFER_ONE_TIME,   /* for a URL, or a change that the prompt shows, which it allows by itself */
+    OFFER_ANY_CHANGE, /* for such a change, along with later ones */
     OFFER_LOCAL_PORT, /* for such a port, which it keeps to this computer */
     OFFER_OPEN_PORT,  /* for such a port, which it opens to the network */
     OFFER_MASKED,     /* for such a file, of which it allows the view */
@@ -25,7 +27,7 @@ typedef struct {
     const char *outcome;  /* in the line that the answer leaves */
 } Choice;
 
-enum { CHOICE_COUNT = 16 };
+enum { CHOICE_COUNT = 21 };
 extern const Choice choice_table[CHOICE_COUNT];
 
 bool choice_is_offered(const Choice *choice, const Request *request);
@@ -36,8 +38,14 @@ bool choice_is_lasting(const Choice *choice);
 /* What a key chooses for this request, or NULL. */
 const Choice *choice_for_key(char key, const Request *request);
 
-/* The answer borrows the request's strings, and the note, which may be empty. */
-Answer choice_to_answer(const Choice *choice, const Request *request, const char *note);
+/* Whether Tab has other targets to offer. A port and a secret file have keys of their own for that. */
+bool choice_can_step(const Request *request);
+
+/* What the choice applies to after so many Tabs. With none, a deny holds for all that was asked for. */
+char *choice_target(const Choice *choice, const Request *request, guint steps);
+
+/* The answer borrows the request's strings, the target, and the note, which may be empty. */
+Answer choice_to_answer(const Choice *choice, const Request *request, const char *target, const char *note);
 
 /* "Allowed once: claude may read the folder ~/Documents". It is safe to show. */
-char *choice_describe(const Choice *choice, const Request *request);
+char *choice_describe(const Choice *choice, const Request *request, const char *target);

@@ -40,8 +40,9 @@ void keyboard_hide(Keyboard *keyboard) {
 
 bool keyboard_feed(Keyboard *keyboard, const char *bytes, size_t size) {
     KeysState before = keyboard->keys.state;
+    guint steps_before = keyboard->keys.steps;
     keys_feed(&keyboard->keys, bytes, size, g_get_monotonic_time());
     set_timer(keyboard);
 
-    return keyboard->keys.state != before || before == KEYS_WRITING;
+    return keyboard->keys.state != before || before == KEYS_WRITING || keyboard->keys.steps != steps_before;
 }

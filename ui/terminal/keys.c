@@ -14,6 +14,7 @@ void keys_show(Keys *keys, const Request *request, gint64 now) {
     keys_hide(keys);
 
     keys->request = request;
+    keys->steps = 0;
     keys->shown_at = now;
     keys->quiet_since = now;
     enter(keys, KEYS_CHOOSING, NULL, 0);
@@ -21,7 +22,7 @@ void keys_show(Keys *keys, const Request *request, gint64 now) {
 
 void keys_hide(Keys *keys) {
     /* A key that never became an answer may have been the first letter of a line. */
-    if (keys->choice)
+    if (keys->choice || (keys->state == KEYS_CHOOSING && keys->steps > 0))
         keys->is_mid_line = true;
 
     keys->request = NULL;
@@ -30,12 +31,13 @@ void keys_hide(Keys *keys) {
 
 /*
  * No pause is long enough to tell a choice from the next letter of a slow typist, or from a word of one letter. So
- * while a line is unfinished, silence confirms nothing. Escape is no letter, and what it denies can be asked again.
+ * while a line is unfinished, silence confirms nothing. A Tab may have begun one. Escape is no letter, and what it
+ * denies can be asked again.
  */
 static void choose(Keys *keys, const Choice *choice, InputKind input, gint64 now) {
     if (input == INPUT_ESCAPE)
         enter(keys, KEYS_CONFIRMED, choice, now + KEYS_PAUSE);
-    else if (keys->is_mid_line || choice_is_lasting(choice))
+    else if (keys->is_mid_line || keys->steps > 0 || choice_is_lasting(choice))
         enter(keys, KEYS_CONFIRMING, choice, 0);
     else
         enter(keys, KEYS_COUNTING_DOWN, choice, now + KEYS_COUNTDOWN);
@@ -81,6 +83,15 @@ static bool can_open_note(const Keys *keys) {
     return keys->state != KEYS_NO_PROMPT && keys->state != KEYS_CONFIRMED && request_hears_note(keys->request);
 }
 
+/* A Tab in the midst of typing was meant for something else. */
+static bool is_step(const Keys *keys, const char *bytes, size_t size, bool follows_pause) {
+    if (keys->state != KEYS_CHOOSING || size != 1 || bytes[0] != '\t')
+        return false;
+    if (!follows_pause && (keys->steps == 0 || keys->is_mid_line))
+        return false;
+    return choice_can_step(keys->request);
+}
+
 static void feed_typing(Keys *keys, InputKind input, gint64 now) {
     /*
      * A paste at a prompt is discarded, and nobody goes on with a pasted word letter by letter, so it begins no line.
@@ -109,6 +120,11 @@ void keys_feed(Keys *keys, const char *bytes, size_t size, gint64 now) {
     }
     if (input == INPUT_NOTE && follows_pause && can_open_note(keys)) {
         enter(keys, KEYS_WRITING, choice_for_key('n', keys->request), 0);
+        return;
+    }
+
+    if (is_step(keys, bytes, size, follows_pause)) {
+        keys->steps++;
         return;
     }
 

@@ -5,6 +5,7 @@
  * A key chooses only if it comes alone and after a pause, and any further key takes the choice back. A choice becomes
  * the answer by silence alone if it ends with the run and the user was not in the middle of a line. Every other choice
  * needs Ctrl-Y, which no text contains, with a pause on both sides. Ctrl-N opens a note, and Enter then denies.
+ * Tab changes what the answer applies to.
  */
 #pragma once
 
@@ -34,6 +35,7 @@ typedef struct {
     gint64 shown_at;
     gint64 quiet_since;
     bool is_mid_line;             /* the user has typed something since the last Enter */
+    guint steps;                  /* for choices_step(): how often Tab has counted. It stays as the note does. */
     char note[REMARK_LENGTH + 1]; /* It stays after the answer that it goes with, until the next prompt. */
 } Keys;
 

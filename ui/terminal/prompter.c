@@ -178,9 +178,11 @@ static void on_answer(const Choice *choice, void *data) {
     Prompter *prompter = data;
     prompter->state = PROMPT_ANSWERED;
     prompter->awaits_reply = true;
-    prompter->outcome = choice_describe(choice, prompter->shown);
 
-    Answer answer = choice_to_answer(choice, prompter->shown, prompter->keyboard.keys.note);
+    g_autofree char *target = choice_target(choice, prompter->shown, prompter->keyboard.keys.steps);
+    prompter->outcome = choice_describe(choice, prompter->shown, target);
+
+    Answer answer = choice_to_answer(choice, prompter->shown, target, prompter->keyboard.keys.note);
     prompts_answer(prompter->link, &answer, on_reply, prompter);
 }
 

@@ -1,0 +1,46 @@
+#include "ui/notify/layout.h"
+
+/* These servers have actions but draw no buttons. No capability tells that. */
+static const struct {
+    const char *name;
+    const char *way_to_dialog;
+} buttonless_servers[] = {
+    {"mako", "Click to answer."},
+    {"dunst", "Middle-click to answer."},
+};
+
+/* NULL for a server that draws buttons. */
+static const char *way_to_dialog(const char *server) {
+    for (size_t i = 0; i < G_N_ELEMENTS(buttonless_servers); i++)
+        if (g_strcmp0(server, buttonless_servers[i].name) == 0)
+            return buttonless_servers[i].way_to_dialog;
+    return NULL;
+}
+
+static void add_line(GString *body, const char *line) {
+    if (!line)
+        return;
+
+    if (body->len > 0)
+        g_string_append_c(body, '\n');
+    g_string_append(body, line);
+}
+
+/* Servers cut off the end, so where there are no buttons, the way to answer comes first. */
+char *layout_body(const BodyParts *parts, const char *server) {
+    const char *way = way_to_dialog(server);
+    bool has_buttons = parts->has_actions && !way;
+    bool needs_command = !has_buttons && !parts->has_dialog;
+
+    GString *body = g_string_new("");
+    add_line(body, parts->complaint);
+    add_line(body, needs_command ? parts->command : way);
+    add_line(body, parts->facts);
+    if (!needs_command)
+        add_line(body, parts->command);
+
+    /* GNOME puts a space in place of each line break, which would run one fact into the next. */
+    if (g_strcmp0(server, "gnome-shell") == 0)
+        g_string_replace(body, "\n", "  •  ", 0);
+    return g_string_free(body, FALSE);
+}
