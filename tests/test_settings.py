@@ -7,6 +7,7 @@ import pytest
 
 from harness import AGENT, TAXES, put, wait_for
 from harness.desktop import Desktop
+from harness.network import HOST
 from harness.windows import Windows
 
 
@@ -215,6 +216,17 @@ def test_a_run_shows_what_it_did(world, windows, settings):
     windows.wait_until_shown(1)
     settings.press("Escape")
     settings.wait_for_focus(f"^{AGENT} in ~/code/proj")
+
+
+def test_a_run_shows_the_secrets_that_it_was_lent(world, windows, settings, network):
+    world.env["API_TOKEN"] = "made-up-Zq81xTk40PwLm7Rd"
+    network.serve_https()
+    world.sh(f'curl -sS -H "Authorization: Bearer $API_TOKEN" https://{HOST}/user',
+             flags=["--secret", f"API_TOKEN@{HOST}"])
+
+    open_latest_run(settings)
+    settings.wait_for_text("Secrets Lent\n.*API_TOKEN.*\n.*GET /user")
+    assert world.env["API_TOKEN"] not in "".join(settings.texts())
 
 
 def test_a_run_of_an_encrypted_log_is_shown(world, windows):
