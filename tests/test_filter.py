@@ -105,7 +105,7 @@ def test_cannot_type_into_its_terminal(world, high_bits):
             print("ok" if result == 0 else errno.errorcode[ctypes.get_errno()])""", high_bits
     typing, pasting, measuring = world.spawn(*command, kind=Terminal).finish().out.split()
     assert typing in ("ok", "EIO") and pasting != "EPERM" and measuring == "ok"
-    assert world.terminal(*command).finish().out.split() == ["EPERM", "EPERM", "ok"]
+    assert world.terminal(*command).finish().screen.split() == ["EPERM", "EPERM", "ok"]
 
 
 @OLD_KERNEL

@@ -110,19 +110,19 @@ def test_resize_arrives_with_the_new_size(world):
         print(*os.get_terminal_size())""")
     terminal.expect("ready")
     terminal.resize(50, 132)
-    assert terminal.finish().out.split() == ["ready", "132", "50"]
+    assert terminal.finish().screen.split() == ["ready", "132", "50"]
 
 
 def test_own_terminal_opens_by_every_name(world):
     terminal = world.terminal("sh", "-ec", 'echo a > /dev/tty; echo b > "$(tty)"; echo c > /dev/stdout')
-    assert terminal.finish().out.split() == ["a", "b", "c"]
+    assert terminal.finish().screen.split() == ["a", "b", "c"]
 
 
 def test_dev_tty_is_the_callers_terminal(world):
     terminal = world.terminal("sh", "-ec", """
         script -qec 'echo inner > /dev/tty' /dev/null > captured
         setsid -w sh -c 'echo detached > /dev/tty' 2> error || true""")
-    assert terminal.finish().out == ""
+    assert terminal.finish().screen == ""
     assert (world.project / "captured").read_text() == "inner\n"
     assert "No such device" in (world.project / "error").read_text()
 

@@ -196,7 +196,7 @@ def test_prompt_flag(world):
     assert "terminal" in world.run("true", flags=["--prompt", "terminal"], status=125).err
     assert "--prompt" in world.run("true", flags=["--prompt", "attic"], status=125).err
     terminal = world.terminal("tty", flags=["--prompt", "desktop"])
-    assert terminal.finish().out.strip() == terminal.name
+    assert terminal.finish().screen.strip() == terminal.name
 
 
 def test_watch_answers_the_requests_of_other_runs(world, tmux):

@@ -1,6 +1,7 @@
 #include "broker/launch/command.h"
 
 #include "base/places.h"
+#include "broker/report/shell_prompt.h"
 #include "policy/config/cache.h"
 #include "policy/config/own_sandbox.h"
 #include "protocol/wording/words.h"
@@ -57,6 +58,7 @@ Invocation command_for_run(const Setup *setup, char *const *argv, const char *fo
         words_say("%s's own sandbox cannot start inside a run, so it is switched off for this launch",
                   sandbox->program);
 
+    shell_prompt_mark(argv, arguments, variables);
     g_strv_builder_addv(arguments, (const char **)argv + 1);
     return (Invocation){choose_program(setup, argv[0], found), g_strv_builder_end(arguments)};
 }

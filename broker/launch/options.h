@@ -6,7 +6,13 @@
 #include "policy/config/run_limits.h"
 #include "policy/rules/capability.h"
 
-enum { EXIT_OUT_OF_TIME = 124, EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+enum {
+    EXIT_WAS_DENIED = 123,
+    EXIT_OUT_OF_TIME = 124,
+    EXIT_OWN_FAILURE = 125,
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127,
+};
 
 /* The kinds up to this one can be allowed by a flag. */
 enum { LAST_FLAG_KIND = KIND_SECRET };
@@ -23,6 +29,7 @@ typedef struct {
     GArray *kept_fds; /* of int */
     gboolean seal;
     gboolean no_ask;
+    gboolean strict; /* then no_ask is set too */
     PromptPlace prompt;
     gint64 timeout; /* microseconds, or 0 */
     Limits limits;

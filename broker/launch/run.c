@@ -19,6 +19,7 @@
 #include "broker/launch/services.h"
 #include "broker/limits/watcher.h"
 #include "broker/report/limit_notices.h"
+#include "broker/report/outline.h"
 #include "broker/report/summary.h"
 #include "broker/report/withheld.h"
 #include "broker/trap/workers.h"
@@ -58,6 +59,7 @@ typedef struct {
     /* confine() */
     Floor *floor;
     Services services;
+    bool has_reader; /* see outline.h */
 
     /* start() */
     Child child;
@@ -305,8 +307,15 @@ static bool confine(Run *run, GError **error) {
 
     run->services.files.masks = masks_new(run->vault);
     prepare_secrets(run, policy);
-    withheld_say_if_new(run->setup, run->environment.withheld);
-    return prepare_commands(run, error);
+    if (!prepare_commands(run, error))
+        return false;
+
+    run->has_reader = outline_has_reader();
+    if (run->has_reader)
+        outline_say_start(run->setup, run->environment.withheld);
+    else
+        withheld_say_if_new(run->setup, run->environment.withheld);
+    return true;
 }
 
 /* The first process waits in its exec until the workers start, so nothing runs without its limits. */
@@ -363,8 +372,17 @@ static bool start(Run *run, GError **error) {
     return true;
 }
 
-/* Completes the run's records, and says what the user should know of it. */
-static void finish(Run *run, int status) {
+static bool has_loud_denial(const GPtrArray *denials) {
+    for (guint i = 0; i < denials->len; i++) {
+        const Denial *denial = denials->pdata[i];
+        if (denial->by != DECIDER_QUIET)
+            return true;
+    }
+    return false;
+}
+
+/* Completes the run's records, and says what the user should know of it. Returns the run's wait status. */
+static int finish(Run *run, int status) {
     const Files *files = &run->services.files;
     if (git_links_are_pending(files->git_links)) {
         g_autoptr(Policy) policy = grant_cache_policy(run->grants, &(guint){0});
@@ -380,6 +398,14 @@ static void finish(Run *run, int status) {
     summary_print_denials(denials, run->setup, &run->subject, run->grants);
     if (denials->len > 0 || (status != 0 && isatty(STDERR_FILENO)))
         withheld_say(run->environment.withheld);
+    if (run->has_reader)
+        outline_say_end(recorder_run(files->recorder));
+
+    if (status != 0 || !run->options->strict || !has_loud_denial(denials))
+        return status;
+
+    words_say("the command succeeded, but something was denied, so --strict exits %d", EXIT_WAS_DENIED);
+    return W_EXITCODE(EXIT_WAS_DENIED, 0);
 }
 
 static bool is_cut_short(const void *job) {
@@ -394,7 +420,7 @@ G_NORETURN static void supervise(Run *run) {
         mark_stop(run->mark);
     job_release_terminal(run->job);
     ipc_remove_all(run->services.ipc);
-    finish(run, status);
+    status = finish(run, status);
 
     limit_notices_finish();
     if (watcher_ran_out_of_time(run->watcher))

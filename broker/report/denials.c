@@ -3,6 +3,7 @@
 #include "broker/client/methods.h"
 #include "broker/kernel/locks.h"
 #include "broker/report/quotes.h"
+#include "shim/mark.h"
 
 enum {
     MAX_DISTINCT = 1024,
@@ -27,10 +28,11 @@ struct Denials {
     DaemonLink *link;
     GHashTable *by_key;
     GPtrArray *all;
-    guint distinct;     /* how many of `all` are no other command's repeat of an earlier one */
-    guint next_new;     /* the first of `all` that the log has not heard of */
-    guint next_repeat;  /* the first whose repeats this round has not sent */
-    guint repeat_delay; /* It grows, so that a loop cannot fill the log. */
+    GHashTable *first_tries; /* a thread → the key of its last denial, if the shim is about to try that call again */
+    guint distinct;          /* how many of `all` are no other command's repeat of an earlier one */
+    guint next_new;          /* the first of `all` that the log has not heard of */
+    guint next_repeat;       /* the first whose repeats this round has not sent */
+    guint repeat_delay;      /* It grows, so that a loop cannot fill the log. */
     bool new_are_due;
     bool repeats_are_due;
     gint64 nobody_until; /* see denials_recent_result() */
@@ -41,6 +43,7 @@ Denials *denials_new(DaemonLink *link) {
     denials->link = link;
     denials->by_key = g_hash_table_new(g_str_hash, g_str_equal);
     denials->all = g_ptr_array_new();
+    denials->first_tries = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     denials->repeat_delay = FIRST_REPEAT_DELAY_MS;
     return denials;
 }
@@ -213,6 +216,27 @@ static void keep_fresh(Denials *denials, Denial *denial) {
         *fresh_until = now + RESULT_STAYS_FRESH;
 }
 
+/*
+ * A sealed run traps the shim's marked open too. The shim takes the denial for the kernel's and tries again, though the
+ * program made one call. The caller holds the lock.
+ */
+static bool is_second_try(Denials *denials, const Call *call, const char *key) {
+    if (call->author)
+        return false;
+
+    gpointer thread = GINT_TO_POINTER(call->tid);
+    bool follows_first = g_strcmp0(g_hash_table_lookup(denials->first_tries, thread), key) == 0;
+    g_hash_table_remove(denials->first_tries, thread);
+
+    /* A run can imitate the mark, and never try again. */
+    if (g_hash_table_size(denials->first_tries) == MAX_DISTINCT)
+        g_hash_table_remove_all(denials->first_tries);
+    if (call->args[5] == ASKFIRST_MARK)
+        g_hash_table_insert(denials->first_tries, thread, g_strdup(key));
+
+    return follows_first && call->args[5] == ASKFIRST_MAY_PAUSE;
+}
+
 bool denials_add(Denials *denials, const Call *call, const Denied *denied, const Rule *rule) {
     /* Nearly every command meets the quiet rules, and the log would get an entry for each. */
     g_autofree char *command = denied->by == DECIDER_QUIET ? NULL : quote_command(call_actor(call));
@@ -220,6 +244,9 @@ bool denials_add(Denials *denials, const Call *call, const Denied *denied, const
     g_autofree char *key = key_of(denied->kind, denied->target, denied->by, denied->grant);
 
     HOLD_LOCK(&tables_lock);
+    if (is_second_try(denials, call, key))
+        return false;
+
     Denial *first = g_hash_table_lookup(denials->by_key, key);
     bool is_new = !first && denials->distinct < MAX_DISTINCT;
     denials->distinct += is_new;

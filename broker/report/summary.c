@@ -78,6 +78,10 @@ static bool is_temporary_name(const char *path) {
     return temp_name_is_anonymous(path) || temp_name_has_random_end(path);
 }
 
+static bool was_denied_by_user(const Denial *denial) {
+    return denial->grant || denial->was_refused;
+}
+
 static void print_group(const NextRun *next, const Denial *first, gint64 count) {
     g_autofree char *action = words_action(first->kind, first->unit);
     g_autofree char *times = count > 1 ? g_strdup_printf(" (%" G_GINT64_FORMAT " times)", count) : g_strdup("");
@@ -92,9 +96,20 @@ static void print_group(const NextRun *next, const Denial *first, gint64 count) 
         return;
     }
 
+    /* Whoever has refused a key is not to be handed the command that gives it away for good. */
+    const char *warning = NULL;
+    if (first->kind != KIND_URL && first->kind != KIND_LISTEN)
+        warning = words_warning(next->setup->policy, first->kind, first->unit, NULL);
+    if (warning && was_denied_by_user(first)) {
+        fprintf(stderr, "  %s%s: you denied it\n", action, times);
+        return;
+    }
+
     fprintf(stderr, "  %s%s\n", action, times);
     if (first->by == DECIDER_TIMEOUT)
         fputs("    Nobody refused this: no answer came in time.\n", stderr);
+    if (warning)
+        fprintf(stderr, "    %s\n", warning);
     print_commands(next, first);
 }
 

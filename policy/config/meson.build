@@ -15,6 +15,7 @@ policy_sources = files(
   'retention.c',
   'rule_notes.c',
   'rule_spelling.c',
+  'rule_writing.c',
   'rulefile.c',
   'run_limits.c',
   'secret_values.c',

@@ -39,6 +39,11 @@ class Result(NamedTuple):
     out: str
     err: str
 
+    @property
+    def screen(self):
+        """What a run wrote to its terminal, without the lines at its start and its end."""
+        return re.sub(r"askfirst: \S+ (is confined|made \d+ change).*\n", "", self.out)
+
 
 class Process:
     """A command in a session of its own. While a test waits for it, `watch` is called now and then, and may raise."""

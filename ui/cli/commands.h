@@ -13,6 +13,7 @@ int command_watch(int argc, char **argv);
 int command_grant(int argc, char **argv);
 int command_grants(int argc, char **argv);
 int command_revoke(int argc, char **argv);
+int command_export(int argc, char **argv);
 int command_why(int argc, char **argv);
 int command_secrets(int argc, char **argv);
 int command_trust(int argc, char **argv);

@@ -82,6 +82,7 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
         OPTION_LIST("keep-fd", &fds, "N", "Pass this descriptor on"),
         OPTION_FLAG("seal", &options->seal, "Check every read, so that secrets made later are guarded too"),
         OPTION_FLAG("no-ask", &options->no_ask, "Deny and log in place of asking"),
+        OPTION_FLAG("strict", &options->strict, "As --no-ask, and exit 123 if it succeeds though something was denied"),
         OPTION_VALUE("prompt", &prompt, "WHERE", "terminal, desktop, or auto: the desktop if there is one"),
         OPTION_VALUE("timeout", &timeout, "SECONDS", "How long a request waits before it is denied"),
         OPTION_VALUE("memory", &limits[LIMIT_MEMORY], "SIZE", "End the greediest command above this, such as 4G"),
@@ -100,6 +101,9 @@ static bool parse(int argc, char **argv, RunOptions *options, GError **error) {
         return false;
     if (!options->argv)
         return fail(error, "COMMAND is missing");
+
+    if (options->strict)
+        options->no_ask = TRUE;
 
     if (prompt && !parse_prompt(prompt, &options->prompt, error))
         return false;

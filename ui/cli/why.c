@@ -1,6 +1,7 @@
 /* why: the verdict that a new run would get, and what gives it. */
 #include "policy/config/identity.h"
 #include "policy/config/setup_load.h"
+#include "policy/rules/net.h"
 #include "policy/rules/secrets.h"
 #include "protocol/protocol.h"
 #include "protocol/wording/words.h"
@@ -58,6 +59,51 @@ static bool add_commands_verdict(const Question *question, const Finding *findin
     return true;
 }
 
+/* Whether the judge allows the question's host at the port that `rule` names, by that very rule. */
+static bool opens_port(const Question *question, const Finding *finding, const Rule *rule, guint16 port) {
+    const char *server = holder_server(question->agent);
+    Subject subject = preview_subject(finding->setup, server ? ROLE_COMMAND : ROLE_AGENT, server);
+    g_autofree char *target = net_target(question->target, port);
+
+    g_auto(Preview) preview = {0};
+    if (!preview_judge_as(&subject, finding->policy, KIND_NET, target, &preview, NULL))
+        return false;
+    return preview.outcome.verdict == VERDICT_ALLOW && preview.outcome.rule == rule;
+}
+
+/* A host without a port means all its ports, so its verdict alone would hide that the one in use is allowed. */
+static void add_allowed_ports(const Question *question, const Finding *finding, char **reason) {
+    if (question->kind != KIND_NET || finding->preview.outcome.verdict == VERDICT_ALLOW)
+        return;
+
+    g_autofree char *host = net_host(question->target, NULL);
+    if (!g_str_equal(host, question->target))
+        return;
+
+    g_autoptr(GString) text = g_string_new("");
+    g_autoptr(GPtrArray) rules = policy_rules(finding->policy);
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *rule = rules->pdata[i];
+        if (rule->kind != KIND_NET || rule->effect != EFFECT_ALLOW)
+            continue;
+
+        guint16 port;
+        g_free(net_host(rule->target, &port));
+        if (port == 0 || !opens_port(question, finding, rule, port))
+            continue;
+
+        g_string_append_printf(text, "port %u is allowed by %s; ", port, rule->origin);
+    }
+    if (text->len == 0)
+        return;
+
+    g_autofree char *others = *reason;
+    if (finding->preview.outcome.rule)
+        *reason = g_strdup_printf("%sfor other ports, %s", text->str, others);
+    else
+        *reason = g_strdup_printf("%sany other port asks", text->str);
+}
+
 static bool explain_capability(const Question *question, bool json, GError **error) {
     g_auto(Finding) finding = {0};
     if (!question_judge(question, &finding, error))
@@ -79,6 +125,7 @@ static bool explain_capability(const Question *question, bool json, GError **err
     }
 
     g_autofree char *reason = words_verdict(&finding.preview.outcome, question->target, finding.preview.asks_for);
+    add_allowed_ports(question, &finding, &reason);
     if (!add_commands_verdict(question, &finding, &fields, &reason, error))
         return false;
 
