@@ -61,6 +61,13 @@ def test_request_of_an_ended_run_needs_a_lasting_scope(world):
     assert world.run("cat", world.taxes).out == TAXES
 
 
+def test_line_of_a_run_that_cannot_ask_names_the_ways_forward(world):
+    line = world.run("cat", world.taxes, timeout=None, status=1).err.splitlines()[0]
+    assert "askfirst watch" in line and "--timeout" in line
+    world.host(line.partition("to allow it: ")[2])
+    assert world.run("cat", world.taxes, timeout=None).out == TAXES
+
+
 def test_every_request_that_nobody_could_be_asked_about_is_listed(world):
     files = [put(world.home / f"folder{number}/file") for number in range(5)]
     world.run("cat", *files, timeout=None, status=1)
@@ -167,7 +174,7 @@ def test_window_opens_on_a_missed_request_and_allows_it(world):
         settings.wait_for_text("No answer came in time")
         settings.click("Allow…", row="~/Documents")
         dialog = windows.find("Allow It Now")
-        dialog.wait_for_text("read the folder ~/Documents, until this run ends")
+        dialog.wait_for_text("read the file ~/Documents/taxes.txt, until this run ends")
         assert world.listing("grants") == []
 
         dialog.click("Allow")

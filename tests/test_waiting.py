@@ -113,7 +113,7 @@ def test_timeout_leaves_a_notice_whose_command_allows(world, desktop):
 def test_notice_of_a_timeout_outlasts_its_run(world, desktop):
     world.may_ask = True
     assert "no answer came in time" in world.run("cat", world.taxes, timeout="0.2", status=1).err
-    command = desktop.dunst.expect(r"askfirst (allow \w+ --scope project)")[1]
+    command = desktop.dunst.expect(r"askfirst (allow \w+ --narrow --scope project)")[1]
     world.askfirst(*command.split())
     desktop.wait_until_shown(0)
     assert world.run("cat", world.taxes).out == TAXES
@@ -121,11 +121,11 @@ def test_notice_of_a_timeout_outlasts_its_run(world, desktop):
 
 def test_timeout_leaves_a_line_in_the_terminal_that_asked(world):
     world.may_ask = True
-    shell = world.terminal("sh", timeout="0.5")
-    shell.send("cat ~/Documents/taxes.txt\n")
+    script = "cat ~/Documents/taxes.txt; until [ -e again ]; do sleep 0.1; done; cat ~/Documents/taxes.txt"
+    shell = world.terminal("sh", "-c", script, timeout="0.5")
     shell.expect(f"No answer came in time: {AGENT} wants to read .*~/Documents")
-    world.askfirst("allow", shell.expect(r"in another terminal: askfirst allow (\w{8})")[1])
-    shell.send("cat ~/Documents/taxes.txt\n")
+    world.askfirst(*shell.expect(r"You can still allow it.*: askfirst (allow \w+ --narrow)")[1].split())
+    put(world.project / "again")
     shell.expect(TAXES.strip())
 
 

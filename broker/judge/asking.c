@@ -225,8 +225,11 @@ static void explain_missing_prompt(const Asker *asker, Kind kind, const char *un
     if (by != DECIDER_NOBODY && by != DECIDER_UNREACHABLE)
         return;
 
-    const char *reason =
-        by == DECIDER_NOBODY ? "nobody can be asked here" : "askfirstd cannot be reached (see askfirst doctor)";
+    const char *reason = "askfirstd cannot be reached (see askfirst doctor)";
+    if (by == DECIDER_NOBODY)
+        reason = "nobody can be asked here (to be asked, keep askfirst watch open in another terminal, or give the run "
+                 "a --timeout)";
+
     g_autofree char *action = words_action(kind, unit);
     g_autofree char *command = words_grant_command(asker->agent, asker->subject->project, kind, unit);
     words_say("%s may not %s, and %s; to allow it: %s", asker->agent, action, reason, command);

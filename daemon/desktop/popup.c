@@ -1,6 +1,7 @@
 #include "daemon/desktop/popup.h"
 
 #include "base/places.h"
+#include "daemon/desktop/launcher.h"
 #include "daemon/desktop/text.h"
 
 #include <gio/gio.h>
@@ -43,27 +44,6 @@ static bool can_show_dialog(const RunInfo *run) {
     return access(program, X_OK) == 0;
 }
 
-/* `variable` is NAME=VALUE, or a NAME to unset. */
-static void apply_variable(GSubprocessLauncher *launcher, const char *variable) {
-    g_auto(GStrv) parts = g_strsplit(variable, "=", 2);
-    if (g_strv_length(parts) == 2)
-        g_subprocess_launcher_setenv(launcher, parts[0], parts[1], TRUE);
-    else
-        g_subprocess_launcher_unsetenv(launcher, variable);
-}
-
-/* Points a process at the run's desktop, which need not be the one that the daemon was started on. */
-static void apply_desktop(GSubprocessLauncher *launcher, const Popup *popup) {
-    /* Without an address, GLib would look for a bus, or start one. */
-    const char *bus = popup->bus ? popup->bus : "disabled:";
-    g_subprocess_launcher_setenv(launcher, "DBUS_SESSION_BUS_ADDRESS", bus, TRUE);
-
-    if (!popup->display)
-        return;
-    for (char **variable = popup->display; *variable; variable++)
-        apply_variable(launcher, *variable);
-}
-
 /* GTK reads the second name before 4.10, and on X11. A token that the daemon has inherited is long spent. */
 static void apply_activation_token(GSubprocessLauncher *launcher, const char *token) {
     static const char *const names[] = {"XDG_ACTIVATION_TOKEN", "DESKTOP_STARTUP_ID"};
@@ -95,8 +75,7 @@ static void start_process(Popup *popup, const char *const *argv) {
     if (!popup->is_dialog)
         flags |= G_SUBPROCESS_FLAGS_STDOUT_PIPE;
 
-    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
-    apply_desktop(launcher, popup);
+    g_autoptr(GSubprocessLauncher) launcher = desktop_launcher_new(flags, popup->bus, popup->display);
     apply_activation_token(launcher, popup->activation_token);
 
     g_autoptr(GError) error = NULL;

@@ -161,7 +161,11 @@ static bool is_settled_by(const Miss *miss, const Grant *allow) {
         return false;
     if (!grant_is_for(allow, run->agent, run->project, run->repository, run->id))
         return false;
-    return settlement_of(allow, miss->request) == SETTLES_REQUEST;
+
+    Settlement settlement = settlement_of(allow, miss->request);
+    if (settlement == SETTLES_SOME_CALLS)
+        return target_covers(miss->request->kind, allow->target, miss->request->path);
+    return settlement == SETTLES_REQUEST;
 }
 
 void missed_settle(Missed *missed, const Grant *allow) {

@@ -2,6 +2,7 @@
 
 #include "daemon/desktop/notice.h"
 #include "daemon/requests/queue.h"
+#include "protocol/wording/prompt.h"
 #include "protocol/wording/words.h"
 
 #include <string.h>
@@ -139,12 +140,12 @@ static char *advise_on_timed_out(const Tally *tally) {
     if (request->warning)
         return g_strdup("See: askfirst pending --missed");
 
-    const char *masked = request->mask ? " --masked" : "";
+    const char *option = prompt_allow_option(request);
     if (!tally->run_has_ended)
-        return g_strdup_printf("To allow it now: askfirst allow %s%s", request->id, masked);
+        return g_strdup_printf("To allow it now: askfirst allow %s%s", request->id, option);
 
     Scope scope = request->project ? SCOPE_PROJECT : SCOPE_ALWAYS;
-    return g_strdup_printf("For its next runs: askfirst allow %s%s --scope %s", request->id, masked, scope_name(scope));
+    return g_strdup_printf("For its next runs: askfirst allow %s%s --scope %s", request->id, option, scope_name(scope));
 }
 
 static GStrv describe_timed_out(const Tally *tally) {

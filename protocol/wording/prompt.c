@@ -121,3 +121,11 @@ const char *prompt_reach(const Request *request, const char *target) {
         return "read this folder; deleting asks again";
     return is_tree ? "read anything in this folder" : "read this file";
 }
+
+const char *prompt_allow_option(const Request *request) {
+    if (request->mask)
+        return " --masked";
+    if (request_local_target(request))
+        return " --local";
+    return request->narrow ? " --narrow" : "";
+}

@@ -23,3 +23,6 @@ const char *prompt_file(const Request *request, const char *target);
 
 /* What the agent ran, or else the asking program's command line; or NULL. It is not yet safe to show. */
 const char *prompt_command(const Request *request);
+
+/* The option of `askfirst allow`, after a space, that allows no more than the prompt names at first; or "". */
+const char *prompt_allow_option(const Request *request);

@@ -58,7 +58,7 @@ static void on_allow(Offer *offer) {
         .request = offer->request->id,
         .verdict = VERDICT_ALLOW,
         .scope = offer->scope,
-        .target = request_local_target(offer->request),
+        .target = offer->request->mask ? NULL : request_quick_target(offer->request),
         .is_masked = offer->request->mask != NULL,
         .by = DECIDER_DIALOG,
     };
@@ -87,9 +87,7 @@ static const char *describe_scope(Scope scope) {
 static char *describe_allow(const Request *request) {
     if (request->mask)
         return words_action(KIND_MASK, request->mask);
-    if (request_local_target(request))
-        return words_action(KIND_LISTEN, request_local_target(request));
-    return words_action(request->kind, request->target);
+    return words_action(request->kind, request_quick_target(request));
 }
 
 static char *describe_offer(const Offer *offer) {

@@ -1,6 +1,7 @@
 #include "ui/terminal/prompter.h"
 
 #include "broker/tty/mark.h"
+#include "protocol/wording/prompt.h"
 #include "protocol/wording/words.h"
 #include "ui/terminal/card.h"
 #include "ui/terminal/keyboard.h"
@@ -78,7 +79,8 @@ static void announce(Prompter *prompter, const Request *request) {
     if (g_strcmp0(prompter->announced, request->id) == 0)
         return;
 
-    words_say("%s; bring the job to the foreground, or type: askfirst allow %s", request->summary, request->id);
+    words_say("%s; bring the job to the foreground, or type: askfirst allow %s%s", request->summary, request->id,
+              prompt_allow_option(request));
     g_free(prompter->announced);
     prompter->announced = g_strdup(request->id);
 }
@@ -131,7 +133,7 @@ static void on_timed_out(const Request *request, void *data) {
         relay_leave_line(prompter->relay, request->warning);
 
     g_autofree char *advice = g_strdup_printf("You can still allow it, in another terminal: askfirst allow %s%s",
-                                              request->id, request->mask ? " --masked" : "");
+                                              request->id, prompt_allow_option(request));
     relay_leave_line(prompter->relay, advice);
 }
 
