@@ -15,6 +15,7 @@ int command_grants(int argc, char **argv);
 int command_revoke(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_why(int argc, char **argv);
+int command_access(int argc, char **argv);
 int command_secrets(int argc, char **argv);
 int command_trust(int argc, char **argv);
 
@@ -31,6 +32,7 @@ int command_checkpoints(int argc, char **argv);
 int command_checkpoint(int argc, char **argv);
 int command_rewind(int argc, char **argv);
 int command_store(int argc, char **argv);
+int command_runs(int argc, char **argv);
 int command_ps(int argc, char **argv);
 int command_stop(int argc, char **argv);
 int command_settings(int argc, char **argv);

@@ -7,6 +7,7 @@ executable('askfirst', 'front.c', 'own_broker.c', 'run.c', 'usage.c', 'wrapped.c
   dependencies: terminal, install: true)
 
 manage_sources = files(
+  'access.c',
   'ask_inside.c',
   'details.c',
   'doctor.c',
@@ -23,6 +24,7 @@ manage_sources = files(
   'main.c',
   'manager.c',
   'own_broker.c',
+  'past_runs.c',
   'question.c',
   'requests.c',
   'revoke.c',
@@ -36,4 +38,4 @@ manage_sources = files(
   'why.c',
 )
 executable('askfirst-manage', manage_sources, undo_command_sources, wrap_command_sources, duration_source,
-  dependencies: [terminal, client, unseal, dependency('jansson')], install: true, install_dir: helper_dir)
+  dependencies: [terminal, client, unseal, overview, dependency('jansson')], install: true, install_dir: helper_dir)
