@@ -71,15 +71,6 @@ static void add_target(GString *body, const Request *request) {
         g_string_append_printf(body, "and %u more\n", g_strv_length(request->others));
 }
 
-static void add_origin(GString *body, const Request *request) {
-    const char *command = prompt_command(request);
-    if (request->party == PARTY_AGENT)
-        add_line(body, "Command: ", command, SUBJECT_LENGTH);
-    else
-        add_quote(body, "Command: ", command);
-    add_quote(body, "It says: ", request->reason);
-}
-
 char *text_body(const Request *request) {
     GString *body = g_string_new("");
     const char *target = prompt_first_target(request);
@@ -91,12 +82,16 @@ char *text_body(const Request *request) {
         add_diff(body, request->diff);
     add_line(body, "First: ", prompt_file(request, target), SUBJECT_LENGTH);
     add_line(body, "To: ", request->destination, SUBJECT_LENGTH);
-    add_origin(body, request);
+    add_quote(body, "It says: ", request->reason);
+    if (request->party != PARTY_AGENT)
+        add_quote(body, "Command: ", prompt_command(request));
 
     const char *reach = prompt_reach(request, target);
     if (reach)
         g_string_append_printf(body, "Allow lets it %s.\n", reach);
 
+    if (request->party == PARTY_AGENT)
+        add_line(body, "Command: ", prompt_command(request), SUBJECT_LENGTH);
     add_line(body, "Program: ", request->program ? request->program : "unknown", DETAIL_LENGTH);
     add_line(body, "Project: ", request->project ? request->project : "none", DETAIL_LENGTH);
     g_string_truncate(body, body->len - 1);

@@ -91,12 +91,15 @@ static GtkWidget *port_button_new(char *target) {
     return button;
 }
 
-static GtkWidget *choice_button_new(Kind kind, char *target) {
-    if (kind == KIND_LISTEN)
+static GtkWidget *choice_button_new(const Request *request, char *target) {
+    if (request->kind == KIND_LISTEN)
         return port_button_new(target);
 
     g_autofree char *shown = words_target(target);
-    GtkWidget *extent = gtk_label_new(words_extent(kind, target));
+
+    /* A folder around the file need not exist yet. */
+    const char *extent_name = prompt_file(request, target) ? "Folder" : words_extent(request->kind, target);
+    GtkWidget *extent = gtk_label_new(extent_name);
     GtkWidget *line = g_object_new(GTK_TYPE_BOX, "spacing", 12, "margin-start", 6, NULL);
     gtk_box_append(GTK_BOX(line), label_line(shown, ""));
     gtk_box_append(GTK_BOX(line), widget_styled(extent, "dim-label caption"));
@@ -111,7 +114,7 @@ static GtkWidget *choices_new(Dialog *dialog) {
     GtkWidget *list = widget_styled(gtk_box_new(GTK_ORIENTATION_VERTICAL, 0), "card padded");
 
     for (char **choice = dialog->choices; *choice; choice++) {
-        GtkWidget *button = choice_button_new(dialog->request->kind, *choice);
+        GtkWidget *button = choice_button_new(dialog->request, *choice);
         gboolean is_picked = g_str_equal(*choice, dialog->target);
         g_object_set(button, "group", gtk_widget_get_first_child(list), "active", is_picked, NULL);
         g_signal_connect(button, "toggled", G_CALLBACK(on_choice_toggled), dialog);

@@ -1,5 +1,7 @@
 #include "ui/notify/layout.h"
 
+enum { GNOME_SUMMARY_LENGTH = 46 }; /* what it shows for certain, on its one line */
+
 /* These servers have actions but draw no buttons. No capability tells that. */
 static const struct {
     const char *name;
@@ -26,13 +28,27 @@ static void add_line(GString *body, const char *line) {
     g_string_append(body, line);
 }
 
+/* The last words of a summary that may be cut, since they name the target; or NULL. */
+static char *end_of_long_summary(const char *summary) {
+    if (g_utf8_strlen(summary, -1) <= GNOME_SUMMARY_LENGTH)
+        return NULL;
+
+    const char *cut = g_utf8_offset_to_pointer(summary, GNOME_SUMMARY_LENGTH);
+    const char *space = g_strrstr_len(summary, cut - summary, " ");
+    return g_strconcat("…", space ? space + 1 : cut, NULL);
+}
+
 /* Servers cut off the end, so where there are no buttons, the way to answer comes first. */
 char *layout_body(const BodyParts *parts, const char *server) {
     const char *way = way_to_dialog(server);
     bool has_buttons = parts->has_actions && !way;
     bool needs_command = !has_buttons && !parts->has_dialog;
 
+    bool is_gnome = g_strcmp0(server, "gnome-shell") == 0;
+    g_autofree char *summary_end = is_gnome ? end_of_long_summary(parts->summary) : NULL;
+
     GString *body = g_string_new("");
+    add_line(body, summary_end);
     add_line(body, parts->complaint);
     add_line(body, needs_command ? parts->command : way);
     add_line(body, parts->facts);
@@ -40,7 +56,7 @@ char *layout_body(const BodyParts *parts, const char *server) {
         add_line(body, parts->command);
 
     /* GNOME puts a space in place of each line break, which would run one fact into the next. */
-    if (g_strcmp0(server, "gnome-shell") == 0)
+    if (is_gnome)
         g_string_replace(body, "\n", "  •  ", 0);
     return g_string_free(body, FALSE);
 }

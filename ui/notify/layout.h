@@ -4,6 +4,7 @@
 #include "base/base.h"
 
 typedef struct {
+    const char *summary;
     const char *facts;     /* lines, the most important first */
     const char *command;   /* the line that says how to answer in a terminal, or NULL */
     const char *complaint; /* why the last click did not count, or NULL */

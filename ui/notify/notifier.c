@@ -149,6 +149,7 @@ static char *body_for_server(const Prompt *prompt, const char *complaint) {
     notify_get_server_info(&server, NULL, NULL, NULL);
 
     BodyParts parts = {
+        .summary = prompt->summary,
         .facts = prompt->body,
         .command = prompt->command,
         .complaint = complaint,
