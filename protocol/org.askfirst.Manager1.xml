@@ -19,7 +19,9 @@
       change to guarded files), others (aay, more targets that the answer covers), mask (ay, the target of the mask grant
       that the verdict allow-masked would store), subject (agent or command), has_commands (x, 1 if the run tells the two
       apart), command (what the agent ran), reason (what the run gave). The last two are the run's own text, and prove
-      nothing.
+      nothing. For wording a prompt: verb (delete, overwrite, upload and so on), narrow (ay, what the quick answer covers,
+      if that is less than target), destination (ay, of a rename), node (ay, a device's path), arguments (ay, the
+      program's command line, in a run that tells no commands apart).
     -->
     <method name="ListPending">
       <arg name="requests" type="aa{sv}" direction="out"/>
