@@ -53,6 +53,11 @@ def test_a_services_name_is_no_socket(world, name, cure):
     world.grant("socket", f"./{name}")
 
 
+def test_a_socket_can_be_granted_before_it_is_made(world):
+    assert f"this is for {world.project}/control" in world.askfirst("grant", "codex", "socket", "control").err
+    assert [grant["target"] for grant in world.listing("grants")] == [f"{world.project}/control"]
+
+
 def test_revoke_several(world):
     one, two, three, four = (world.grant("net", f"{name}.example.com") for name in "abcd")
     world.askfirst("revoke", one, two, two)

@@ -79,6 +79,13 @@ static bool check_socket_name(const Question *question, const char *typed, GErro
     if (access(question->target, F_OK) == 0)
         return true;
 
+    /* A script may grant a socket that it is about to make here. */
+    if (!g_regex_match_simple("agent|docker|podman|wayland|pulse|pipewire|^(ssh|gpg|x11|d-?bus|tmux)$", typed,
+                              G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+        words_say("there is no socket '%s' here yet; this is for %s", typed, question->target);
+        return true;
+    }
+
     if (strstr(typed, "ssh"))
         return fail(error,
                     "there is no socket '%s' here; to log in with your keys, use the kind ssh with a host, and for all "
