@@ -1,12 +1,14 @@
-"""Draws the README's pictures into the folder that it is given. scripts/screenshots runs it."""
+"""Draws the manual's pictures into the folder that it is given. scripts/screenshots runs it."""
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from harness import World, put, wait_for
 from harness.desktop import Desktop
+from harness.desktops import Gnome, Sway
 from harness.windows import Windows
 
 SCALE = 2
@@ -34,12 +36,30 @@ def capture(desktop, window, path):
                     "-depth", "8", path], check=True)
 
 
-def draw(world, folder):
+def start_claude(world, project, *commands):
+    """A stand-in for the agent, which has its profile and starts these commands."""
+    script = f"import subprocess\nfor command in {commands!r}:\n    subprocess.run(['bash', '-c', command])"
+    program = put(world.bin / "claude", f"#!/usr/bin/python3\n{script}\n", 0o755)
+    return world.start(program.name, agent=None, cwd=project)
+
+
+def draw_notification(world, kind, area, path):
+    desktop = kind(world)
+    put(world.home / "Documents/exports/orders.csv")
+    start_claude(world, world.repository("webshop"), "grep -c paid ~/Documents/exports/orders.csv")
+    world.request()
+
+    time.sleep(2)  # Neither server says when a banner has been drawn.
+    desktop.screenshot(path)
+    subprocess.run(["mogrify", "-crop", area, "+repage", "-strip", path], check=True)
+
+
+def draw_windows(world, folder):
     desktop = Desktop(world, screen="2000x1500", dunst=False)
     windows = Windows(world, desktop, SCALE)
     project = world.repository("webshop")
     notes = put(world.home / "Notes/todo.md")
-    orders = put(world.home / "Documents/exports/orders.csv")
+    put(world.home / "Documents/exports/orders.csv")
 
     for kind, target, *flags in [("read", world.sibling, "--project", project), ("write", notes.parent),
                                  ("net", "registry.npmjs.org"), ("net", "localhost:5432", "--project", project),
@@ -49,8 +69,10 @@ def draw(world, folder):
     world.grant("device", "gpu", agent="gemini")
     world.sh(f"cat ../lib/hello.txt; echo >> {notes}", agent="claude", cwd=project)
 
-    script = f"child_process.execSync('grep -c paid {orders}; true', {{shell: 'bash'}})"
-    world.start("node", "-e", script, agent="claude", cwd=project)
+    put(project / "src/cart.js", "export const cart = [];\n")
+    put(project / "data/prices.json", "{}\n")
+    start_claude(world, project, "echo 'export const tax = 0.2;' >> src/cart.js", "rm -r data",
+                 "grep -c paid ~/Documents/exports/orders.csv")
     dialog = windows.find("claude wants")
     dialog.box("Allow")
     capture(desktop, dialog, folder / "dialog.png")
@@ -62,9 +84,21 @@ def draw(world, folder):
     settings.wait_for_text("From Its Profile")
     capture(desktop, settings, folder / "settings.png")
 
+    settings.click("Runs")
+    settings.click("Details")
+    settings.wait_for_text("Checkpoints")
+    capture(desktop, settings, folder / "run.png")
+
+
+def in_new_world(draw, *arguments):
+    with tempfile.TemporaryDirectory() as no_programs:
+        with World(Path(os.environ["ASKFIRST_PREFIX"]).resolve(), no_programs) as world:
+            world.may_ask = True
+            draw(world, *arguments)
+
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as no_programs:
-        with World(Path(os.environ["ASKFIRST_PREFIX"]).resolve(), no_programs) as made:
-            made.may_ask = True
-            draw(made, Path(sys.argv[1]).resolve())
+    images = Path(sys.argv[1]).resolve()
+    in_new_world(draw_windows, images)
+    in_new_world(draw_notification, Gnome, "640x250+320+0", images / "gnome.png")
+    in_new_world(draw_notification, Sway, "340x130+940+0", images / "mako.png")
