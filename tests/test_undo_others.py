@@ -83,6 +83,17 @@ def test_commit_on_top_of_the_runs_is_named_and_kept(world, run, by_run):
     assert world.host("git fsck --strict; git log --format=%s") == "on top\nby the run\none\n"
 
 
+@pytest.mark.parametrize("making", ["git worktree add -q tree", "git clone -q . tree"])
+def test_a_working_tree_that_holds_my_commit_stays_whole(world, run, making):
+    run(f"{making}; echo run > other")
+    run.finish()
+    world.host("cd tree; git commit -qm mine --allow-empty")
+
+    world.askfirst("undo", "--partial", status=1)
+    assert not (world.project / "other").exists()
+    assert world.host("cd tree; git status --short; git log --format=%s") == "mine\none\n"
+
+
 @pytest.mark.parametrize("index_format", ["", "git update-index --index-version 4"])
 def test_index_is_not_put_back_under_the_users_commit(world, run, index_format):
     world.host(f"touch -d yesterday hello.txt; {index_format}")

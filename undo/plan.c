@@ -410,6 +410,55 @@ static bool leave_directories(const Planner *planner) {
     return has_given_up;
 }
 
+static bool leaves_a_repository(const Planner *planner) {
+    for (guint i = 0; i < planner->steps->len; i++) {
+        const Step *step = g_ptr_array_index(planner->steps, i);
+        if (step_is_left(step) && git_role(step->change) == IN_REPOSITORY)
+            return true;
+    }
+    return false;
+}
+
+/* The new directories whose repository stays. A .git that is a file may name any repository. */
+static GHashTable *find_staying_working_trees(const Planner *planner) {
+    GHashTable *trees = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < planner->steps->len; i++) {
+        const Step *step = g_ptr_array_index(planner->steps, i);
+        const Change *change = step->change;
+        if (!git_is_dot_git(change->path) || !step_of_new_directory(planner, step))
+            continue;
+
+        if (step_is_left(step) || S_ISREG(change->now.mode))
+            g_hash_table_add(trees, change->entry->directory);
+    }
+    return trees;
+}
+
+static bool lies_in_any(const Entry *entry, GHashTable *directories) {
+    for (; entry; entry = file_place(entry->directory))
+        if (g_hash_table_contains(directories, entry->directory))
+            return true;
+    return false;
+}
+
+/* A clone or a worktree that the run made stays with its repository. Returns whether any step was given up. */
+static bool leave_working_trees(const Planner *planner) {
+    if (!leaves_a_repository(planner))
+        return false;
+
+    g_autoptr(GHashTable) trees = find_staying_working_trees(planner);
+    bool has_given_up = false;
+    for (guint i = 0; i < planner->steps->len; i++) {
+        Step *step = g_ptr_array_index(planner->steps, i);
+        if (step->action != STEP_RESTORE || !lies_in_any(step->change->entry, trees))
+            continue;
+
+        step->action = STEP_LEAVE_REPOSITORY;
+        has_given_up = true;
+    }
+    return has_given_up;
+}
+
 GPtrArray *plan_make(const Changes *changes, char *const *paths, bool force) {
     g_autoptr(GHashTable) by_entry = g_hash_table_new(NULL, NULL);
     g_autoptr(PackedRefs) packed_refs = packed_refs_new(changes->opener);
@@ -431,9 +480,9 @@ GPtrArray *plan_make(const Changes *changes, char *const *paths, bool force) {
             check_directory(&planner, step);
     }
 
-    /* A step that one of these rules leaves can make the other leave more, so they take turns until nothing changes. */
+    /* A step that one of these rules leaves can make another leave more, so they take turns until nothing changes. */
     leave_groups(&planner);
-    while (leave_directories(&planner))
+    while (leave_working_trees(&planner) || leave_directories(&planner))
         leave_groups(&planner);
 
     opener_apply_modes(changes->opener);
