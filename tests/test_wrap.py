@@ -79,6 +79,31 @@ def test_an_alias_that_adds_options_keeps_working(world, claude, shell):
     assert typed(world, shell, "claude x") == CONFINED + "[--fast][x]"
 
 
+@pytest.mark.parametrize("shell", SHELLS)
+def test_an_alias_for_another_name_does_not_get_around_it(world, claude, shell):
+    shutil.copy(claude, world.bin / "claude-code")
+    put(world.home / RC[shell], "alias claude='env claude-code'\n")
+    wrap(world)
+    assert typed(world, shell, "claude x") == CONFINED + "[x]"
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_another_home_for_one_command(world, claude, shell):
+    wrap(world)
+    line = f"HOME={world.documents} PATH={world.bin}:/usr/bin claude"
+    assert typed(world, shell, line).startswith("agent: run=yes ")
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_home_with_spaces_and_quotes(world, claude, shell):
+    home = world.root / "it's \"my\" $home"
+    shutil.copytree(world.home, home, symlinks=True)
+    env = {"HOME": str(home), "PATH": f"{home}/.local/bin:/usr/bin:/bin"}
+    wrap(world, env=env)
+    for line in "claude", "env claude":
+        assert typed(world, shell, line, env=env) == CONFINED + "[]"
+
+
 def test_an_editor_starts_an_agent_under_nvm_without_its_path(world):
     nvm = world.home / ".nvm/versions/node/v22.0.0"
     put(nvm / "lib/cli.js", AGENT.replace("/bin/sh", "/usr/bin/env nvm-node"), 0o755)
@@ -143,6 +168,19 @@ def test_unwrap_keeps_what_the_user_added_since(world, claude):
     assert (world.home / ".zshrc").read_text() == "b=2\n"
 
 
+def test_unwrap_keeps_a_hard_link_and_changed_line_breaks(world, claude):
+    linked = put(world.home / "dotfiles/bashrc", "a=1\n")
+    os.link(linked, world.home / ".bashrc")
+    converted = put(world.home / ".zshrc", "a=1")
+    wrap(world)
+    linked.write_text(linked.read_text() + "b=2\n")
+    converted.write_bytes(converted.read_bytes().replace(b"\n", b"\r\n"))
+
+    world.askfirst("unwrap", "claude")
+    assert (linked.read_text(), converted.read_bytes()) == ("a=1\nb=2\n", b"a=1\r\n")
+    assert linked.samefile(world.home / ".bashrc")
+
+
 def test_a_read_only_start_up_file_is_left_alone_and_the_line_is_given(world, claude):
     rc = put(world.home / ".bashrc", "a=1\n", 0o444)
     [complaint] = world.askfirst("wrap", "claude", status=1).err.splitlines()
@@ -184,6 +222,29 @@ def test_a_leftover_variable_does_not_pass_for_a_run(world, claude):
     assert world.spawn(wrapper, env={"ASKFIRST_RUN": "12345678"}).finish().out == CONFINED + "[]\n"
 
 
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_leftover_variable_does_not_keep_the_wrappers_off_path(world, claude, shell):
+    wrap(world)
+    assert typed(world, shell, "env claude", env={"ASKFIRST_RUN": "12345678"}) == CONFINED + "[]"
+
+
+def test_a_filter_that_feigns_success_does_not_pass_for_a_run(world, claude):
+    container = """if True:
+        import ctypes, os, struct, sys
+        LOAD, JUMP_IF_EQUAL, RETURN, ERRNO, ALLOW = 0x20, 0x15, 0x06, 0x50000, 0x7fff0000
+        FIRST_ARGUMENT, INSIDE_PRCTL = 16, 0x61736b69
+        steps = [(LOAD, 0, 0, FIRST_ARGUMENT), (JUMP_IF_EQUAL, 0, 1, INSIDE_PRCTL), (RETURN, 0, 0, ERRNO),
+                 (RETURN, 0, 0, ALLOW)]
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+        prctl = ctypes.CDLL(None).prctl
+        assert prctl(38, 1, 0, 0, 0) == 0  # PR_SET_NO_NEW_PRIVS
+        assert prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0) == 0  # PR_SET_SECCOMP
+        assert prctl(INSIDE_PRCTL, 0, 0, 0, 0) == 0
+        os.execv(sys.argv[1], sys.argv[1:])
+        """
+    assert world.spawn("python3", "-c", container, wrap(world)).finish().out == CONFINED + "[]\n"
+
+
 def test_a_wrapper_script_of_the_users_own(world, claude):
     own = put(world.home / "bin/claude", '#!/bin/sh\nexec askfirst run -- claude "$@"\n', 0o755)
     env = {"PATH": f"{own.parent}:{world.env['PATH']}"}
@@ -201,7 +262,7 @@ def test_no_run_can_change_a_wrapper(world, claude):
     world.sh("echo fine > ~/.local/share/other")
     for attempt in [f"echo >> {wrapper}", f"rm {wrapper}", f"chmod -x {wrapper}", f"touch {wrapper}2",
                     f"echo >> {folder}/wrap/init.sh", f"echo /tmp > {folder}/wrap/found/claude",
-                    f"mv {folder} {folder}.old", "askfirst unwrap claude"]:
+                    f"ln {wrapper} link && echo >> link", f"mv {folder} {folder}.old", "askfirst unwrap claude"]:
         assert world.run("sh", "-c", attempt, status=None).status != 0, attempt
     assert snapshot(folder) == before
 

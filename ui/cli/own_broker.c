@@ -7,7 +7,11 @@
 #include <sys/prctl.h>
 
 bool own_broker_exists(void) {
-    return prctl(INSIDE_PRCTL, NULL, NULL, NULL, NULL) == 0;
+    if (prctl(INSIDE_PRCTL, NULL, NULL, NULL, NULL) != 0)
+        return false;
+
+    /* A container's seccomp filter may feign success for calls that it does not know. Only a broker reads the name. */
+    return prctl(INSIDE_PRCTL, "no such method", NULL, NULL, NULL) < 0;
 }
 
 static bool read_frame(int fd, Frame *frame) {

@@ -2,9 +2,8 @@
 
 set --global __askfirst_wrappers $HOME/.local/share/askfirst/wrap/bin
 
-# Scripts and programs such as env and timeout go by PATH. Inside a run, they are to find the real programs.
+# Scripts and programs such as env and timeout go by PATH. Inside a run, a wrapper starts the real program.
 function __askfirst_put_first --on-event fish_prompt
-    set --query ASKFIRST_RUN; and return
     test -d $__askfirst_wrappers; or return
     test "$PATH[1]" = $__askfirst_wrappers; and return
 
@@ -25,11 +24,13 @@ function __askfirst_define --argument-names name
     end
 end
 
-# config.fish is read after this file. An alias in it that names the program's path would go around the wrapper.
+# config.fish is read after this file. An alias in it that names a path or a package would go around the wrapper.
 function __askfirst_replace_aliases --on-event fish_prompt
     functions --erase __askfirst_replace_aliases
     for name in $__askfirst_names
-        if functions $name | string match --invert '#*' | string match --quiet "*/$name *"
+        set --local body (functions $name | string match --invert --regex '^(#|function )')
+        set --local bare_name '(^|\s)'(string escape --style=regex -- $name)'(\s|;|$)'
+        if string match --quiet "*/$name *" $body; or not string match --quiet --regex $bare_name $body
             __askfirst_define $name
         end
     end

@@ -3,9 +3,8 @@
 
 _askfirst_wrappers=$HOME/.local/share/askfirst/wrap/bin
 
-# Scripts and programs such as env and timeout go by PATH. Inside a run, they are to find the real programs.
+# Scripts and programs such as env and timeout go by PATH. Inside a run, a wrapper starts the real program.
 _askfirst_put_first() {
-    [ -z "${ASKFIRST_RUN-}" ] || return 0
     [ -d "$_askfirst_wrappers" ] || return 0
     case $PATH in
         "$_askfirst_wrappers":*) return 0 ;;
@@ -22,22 +21,28 @@ _askfirst_put_first() {
     unset _askfirst_rest
 }
 
-# A function holds even when nvm or the like has just put its own folder first on PATH.
+# A function holds even when nvm or the like has just put its own folder first on PATH, or HOME is changed for one
+# command. A shell that inherits the function lacks the variable.
 _askfirst_define() {
     eval "function $1 {
-        if [ -x \"\$HOME/.local/share/askfirst/wrap/bin/$1\" ]; then
-            \"\$HOME/.local/share/askfirst/wrap/bin/$1\" \"\$@\"
+        local _askfirst_folder=\"\${_askfirst_wrappers:-\$HOME/.local/share/askfirst/wrap/bin}\"
+        if [ -x \"\$_askfirst_folder/$1\" ]; then
+            \"\$_askfirst_folder/$1\" \"\$@\"
         else
             command $1 \"\$@\"
         fi
     }"
 }
 
-# An alias that only adds options leads to the function. One that names the program's path would go around it.
+# An alias that has the bare name leads to the function. One that names a path or a package would go around it.
 _askfirst_drop_alias() {
-    case $(alias "$1" 2> /dev/null) in
-        */"$1" | */"$1"[\ \'\"]*) unalias "$1" ;;
+    _askfirst_alias=$(alias "$1" 2> /dev/null) || return 0
+    case " ${_askfirst_alias#*=} " in
+        */"$1"[\ \'\"]*) unalias "$1" ;;
+        *[\ \'\\]"$1"[\ \']*) ;;
+        *) unalias "$1" ;;
     esac
+    unset _askfirst_alias
 }
 
 _askfirst_define_all() {

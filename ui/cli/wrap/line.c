@@ -76,12 +76,28 @@ bool line_append(const char *path, const char *line, LineAdded *added, GError **
     return true;
 }
 
+/* `text` is shorter than the file, so this needs no room on the disk. */
+static bool overwrite_text(const char *path, const GString *text, GError **error) {
+    AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(error, "cannot change %s", path);
+    if (write(fd, text->str, text->len) != (ssize_t)text->len)
+        return fail_errno(error, "cannot change %s", path);
+    if (ftruncate(fd, (off_t)text->len) < 0)
+        return fail_errno(error, "cannot change %s", path);
+    return true;
+}
+
 /* A new file takes the old one's place in one step, so a crash cannot leave it half written. */
 static bool replace_text(const char *path, const GString *text, GError **error) {
     g_autofree char *target = path_canonical(path, NULL);
     struct stat st;
     if (stat(target, &st) < 0 || access(target, W_OK) < 0)
         return fail_errno(error, "cannot change %s", path);
+
+    /* A new file would part it from its other names, such as the one in a repository of dotfiles. */
+    if (st.st_nlink > 1)
+        return overwrite_text(target, text, error);
 
     GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
     if (!g_file_set_contents_full(target, text->str, (gssize)text->len, flags, S_IRUSR | S_IWUSR, error))
@@ -108,7 +124,9 @@ bool line_remove(const char *path, const char *line, bool with_break, GError **e
         return replace_text(path, text, error);
     }
 
-    gsize size = with_break && span.start > 0 ? span.start - 1 : span.start;
+    /* After an editor has changed the line breaks, cutting one byte would leave half of one. */
+    bool has_own_break = with_break && span.start > 0 && !g_str_has_suffix(text->str, "\r\n");
+    gsize size = has_own_break ? span.start - 1 : span.start;
     if (truncate(path, (off_t)size) < 0)
         return fail_errno(error, "cannot change %s", path);
     return true;
