@@ -58,6 +58,17 @@ def test_a_project_has_its_own_rules_and_grants(world):
     assert (denied["verdict"], denied["source"]) == ("deny", f"{world.sibling}/.askfirst:2")
 
 
+def test_a_quiet_deny_that_a_grant_lifts_is_listed_as_why_gives_it(world):
+    def row():
+        [found] = [each for each in rows(world, agent="claude") if each["target"] == "raw.githubusercontent.com"]
+        return found["verdict"], found["overruled_by"]
+
+    assert row() == ("deny", None)
+    grant = world.grant("net", "*.githubusercontent.com", agent="claude")
+    assert world.why("net", "raw.githubusercontent.com", agent="claude")["verdict"] == "allow"
+    assert row() == ("allow", f"grant {grant}")
+
+
 def test_redundant_and_overruled_grants_are_marked(world):
     folder = world.grant("write", world.documents)
     brief = world.grant("net", "*.example.org", "--for", "1h")

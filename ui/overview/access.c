@@ -100,16 +100,21 @@ static Outcome judge_target(const Access *access, const Setup *setup, const Poli
     return judge(&subject, &inquiry->capability, &inquiry->facts, policy);
 }
 
-/* An allow yields to any restriction. An ask yields to a deny, and to an allow that names the same target. */
+/*
+ * An allow yields to any restriction. An ask yields to a deny, and to an allow that names the same target. Of the
+ * denies, only a quiet one can yield, and it does to any allow.
+ */
 static bool overrules(const Outcome *outcome, const Access *access) {
     if (!outcome->rule || outcome->verdict == access->written)
         return false;
     if (outcome->verdict != VERDICT_ALLOW)
         return outcome->verdict > access->written && outcome->rule->audience != AUDIENCE_COMMANDS;
 
-    if (outcome->reason != REASON_RULE || !outcome->rule->deliberate)
+    if (outcome->reason != REASON_RULE)
         return false;
-    return g_str_equal(outcome->rule->target, access->target);
+    if (access->written == VERDICT_DENY)
+        return true;
+    return outcome->rule->deliberate && g_str_equal(outcome->rule->target, access->target);
 }
 
 static void mark_overruled(Access *access, const Place *place) {
