@@ -147,3 +147,14 @@ def test_export_says_what_it_leaves_out(world):
 
 def test_export_needs_a_project(world):
     assert "--project" in world.askfirst("export", "tester", cwd=world.home, status=1).err
+
+
+def test_export_leaves_out_an_allow_whose_deny_it_cannot_say(world):
+    closed = put(world.documents / "both'\"")
+    wide = world.grant("read", world.documents)
+    world.grant("read", closed, "--deny")
+    world.grant("read", world.sibling)
+
+    text, err = world.askfirst("export", "tester")[1:]
+    assert re.search(f"grant {wide} .* is left out: it would be wider", err)
+    assert [line for line in text.splitlines() if line and line[0] != "#"] == ["[allow]", "read = ~/code/lib"]

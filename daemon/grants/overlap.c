@@ -15,14 +15,3 @@ Overlap overlap_of(const Grant *later, const Grant *earlier) {
         return OVERLAP_SAME;
     return OVERLAP_REPLACES;
 }
-
-bool overlap_opposes(const Grant *deny, const Grant *allow) {
-    /* A deny of a file keeps its masked view away too. */
-    Kind given = allow->kind == KIND_MASK ? KIND_READ : allow->kind;
-    if (!kind_includes(given, deny->kind))
-        return false;
-
-    if (target_covers(deny->kind, allow->target, deny->target))
-        return true;
-    return target_covers(deny->kind, deny->target, allow->target);
-}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/grant.h"
+#include "protocol/opposition.h"
 
 /* What becomes of a grant when another is made for the same agent, project, run, kind and target. */
 typedef enum {
@@ -12,6 +13,3 @@ typedef enum {
 } Overlap;
 
 Overlap overlap_of(const Grant *later, const Grant *earlier);
-
-/* Whether the deny takes away some of what the allow gives, going by their kinds and targets. */
-bool overlap_opposes(const Grant *deny, const Grant *allow);

@@ -3,6 +3,7 @@
 #include "policy/config/rule_writing.h"
 #include "policy/config/secret_values.h"
 #include "policy/rules/secrets.h"
+#include "protocol/opposition.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/held_grants.h"
@@ -10,9 +11,12 @@
 #include "ui/cli/usage.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
-/* Each is an array of lines. */
 typedef struct {
+    GPtrArray *lost_denies; /* of Grant: those that hold for good, and are left out */
+
+    /* Each is an array of lines. */
     GPtrArray *allows;
     GPtrArray *denies;
     GPtrArray *left_out;
@@ -35,7 +39,23 @@ static bool check_extent(const Grant *grant, GError **error) {
     return true;
 }
 
+/* Without its deny, an allow would give more in the file than it does as a grant. */
+static bool check_denies(const Export *export, const Grant *grant, GError **error) {
+    if (grant->verdict != VERDICT_ALLOW)
+        return true;
+
+    for (guint i = 0; i < export->lost_denies->len; i++) {
+        const Grant *deny = export->lost_denies->pdata[i];
+        if (overlap_opposes(deny, grant))
+            return fail(error, "it would be wider without the deny %s", deny->id);
+    }
+    return true;
+}
+
 static void leave_out(Export *export, const Grant *grant, const char *target, const char *reason) {
+    if (grant->verdict == VERDICT_DENY && !grant->run && grant->expires == 0)
+        g_ptr_array_add(export->lost_denies, (gpointer)grant);
+
     g_autofree char *shown_target = words_whole(target);
     g_autofree char *shown_reason = words_visible(reason);
     g_autofree char *note =
@@ -55,7 +75,7 @@ static void add_grant(Export *export, const Grant *grant, const char *project) {
     g_autoptr(GError) error = NULL;
     Effect effect = grant->verdict == VERDICT_ALLOW ? EFFECT_ALLOW : EFFECT_DENY;
     g_autofree char *line = NULL;
-    if (check_extent(grant, &error))
+    if (check_extent(grant, &error) && check_denies(export, grant, &error))
         line = rule_writing_line(effect, grant->kind, grant->target, project, &error);
     if (!line) {
         leave_out(export, grant, grant->target, error->message);
@@ -65,6 +85,14 @@ static void add_grant(Export *export, const Grant *grant, const char *project) {
     GPtrArray *section = effect == EFFECT_ALLOW ? export->allows : export->denies;
     if (!g_ptr_array_find_with_equal_func(section, line, g_str_equal, NULL))
         g_ptr_array_add(section, g_steal_pointer(&line));
+}
+
+static void add_grants(Export *export, const GArray *grants, Verdict verdict, const char *project) {
+    for (guint i = 0; i < grants->len; i++) {
+        const Grant *grant = &g_array_index(grants, HeldGrant, i).grant;
+        if (grant->verdict == verdict)
+            add_grant(export, grant, project);
+    }
 }
 
 static int by_text(gconstpointer one, gconstpointer other) {
@@ -81,13 +109,23 @@ static void print_section(const char *heading, GPtrArray *lines) {
         puts(lines->pdata[i]);
 }
 
+static bool is_appending(void) {
+    struct stat st;
+    return fstat(STDOUT_FILENO, &st) == 0 && S_ISREG(st.st_mode) && st.st_size > 0;
+}
+
 static void print_export(const GArray *grants, const char *agent, const char *project) {
     g_autoptr(GPtrArray) allows = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) denies = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
-    Export export = {allows, denies, left_out};
-    for (guint i = 0; i < grants->len; i++)
-        add_grant(&export, &g_array_index(grants, HeldGrant, i).grant, project);
+    g_autoptr(GPtrArray) lost_denies = g_ptr_array_new();
+    Export export = {lost_denies, allows, denies, left_out};
+    add_grants(&export, grants, VERDICT_DENY, project);
+    add_grants(&export, grants, VERDICT_ALLOW, project);
+
+    /* The file's last line may have no line break, and the comment would become part of that rule. */
+    if (is_appending())
+        putchar('\n');
 
     printf("# From the grants of %s. In a .askfirst these rules hold for every agent, after: askfirst trust\n", agent);
     print_section("[allow]", allows);

@@ -4,8 +4,8 @@
 #include "protocol/wording/words.h"
 #include "ui/cli/listing.h"
 #include "ui/cli/manager.h"
+#include "ui/cli/output.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 static const Column columns[] = {
@@ -120,8 +120,6 @@ static bool print_page(Reader *reader, gboolean *has_more, GError **error) {
     g_variant_get(reply, "(@aa{sv}sb)", &stored, &reader->after, has_more);
     g_autoptr(GVariant) entries = unsealer_open_all(reader->unsealer, stored);
 
-    /* Connecting made GLib ignore SIGPIPE, which would turn `askfirst log | head` into a failure. */
-    signal(SIGPIPE, SIG_DFL);
     for (gsize i = 0; i < g_variant_n_children(entries); i++) {
         g_autoptr(GVariant) entry = g_variant_get_child_value(entries, i);
         if (!reader->is_json && field_get(entry, "sealed"))
@@ -130,9 +128,7 @@ static bool print_page(Reader *reader, gboolean *has_more, GError **error) {
             add_entry(reader->listing, entry);
     }
     listing_end(reader->listing);
-    if (fflush(stdout) != 0)
-        return fail_errno(error, "cannot write to standard output");
-    return true;
+    return output_flush(error);
 }
 
 static bool print_to_end(Reader *reader, GError **error) {

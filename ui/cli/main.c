@@ -5,6 +5,7 @@
 #include "policy/config/profile.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
+#include "ui/cli/output.h"
 #include "ui/cli/own_broker.h"
 #include "ui/cli/usage.h"
 
@@ -169,11 +170,8 @@ int main(int argc, char **argv) {
     if (status != EXIT_SUCCESS)
         return status;
 
-    /* This one check stands for every write of every command. */
-    fflush(stdout);
-    if (ferror(stdout)) {
-        words_say("cannot write to standard output: %s", g_strerror(errno));
-        return EXIT_FAILURE;
-    }
+    g_autoptr(GError) error = NULL;
+    if (!output_flush(&error))
+        return report_failure(error);
     return EXIT_SUCCESS;
 }

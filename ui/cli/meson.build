@@ -23,6 +23,7 @@ manage_sources = files(
   'log_print.c',
   'main.c',
   'manager.c',
+  'output.c',
   'own_broker.c',
   'past_runs.c',
   'question.c',
