@@ -1,4 +1,6 @@
 """A request that got no answer, or the wrong one, can be allowed afterwards."""
+import re
+
 import pytest
 
 from harness import AGENT, TAXES, put, wait_for
@@ -59,6 +61,18 @@ def test_request_of_an_ended_run_needs_a_lasting_scope(world):
 
     world.allow(request, "project")
     assert world.run("cat", world.taxes).out == TAXES
+
+
+@pytest.mark.parametrize("name, label", [("Documents/taxes.txt", "just"), ("Documents/taxes.txt", "all"),
+                                         ("notes.txt", "it")])
+def test_command_that_pending_gives_for_an_ended_run_works(world, name, label):
+    file = put(world.home / name, "text\n")
+    world.run("cat", file, timeout=None, status=1)
+    wait_for(lambda: [entry for entry in missed(world) if entry["run_state"] == "ended"], "the run's end")
+
+    listing = world.askfirst("pending", "--missed", kind=Terminal).out
+    world.askfirst(*re.search(f"To allow {label}.*: askfirst (.*)", listing)[1].split())
+    assert world.run("cat", file).out == "text\n"
 
 
 def test_line_of_a_run_that_cannot_ask_names_the_ways_forward(world):

@@ -2,6 +2,7 @@
 import contextlib
 import os
 import re
+import shutil
 import stat
 import time
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from harness import AGENT, TAXES, put, wait_for
 from harness.desktop import Desktop
 from harness.network import V4
+from harness.process import Terminal
 from harness.tmux import QUIET, Tmux
 from harness.windows import Windows
 
@@ -93,6 +95,19 @@ def test_device_is_named_by_its_path(world):
     assert summary == f"{AGENT} wants to use the device ~/Documents/whiteout (char:0:0)"
 
 
+def test_well_known_device_keeps_its_words(world):
+    prefix = world.root / "prefix"
+    for folder in "bin", "libexec/askfirst", "share/askfirst":
+        shutil.copytree(world.prefix / folder, prefix / folder)
+    world.program = prefix / "bin/askfirst"
+    put(prefix / "share/askfirst/known.ini", "[keys]\ndevice = char:0:0\naction = type as you\n")
+
+    node = world.documents / "whiteout"
+    os.mknod(node, stat.S_IFCHR | 0o600, os.makedev(0, 0))
+    world.start("cat", node)
+    assert world.request("device", "char:0:0")["summary"] == f"{AGENT} wants to type as you (~/Documents/whiteout)"
+
+
 def test_command_line_is_shown_without_its_secrets(world):
     world.start("sh", "-c", f"exec 3< {FILE}", "--password=hunter2hunter2")
     request = world.request("read")
@@ -153,6 +168,31 @@ def test_notification_names_the_deed_and_allows_only_the_file(world):
     assert max(desktop.press(ALLOW), key=len) == ALLOW
     run.finish()
     assert granted(world) == [(str(world.taxes), "run")]
+
+
+def test_text_of_the_run_does_not_hide_that_a_whole_folder_is_allowed(world):
+    desktop = Desktop(world)
+    folder = put(world.home / "Letters to the tax office and the bank/old").parent
+    world.start("mkdir", folder / ("harmless" * 20), folder, timeout=None)
+    world.request("write", folder)
+    summary, body = desktop.next_notification()
+    assert summary == f"{AGENT} wants to change files in a folder"
+    assert body.index("change or delete anything in this folder") < body.index("harmless")
+
+
+def test_long_name_does_not_push_the_reach_off_a_terminal(world):
+    tmux = Tmux(world, columns=60, rows=9)
+    tmux.run("sh", "-c", "mkdir ~/Documents/$(printf %0250d 0) ~/Documents")
+    tmux.shows(r"(?s)create folders in ~/Documents.*change or delete anything in this folder.*\[y\] Allow")
+
+
+def test_command_that_pending_gives_for_a_change_allows_only_that_change(world):
+    world.start("sh", "-c", HOOK)
+    world.request("write")
+    listing = world.askfirst("pending", kind=Terminal).out
+    world.askfirst(*re.search("To allow .*: askfirst (.*)", listing)[1].split())
+    wait_for((world.project / ".git/hooks/pre-commit").exists, "the hook")
+    assert granted(world) == []
 
 
 def test_notification_without_buttons_or_a_dialog_begins_with_the_command(world):

@@ -71,6 +71,12 @@ static void add_target(GString *body, const Request *request) {
         g_string_append_printf(body, "and %u more\n", g_strv_length(request->others));
 }
 
+static void add_reach(GString *body, const Request *request) {
+    const char *reach = prompt_reach(request, prompt_first_target(request));
+    if (reach)
+        g_string_append_printf(body, "Allow lets it %s.\n", reach);
+}
+
 char *text_body(const Request *request) {
     GString *body = g_string_new("");
     const char *target = prompt_first_target(request);
@@ -80,15 +86,18 @@ char *text_body(const Request *request) {
         g_string_append_printf(body, "%s\n", request->warning);
     if (request->diff)
         add_diff(body, request->diff);
+
+    /* Servers cut off the end, so the run's own text could push this out of sight. */
+    if (prompt_understates(request))
+        add_reach(body, request);
+
     add_line(body, "First: ", prompt_file(request, target), SUBJECT_LENGTH);
     add_line(body, "To: ", request->destination, SUBJECT_LENGTH);
     add_quote(body, "It says: ", request->reason);
     if (request->party != PARTY_AGENT)
         add_quote(body, "Command: ", prompt_command(request));
-
-    const char *reach = prompt_reach(request, target);
-    if (reach)
-        g_string_append_printf(body, "Allow lets it %s.\n", reach);
+    if (!prompt_understates(request))
+        add_reach(body, request);
 
     if (request->party == PARTY_AGENT)
         add_line(body, "Command: ", prompt_command(request), SUBJECT_LENGTH);
@@ -98,18 +107,9 @@ char *text_body(const Request *request) {
     return g_string_free(body, FALSE);
 }
 
-static const char *quick_option(const Request *request) {
-    if (request->mask)
-        return " --masked";
-    if (request_local_target(request))
-        return " --local";
-    if (request->diff)
-        return " --scope once";
-    return request->narrow ? " --narrow" : "";
-}
-
 char *text_command(const Request *request) {
-    return g_strconcat("In another terminal: askfirst allow ", request->id, quick_option(request), NULL);
+    g_autofree char *command = prompt_allow_command(request, STAGE_WAITING);
+    return g_strconcat("In another terminal: ", command, NULL);
 }
 
 const char *text_allow_label(const Request *request) {

@@ -140,12 +140,8 @@ static char *advise_on_timed_out(const Tally *tally) {
     if (request->warning)
         return g_strdup("See: askfirst pending --missed");
 
-    const char *option = prompt_allow_option(request);
-    if (!tally->run_has_ended)
-        return g_strdup_printf("To allow it now: askfirst allow %s%s", request->id, option);
-
-    Scope scope = request->project ? SCOPE_PROJECT : SCOPE_ALWAYS;
-    return g_strdup_printf("For its next runs: askfirst allow %s%s --scope %s", request->id, option, scope_name(scope));
+    g_autofree char *command = prompt_allow_command(request, tally->run_has_ended ? STAGE_RUN_ENDED : STAGE_MISSED);
+    return g_strconcat(tally->run_has_ended ? "For its next runs: " : "To allow it now: ", command, NULL);
 }
 
 static GStrv describe_timed_out(const Tally *tally) {

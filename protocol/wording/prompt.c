@@ -2,6 +2,7 @@
 
 #include "base/disk.h"
 #include "base/path.h"
+#include "protocol/wording/known.h"
 #include "protocol/wording/words.h"
 
 #include <string.h>
@@ -63,10 +64,14 @@ static const char *deed_phrase(const Request *request, const char *target) {
     return is_folder(request, target) ? phrases->on_folder : phrases->on_file;
 }
 
-static const char *deed_without_target(const Request *request) {
-    if (kind_is_file(request->kind))
-        return file_phrases[request->deed].unnamed;
-    return request->deed == DEED_PUSH ? "push to a host" : "upload to a host";
+static const char *deed_without_target(const Request *request, const char *target) {
+    if (!kind_is_file(request->kind))
+        return request->deed == DEED_PUSH ? "push to a host" : "upload to a host";
+
+    /* A title that speaks of one file must not stand for a whole folder. */
+    if (request->kind == KIND_WRITE && request->deed != DEED_DELETE && prompt_file(request, target))
+        return "change files in a folder";
+    return file_phrases[request->deed].unnamed;
 }
 
 /* A device that is known only by its numbers is named by the node that the program opened. */
@@ -74,16 +79,26 @@ static bool is_named_by_node(const Request *request) {
     return request->node && strchr(request->target, ':');
 }
 
-static char *describe_action(const Request *request, const char *target) {
+/* The words for a well-known device, such as "type and click as you", say more than its node does. */
+static char *describe_device(const Request *request, const char *target) {
+    g_autofree char *node = words_target(request->node);
+    const Known *known = known_find(request->kind, target, NULL);
+    if (known && known->action)
+        return g_strdup_printf("%s (%s)", known->action, node);
+
     g_autofree char *shown = words_target(target);
-    if (is_named_by_node(request)) {
-        g_autofree char *node = words_target(request->node);
-        return g_strdup_printf("use the device %s (%s)", node, shown);
-    }
+    return g_strdup_printf("use the device %s (%s)", node, shown);
+}
+
+static char *describe_action(const Request *request, const char *target) {
+    if (is_named_by_node(request))
+        return describe_device(request, target);
 
     const char *phrase = deed_phrase(request, target);
     if (!phrase)
         return words_action(request->kind, target);
+
+    g_autofree char *shown = words_target(target);
     return g_strconcat(phrase, " ", shown, NULL);
 }
 
@@ -104,7 +119,7 @@ char *prompt_title(const Request *request, const char *target, bool *is_complete
     if (*is_complete)
         return g_steal_pointer(&title);
 
-    return g_strconcat(request->agent, " wants to ", deed_without_target(request), NULL);
+    return g_strconcat(request->agent, " wants to ", deed_without_target(request, target), NULL);
 }
 
 const char *prompt_reach(const Request *request, const char *target) {
@@ -122,10 +137,32 @@ const char *prompt_reach(const Request *request, const char *target) {
     return is_tree ? "read anything in this folder" : "read this file";
 }
 
-const char *prompt_allow_option(const Request *request) {
+bool prompt_understates(const Request *request) {
+    if (request->kind != KIND_WRITE)
+        return false;
+    return request->deed != DEED_UNSTATED && request->deed != DEED_OVERWRITE && request->deed != DEED_DELETE;
+}
+
+/* The option of `askfirst allow`, after a space, that keeps to the target which the prompt names at first; or "". */
+static const char *target_option(const Request *request) {
     if (request->mask)
         return " --masked";
     if (request_local_target(request))
         return " --local";
     return request->narrow ? " --narrow" : "";
+}
+
+char *prompt_scope_option(const Request *request, RequestStage stage) {
+    if (stage == STAGE_RUN_ENDED)
+        return g_strconcat(" --scope ", scope_name(request->project ? SCOPE_PROJECT : SCOPE_ALWAYS), NULL);
+
+    /* A change can be allowed by itself only while it waits. */
+    if (stage == STAGE_WAITING && request_quick_scope(request) == SCOPE_ONCE)
+        return g_strdup(" --scope once");
+    return g_strdup("");
+}
+
+char *prompt_allow_command(const Request *request, RequestStage stage) {
+    g_autofree char *scope = prompt_scope_option(request, stage);
+    return g_strconcat("askfirst allow ", request->id, target_option(request), scope, NULL);
 }

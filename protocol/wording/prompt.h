@@ -24,5 +24,18 @@ const char *prompt_file(const Request *request, const char *target);
 /* What the agent ran, or else the asking program's command line; or NULL. It is not yet safe to show. */
 const char *prompt_command(const Request *request);
 
-/* The option of `askfirst allow`, after a space, that allows no more than the prompt names at first; or "". */
-const char *prompt_allow_option(const Request *request);
+/* Whether the summary names a milder deed than an allow permits, so that the reach must stay in sight. */
+bool prompt_understates(const Request *request);
+
+/* How far a request has got, which decides the scopes that `askfirst allow` takes for it. */
+typedef enum {
+    STAGE_WAITING,
+    STAGE_MISSED, /* Its run is still live. */
+    STAGE_RUN_ENDED,
+} RequestStage;
+
+/* The option of `askfirst allow`, after a space, for the shortest scope that the request takes; or "". */
+char *prompt_scope_option(const Request *request, RequestStage stage);
+
+/* "askfirst allow ID --narrow": the command that allows no more than the prompt names at first. */
+char *prompt_allow_command(const Request *request, RequestStage stage);

@@ -30,24 +30,38 @@ static void print_diff(const char *diff) {
 }
 
 /* Plain `allow` gives the whole target, which can be much more than the heading names. */
-static void print_ways_to_allow(const Request *request) {
-    if (!prompt_file(request, request->target))
+static void print_ways_to_allow(const Request *request, RequestStage stage) {
+    if (request->kind == KIND_URL)
         return;
+
+    if (!prompt_file(request, request->target)) {
+        g_autofree char *command = prompt_allow_command(request, stage);
+        printf(INDENT "To allow it: %s\n", command);
+        return;
+    }
 
     g_autofree char *path = words_whole(request->path);
     g_autofree char *target = words_whole(request->target);
-    printf(INDENT "To allow just %s: askfirst allow %s --narrow\n", path, request->id);
-    printf(INDENT "To allow all of %s: askfirst allow %s\n", target, request->id);
+    g_autofree char *scope = prompt_scope_option(request, stage);
+    printf(INDENT "To allow just %s: askfirst allow %s --narrow%s\n", path, request->id, scope);
+    printf(INDENT "To allow all of %s: askfirst allow %s%s\n", target, request->id, scope);
 }
 
-void details_print(const Request *request) {
+static void print_reach(const Request *request) {
+    const char *reach = prompt_reach(request, prompt_first_target(request));
+    if (reach)
+        printf(INDENT "Allow lets it %s.\n", reach);
+}
+
+void details_print(const Request *request, RequestStage stage) {
     printf("\n%s: %s\n", request->id, request->summary);
 
     print_quote("", request->warning);
+    print_reach(request);
     print_path("To: ", request->destination);
     print_quote("Command: ", prompt_command(request));
     print_quote("It says: ", request->reason);
-    print_ways_to_allow(request);
+    print_ways_to_allow(request, stage);
     if (request->diff)
         print_diff(request->diff);
 }

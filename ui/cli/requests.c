@@ -3,6 +3,7 @@
 #include "base/places.h"
 #include "policy/config/target.h"
 #include "protocol/answer.h"
+#include "protocol/protocol.h"
 #include "protocol/request.h"
 #include "protocol/wording/words.h"
 #include "ui/cli/commands.h"
@@ -70,10 +71,21 @@ static const Column missed_columns[] = {
     {0},
 };
 
+/* Only the requests of ListMissed have a run_state. */
+static RequestStage stage_of(GVariant *fields) {
+    const char *run_state = field_get(fields, "run_state");
+    if (!run_state)
+        return STAGE_WAITING;
+    return g_str_equal(run_state, "ended") ? STAGE_RUN_ENDED : STAGE_MISSED;
+}
+
 static void print_details(GVariant *list) {
-    g_autoptr(GPtrArray) requests = request_list_from_variant(list);
-    for (guint i = 0; i < requests->len; i++)
-        details_print(requests->pdata[i]);
+    for (gsize i = 0; i < g_variant_n_children(list); i++) {
+        g_autoptr(GVariant) fields = g_variant_get_child_value(list, i);
+        g_autoptr(Request) request = request_from_variant(fields, NULL);
+        if (request)
+            details_print(request, stage_of(fields));
+    }
 }
 
 /* Whoever comes to look for a request may be too late for it. */

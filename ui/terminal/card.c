@@ -93,15 +93,16 @@ static void add_question(GPtrArray *lines, const Request *request, const char *t
 static void add_extent(GPtrArray *lines, const Request *request, const char *target, guint width) {
     if (request->kind == KIND_URL)
         add_detail(lines, "", request->target, width);
+
+    /* This comes before the names that the run has chosen, which could push it off the screen. */
+    const char *reach = prompt_reach(request, target);
+    if (reach) {
+        g_autofree char *sentence = g_strconcat("Allow lets it ", reach, ".", NULL);
+        add_wrapped(lines, PLAIN, sentence, " ", width);
+    }
+
     add_detail(lines, "First: ", prompt_file(request, target), width);
     add_detail(lines, "To: ", request->destination, width);
-
-    const char *reach = prompt_reach(request, target);
-    if (!reach)
-        return;
-
-    g_autofree char *sentence = g_strconcat("Allow lets it ", reach, ".", NULL);
-    add_wrapped(lines, PLAIN, sentence, " ", width);
 }
 
 /* The diff gets the rows that are left. A cut one says so, since the rest could hold anything. */

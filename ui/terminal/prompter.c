@@ -79,8 +79,8 @@ static void announce(Prompter *prompter, const Request *request) {
     if (g_strcmp0(prompter->announced, request->id) == 0)
         return;
 
-    words_say("%s; bring the job to the foreground, or type: askfirst allow %s%s", request->summary, request->id,
-              prompt_allow_option(request));
+    g_autofree char *command = prompt_allow_command(request, STAGE_WAITING);
+    words_say("%s; bring the job to the foreground, or type: %s", request->summary, command);
     g_free(prompter->announced);
     prompter->announced = g_strdup(request->id);
 }
@@ -132,8 +132,8 @@ static void on_timed_out(const Request *request, void *data) {
     if (request->warning)
         relay_leave_line(prompter->relay, request->warning);
 
-    g_autofree char *advice = g_strdup_printf("You can still allow it, in another terminal: askfirst allow %s%s",
-                                              request->id, prompt_allow_option(request));
+    g_autofree char *command = prompt_allow_command(request, STAGE_MISSED);
+    g_autofree char *advice = g_strconcat("You can still allow it, in another terminal: ", command, NULL);
     relay_leave_line(prompter->relay, advice);
 }
 
