@@ -240,6 +240,19 @@ def test_dialog_gets_the_activation_token_of_the_click_and_gnome_gets_separated_
     assert "XDG_ACTIVATION_TOKEN=token-7" in wait_for(environment_of_dialog, "the dialog")
 
 
+def test_gnome_finds_no_link_in_the_text_of_the_run(world):
+    Desktop(world, dunst=False)
+    server = world.spawn("/usr/bin/python3", "-c", CLICKING_SERVER, watch=None)
+    server.expect("ready\n")
+    addresses = "http://a.test WWW2.b.test c.test/d"
+    world.start(world.program, "request", "read", world.taxes, "--reason", addresses, timeout=None)
+    world.request()
+
+    shown = server.expect("It says: “(.*?)”")[1]
+    assert shown.replace("\u2060", "") == addresses
+    assert not re.search(r"(?i)://|www\d*\.|\.[a-z]{2,4}/", shown)
+
+
 def test_dialog_heading_follows_what_is_picked(world):
     with Windows(world, Desktop(world, dunst=False)) as windows:
         run = world.start("rm", world.taxes, timeout=None)

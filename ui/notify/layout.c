@@ -1,5 +1,7 @@
 #include "ui/notify/layout.h"
 
+#define WORD_JOINER "\u2060"
+
 enum { GNOME_SUMMARY_LENGTH = 46 }; /* what it shows for certain, on its one line */
 
 /* These servers have actions but draw no buttons. No capability tells that. */
@@ -38,6 +40,16 @@ static char *end_of_long_summary(const char *summary) {
     return g_strconcat("…", space ? space + 1 : cut, NULL);
 }
 
+char *layout_without_links(const char *text, const char *server) {
+    if (g_strcmp0(server, "gnome-shell") != 0)
+        return g_strdup(text);
+
+    /* GNOME knows an address by "://", "www." or ".com/". A word joiner, which has no width, breaks each of them. */
+    g_autoptr(GRegex) signs = g_regex_new(":(?=//)|www\\d*(?=\\.)|\\.(?=[a-z]{2,4}/)", G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return g_regex_replace(signs, valid, -1, 0, "\\0" WORD_JOINER, 0, NULL);
+}
+
 /* Servers cut off the end, so where there are no buttons, the way to answer comes first. */
 char *layout_body(const BodyParts *parts, const char *server) {
     const char *way = way_to_dialog(server);
@@ -47,7 +59,7 @@ char *layout_body(const BodyParts *parts, const char *server) {
     bool is_gnome = g_strcmp0(server, "gnome-shell") == 0;
     g_autofree char *summary_end = is_gnome ? end_of_long_summary(parts->summary) : NULL;
 
-    GString *body = g_string_new("");
+    g_autoptr(GString) body = g_string_new("");
     add_line(body, summary_end);
     add_line(body, parts->complaint);
     add_line(body, needs_command ? parts->command : way);
@@ -58,5 +70,5 @@ char *layout_body(const BodyParts *parts, const char *server) {
     /* GNOME puts a space in place of each line break, which would run one fact into the next. */
     if (is_gnome)
         g_string_replace(body, "\n", "  •  ", 0);
-    return g_string_free(body, FALSE);
+    return layout_without_links(body->str, server);
 }

@@ -14,3 +14,6 @@ typedef struct {
 
 /* `server` is the name that the server gives itself, or NULL. The result is plain text. */
 char *layout_body(const BodyParts *parts, const char *server);
+
+/* The same text to the eye, in which the server finds no address to make a link of. The run has chosen those. */
+char *layout_without_links(const char *text, const char *server);

@@ -4,5 +4,5 @@ screen_source = files('screen.c')
 executable('askfirst-notify', 'layout.c', 'notifier.c', screen_source,
   dependencies: [base, gio, dependency('libnotify')], install: true, install_dir: helper_dir)
 
-executable('askfirst-notice', 'notice.c', screen_source,
+executable('askfirst-notice', 'layout.c', 'notice.c', screen_source,
   dependencies: [base, gio, dependency('libnotify')], install: true, install_dir: helper_dir)

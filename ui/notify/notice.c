@@ -4,6 +4,7 @@
  * Shows one notification that answers nothing, until the user closes it or standard input ends. Each line of the input
  * is a new text for it: the summary and the lines of the body, with tabs between them. A click starts WINDOW-PROGRAM.
  */
+#include "ui/notify/layout.h"
 #include "ui/notify/screen.h"
 
 #include <gio/gio.h>
@@ -20,6 +21,7 @@ enum { FIRST_REPEAT_S = 10, MAX_REPEATS = 3 };
 typedef struct {
     GMainLoop *loop;
     NotifyNotification *notification;
+    const char *server; /* the name that it gives itself */
     bool takes_markup;
     char *window_program; /* or NULL */
     guint repeats;
@@ -50,7 +52,7 @@ static bool show_text(Notice *notice, const char *line) {
     if (g_strv_length(parts) != 2)
         return false;
 
-    const char *plain = g_strdelimit(parts[1], "\t", '\n');
+    g_autofree char *plain = layout_without_links(g_strdelimit(parts[1], "\t", '\n'), notice->server);
     g_autofree char *body = notice->takes_markup ? g_markup_escape_text(plain, -1) : g_strdup(plain);
     notify_notification_update(notice->notification, parts[0], body, ICON);
 
@@ -122,7 +124,7 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
 
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
-    Notice notice = {.loop = loop, .window_program = argc > 1 ? argv[1] : NULL};
+    Notice notice = {.loop = loop, .server = server, .window_program = argc > 1 ? argv[1] : NULL};
     prepare(&notice);
     follow_server(bus);
     if (g_str_equal(server, "gnome-shell"))
