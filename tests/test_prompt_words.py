@@ -180,8 +180,9 @@ def test_text_of_the_run_does_not_hide_that_a_whole_folder_is_allowed(world):
     assert body.index("change or delete anything in this folder") < body.index("harmless")
 
 
-def test_long_name_does_not_push_the_reach_off_a_terminal(world):
-    tmux = Tmux(world, columns=60, rows=9)
+@pytest.mark.parametrize("rows", [4, 9])
+def test_long_name_does_not_push_the_reach_off_a_terminal(world, rows):
+    tmux = Tmux(world, columns=64, rows=rows)
     tmux.run("sh", "-c", "mkdir ~/Documents/$(printf %0250d 0) ~/Documents")
     tmux.shows(r"(?s)create folders in ~/Documents.*change or delete anything in this folder.*\[y\] Allow")
 

@@ -90,16 +90,19 @@ static void add_question(GPtrArray *lines, const Request *request, const char *t
         add_wrapped(lines, WARNING, request->warning, " ", width);
 }
 
+static char *describe_reach(const Request *request, const char *target) {
+    const char *reach = prompt_reach(request, target);
+    return reach ? g_strconcat("Allow lets it ", reach, ".", NULL) : NULL;
+}
+
 static void add_extent(GPtrArray *lines, const Request *request, const char *target, guint width) {
     if (request->kind == KIND_URL)
         add_detail(lines, "", request->target, width);
 
     /* This comes before the names that the run has chosen, which could push it off the screen. */
-    const char *reach = prompt_reach(request, target);
-    if (reach) {
-        g_autofree char *sentence = g_strconcat("Allow lets it ", reach, ".", NULL);
-        add_wrapped(lines, PLAIN, sentence, " ", width);
-    }
+    g_autofree char *reach = describe_reach(request, target);
+    if (reach)
+        add_wrapped(lines, PLAIN, reach, " ", width);
 
     add_detail(lines, "First: ", prompt_file(request, target), width);
     add_detail(lines, "To: ", request->destination, width);
@@ -239,6 +242,11 @@ static GPtrArray *small_card(const Request *request, const char *target, const c
         add_first_line(lines, WARNING, request->warning, " ", width);
     if (request->diff && (int)lines->len + 1 < rows)
         add_first_line(lines, WARNING, "For the change, see askfirst pending", " ", width);
+
+    g_autofree char *reach = prompt_understates(request) ? describe_reach(request, target) : NULL;
+    if (reach && (int)lines->len + 1 < rows)
+        add_first_line(lines, PLAIN, reach, " ", width);
+
     add_first_line(lines, BOLD, keys_text, ENTRY_GAP, width);
 
     if ((int)lines->len > rows)
@@ -255,8 +263,9 @@ static GPtrArray *full_card(const Request *request, const Keys *keys, const char
     g_autoptr(GPtrArray) key_lines = lines_new();
     add_wrapped(key_lines, BOLD, keys_text, ENTRY_GAP, width);
 
-    /* A diff needs at least the row that says that it is cut. */
-    int needed = (int)lines->len + (request->diff ? 1 : 0);
+    /* A diff needs at least the row that says that it is cut, and a mild deed the row that says what is allowed. */
+    bool needs_row = request->diff || prompt_understates(request);
+    int needed = (int)lines->len + (needs_row ? 1 : 0);
     if (needed + (int)key_lines->len > rows)
         return NULL;
 
