@@ -23,7 +23,8 @@ static void test_own_files(void) {
     g_assert_false(can_read(policy, "~/.local/state/askfirst/socket"));
     g_assert_false(can_read(policy, "~/.config/askfirst/claude.ini"));
     g_assert_false(can_replace(policy, "~/.local"));
-    g_assert_true(can_replace(policy, "~/.local/share"));
+    g_assert_false(can_replace(policy, "~/.local/share"));
+    g_assert_true(can_replace(policy, "~/.local/share/fonts"));
 
     const char *shim = kept(places_helper("shim.so"));
     g_assert_true(can_read(policy, shim));
