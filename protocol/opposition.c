@@ -1,6 +1,6 @@
 #include "protocol/opposition.h"
 
-bool overlap_opposes(const Grant *deny, const Grant *allow) {
+bool opposition_exists(const Grant *deny, const Grant *allow) {
     /* A deny of a file keeps its masked view away too. */
     Kind given = allow->kind == KIND_MASK ? KIND_READ : allow->kind;
     if (!kind_includes(given, deny->kind))

@@ -4,4 +4,4 @@
 #include "protocol/grant.h"
 
 /* Whether the deny takes away some of what the allow gives, going by their kinds and targets. */
-bool overlap_opposes(const Grant *deny, const Grant *allow);
+bool opposition_exists(const Grant *deny, const Grant *allow);

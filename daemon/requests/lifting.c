@@ -32,7 +32,7 @@ bool lift_denies_of_run(const Lifter *lifter, const RunInfo *run, const Grant *a
         const StoredGrant *deny = denies->pdata[i];
         if (!deny->is_understood || !deny->grant.run)
             continue;
-        if (!overlap_opposes(&deny->grant, allow))
+        if (!opposition_exists(&deny->grant, allow))
             continue;
         if (!revoke_deny(lifter, deny->grant.id, by, error))
             return false;
@@ -50,7 +50,7 @@ bool lift_check_miss(const Lifter *lifter, const Miss *miss, const Grant *allow,
         const Grant *deny = &stored->grant;
         if (!stored->is_understood || deny->run || is_answer_to(deny, miss))
             continue;
-        if (!overlap_opposes(deny, allow))
+        if (!opposition_exists(deny, allow))
             continue;
         if (target_covers(deny->kind, deny->target, miss->request->path))
             return fail(error, "grant %s denies that; take it back first with: askfirst revoke %s", deny->id, deny->id);

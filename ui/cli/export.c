@@ -46,7 +46,7 @@ static bool check_denies(const Export *export, const Grant *grant, GError **erro
 
     for (guint i = 0; i < export->lost_denies->len; i++) {
         const Grant *deny = export->lost_denies->pdata[i];
-        if (overlap_opposes(deny, grant))
+        if (opposition_exists(deny, grant))
             return fail(error, "it would be wider without the deny %s", deny->id);
     }
     return true;
