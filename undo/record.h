@@ -32,9 +32,9 @@ typedef struct {
 typedef struct {
     RecordType type;
 
+    RecordFlags flags;
     const char *path;
     State state;
-    RecordFlags flags;
     Blob blob;
 
     Checkpoint checkpoint;
