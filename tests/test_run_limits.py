@@ -321,7 +321,7 @@ def test_ended_run_is_logged_before_its_end(world):
     assert [entry["event"] for entry in world.listing("log")][-2:] == ["limit", "end"]
 
 
-@pytest.mark.skipif(SYSTEMD, reason="a cgroup refuses the forks")
+@pytest.mark.skipif(SYSTEMD is not None, reason="a cgroup refuses the forks")
 def test_limit_that_acts_again_and_again_is_counted(world):
     script = """if True:
         import os, time
