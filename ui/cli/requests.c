@@ -13,6 +13,14 @@
 #include "ui/cli/usage.h"
 #include <stdio.h>
 
+/* What the JSON has of every request, whether it waits or was missed. */
+// clang-format off
+#define DETAIL_COLUMNS \
+    {.key = "run"}, {.key = "path"}, {.key = "summary"}, {.key = "diff"}, {.key = "others"}, {.key = "mask"}, \
+    {.key = "verb"}, {.key = "narrow"}, {.key = "wider"}, {.key = "destination"}, {.key = "node"}, \
+    {.key = "arguments"}, {.key = "created", .is_time = true}
+// clang-format on
+
 static const Column columns[] = {
     {.key = "id", .heading = "ID"},
     {.key = "agent", .heading = "AGENT"},
@@ -24,19 +32,7 @@ static const Column columns[] = {
     {.key = "subject", .heading = "SUBJECT"},
     {.key = "command", .heading = "COMMAND"},
     {.key = "reason", .heading = "REASON"},
-    {.key = "run"},
-    {.key = "path"},
-    {.key = "summary"},
-    {.key = "diff"},
-    {.key = "others"},
-    {.key = "mask"},
-    {.key = "verb"},
-    {.key = "narrow"},
-    {.key = "wider"},
-    {.key = "destination"},
-    {.key = "node"},
-    {.key = "arguments"},
-    {.key = "created", .is_time = true},
+    DETAIL_COLUMNS,
     {.key = "expires", .is_time = true},
     {0},
 };
@@ -55,19 +51,7 @@ static const Column missed_columns[] = {
     {.key = "subject"},
     {.key = "command"},
     {.key = "reason"},
-    {.key = "run"},
-    {.key = "path"},
-    {.key = "summary"},
-    {.key = "diff"},
-    {.key = "others"},
-    {.key = "mask"},
-    {.key = "verb"},
-    {.key = "narrow"},
-    {.key = "wider"},
-    {.key = "destination"},
-    {.key = "node"},
-    {.key = "arguments"},
-    {.key = "created", .is_time = true},
+    DETAIL_COLUMNS,
     {0},
 };
 
