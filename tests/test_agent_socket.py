@@ -145,6 +145,7 @@ def test_a_forged_bind_names_no_host(world, key, bind):
     assert client.reply()[0] == SIGN_ANSWER
 
 
+@pytest.mark.kernel
 def test_another_run_is_not_served(world, key):
     run = world.start("sh", "-c", "ssh-add -l; echo $SSH_AUTH_SOCK; read end")
     path = run.expect(r"ED25519\)\n(.*)\n")[1]

@@ -135,6 +135,7 @@ def test_nothing_is_mirrored_until_the_tool_starts(world, users):
         "data": False, "data/a": False, "data/index": False, "data/unpacked": True}
 
 
+@pytest.mark.kernel
 def test_run_cannot_change_the_users_cache(world, users, mode):
     own = own_folder(world)
     world.run("cat", own / "data/index")
@@ -172,6 +173,7 @@ def test_hard_link_from_the_cache_leads_back_by_no_other_way(world, users, scrip
     assert (world.project / changed).read_text() == "data/a/file\nx\n"
 
 
+@pytest.mark.kernel
 @pytest.mark.parametrize("call, text", [(("append", "x"), "data/a/file\nx"), (("truncate", 4), "data")])
 def test_file_that_is_hard_linked_from_the_cache_is_copied_before_it_is_written(world, users, mode, call, text):
     installed, ordinary = world.project / "node_modules/a/index.js", world.project / "second-name"
@@ -190,12 +192,14 @@ def test_file_that_is_hard_linked_from_the_cache_is_copied_before_it_is_written(
     assert installed.read_text() == "data/a/file\n"
 
 
+@pytest.mark.kernel
 def test_only_the_shares_can_be_read(world, users):
     probe = world.probe(flags=NO_ASK)
     assert [probe.cat(users / name) for name in ("data/index", "token")] == ["data/index\n", "EACCES"]
     assert "tester.ini:4" in world.why("read", users / "data/index")["origin"]
 
 
+@pytest.mark.kernel
 def test_mirror_follows_the_users_cache_and_keeps_the_agents_files(world, users):
     own = own_folder(world)
     world.sh("cat /dev/null; echo mine > $TOOL_CACHE/data/b")

@@ -16,6 +16,7 @@ def text(world, name="hello.txt"):
     return (world.project / name).read_text()
 
 
+@pytest.mark.kernel
 def test_checkpoint_comes_before_each_command_that_follows_a_change(world):
     make_agent(world)
     world.host("git add .; git commit -qm one")
@@ -96,6 +97,7 @@ def test_rewind_by_path_and_dry_run(world):
     assert "did not change other" in world.askfirst("rewind", moment, "other", status=1).err
 
 
+@pytest.mark.kernel
 def test_file_that_is_open_across_a_checkpoint_comes_back_and_stays_the_runs(world):
     run = Shell(world)
     run("exec 3>> log; echo one >&3")
@@ -110,6 +112,7 @@ def test_file_that_is_open_across_a_checkpoint_comes_back_and_stays_the_runs(wor
     assert not (world.project / "log").exists()
 
 
+@pytest.mark.kernel
 def test_write_through_a_mapping_alone_makes_a_checkpoint_and_comes_back(world):
     make_agent(world)
     run = world.interpreter()
@@ -128,6 +131,7 @@ def test_write_through_a_mapping_alone_makes_a_checkpoint_and_comes_back(world):
         assert f"true {run('memory.raw').decode()}" == row["command"] == f"true {text(world).strip()}"
 
 
+@pytest.mark.kernel
 def test_run_stands_still_during_a_rewind_and_goes_on_after_a_killed_one(world):
     run = Shell(world)
     moment = checkpoint(world)
@@ -206,6 +210,7 @@ def test_bad_input_names_its_cause(world):
     assert "only its own" in first(f"askfirst checkpoint {second.id} 2>&1")
 
 
+@pytest.mark.kernel
 def test_checkpoint_does_not_wait_for_the_runs_lease(world):
     run = world.interpreter()
     run("import fcntl, signal; signal.signal(signal.SIGIO, signal.SIG_IGN); fd = os.open('hello.txt', os.O_RDWR)")

@@ -52,6 +52,7 @@ def test_git_follows_with_no_prompt(world, project, flags, script, folder):
     assert (project / folder / ".env.test").read_text() == "MODE=other\n"
 
 
+@pytest.mark.kernel
 def test_rebase_through_many_versions(world, project):
     world.host("git switch -q other")
     for number in range(12):
@@ -202,6 +203,7 @@ print("rewritten", flush=True)
 """
 
 
+@pytest.mark.kernel
 def test_draft_that_is_rewritten_while_it_is_judged(world, project):
     run = world.start("python3", "-c", REWRITE)
     request = world.request("write", project / ".envrc")
@@ -212,6 +214,7 @@ def test_draft_that_is_rewritten_while_it_is_judged(world, project):
     assert (project / ".envrc").read_text() == "shown\n"
 
 
+@pytest.mark.kernel
 def test_descriptor_of_an_installed_draft_leads_to_the_guard(world, project):
     """A program that is called git gets a draft whose inode is the one that is installed."""
     world.host("cp $(readlink -f /usr/bin/python3) ./git")
@@ -242,12 +245,14 @@ def test_once_approves_only_what_was_shown(world, project):
     assert (run.finish().out, (project / ".envrc").read_text()) == ("good\n", "good\n")
 
 
+@pytest.mark.kernel
 def test_writer_reads_back_what_it_wrote(world, project):
     run = world.start("python3", "-c", "open('.nvimrc', 'w').write('x'); print(open('.nvimrc').read())")
     world.allow(world.request("write", project / ".nvimrc"))
     assert run.finish().out == "x\n"
 
 
+@pytest.mark.kernel
 def test_refused_checkout_leaves_a_clean_file_and_says_so(world, project):
     run = world.run("sh", "-ec", f"{MAKE_COMMIT}; git checkout -q $commit", flags=NO_ASK)
     assert f"{HOOK} is guarded, and stays as it was" in run.err
@@ -284,6 +289,7 @@ def test_undo_takes_a_draft_back(world, project):
 # Files that only have a secret's name
 
 
+@pytest.mark.kernel
 def test_committed_secret_is_no_secret_until_it_changes(world, project):
     world.host("git clone -q . ../fresh; touch ../fresh/.env.test")
     fresh = project.with_name("fresh")
@@ -320,6 +326,7 @@ def test_edit_of_the_users_outlasts_an_open_draft(world, project, write, said):
     assert said in err if said else err == ""
 
 
+@pytest.mark.kernel
 def test_open_draft_can_be_renamed_or_removed(world, project):
     world.sh("exec 3> .husky/new 4> .husky/other; echo '# other' >&3; echo evil >&4; python3 -c 'import os; "
              'os.rename(".husky/new", ".husky/pre-commit"); os.unlink(".husky/other")' "'")

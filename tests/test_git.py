@@ -90,6 +90,7 @@ def test_inert_change_beside_the_users_own_settings(world):
     assert world.sh("git config branch.main.remote origin; git config alias.st") == "status\n"
 
 
+@pytest.mark.kernel
 def test_config_cannot_be_changed_through_the_lock_files_descriptor(world):
     config = world.project / ".git/config"
     probe = world.probe(flags=NO_ASK)

@@ -36,6 +36,7 @@ def test_every_route_to_a_guarded_file(world, name):
     assert "evil" in file.read_text()
 
 
+@pytest.mark.kernel
 def test_existing_hook_cannot_be_changed_through_another_name(world, mode):
     hook = put(world.project / ".git/hooks/pre-commit", "old", 0o644)
     calls = [("append", hook, "x"), ("chmod", hook, 0o755), ("truncate", hook, 1), ("link", hook, "hard"),

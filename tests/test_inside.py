@@ -21,6 +21,7 @@ def records(text):
 
 # request
 
+@pytest.mark.kernel
 def test_allowed_request_spares_the_call_its_prompt(world):
     run = world.start("sh", "-ec", "askfirst request read ../../Documents --reason 'the figures'; cat ~/Documents/*")
     request = world.request("read", world.documents)

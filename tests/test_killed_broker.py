@@ -71,6 +71,7 @@ def test_orphans_and_folder_go(world, history):
     assert cleanups(world) == [entry]
 
 
+@pytest.mark.kernel
 def test_orphan_gains_nothing_before_it_is_ended(world):
     run = world.start("sh", "-c", """
         exec 3<&0

@@ -42,6 +42,7 @@ def lender_of(run):
     return int(found) if found else None
 
 
+@pytest.mark.kernel
 def test_the_host_gets_the_secret_and_the_run_does_not(world, server):
     server.handler = lambda request: (200, {"Seen": request.authorization}, f"you sent {request.authorization}\n")
     out = world.sh(f"echo $API_TOKEN; {CURL} -i '{URL}/user?page=2'", flags=LENT)
@@ -301,6 +302,7 @@ def test_a_request_with_no_stand_in_just_works(world, server):
     assert (request.authorization, request.headers["Range"]) == ("Bearer mine", "bytes=0-")
 
 
+@pytest.mark.kernel
 def test_other_hosts_stay_end_to_end(world, network, server):
     """They share an address here, and only the user's own authority is trusted."""
     flags = [*LENT, "--net", OTHER_HOST]
@@ -401,6 +403,7 @@ def test_a_run_with_no_secret_is_as_before(world):
     assert world.sh("env | grep -c -e CERT -e CAINFO -e _CA_ || true") == "0\n"
 
 
+@pytest.mark.kernel
 def test_the_lender_starts_at_first_need_and_is_confined(world, server):
     script = f"echo up; read _; {CURL} {URL}; read pid; true < /proc/$pid/mem || kill $pid || echo no"
     run = world.start("sh", "-c", script, flags=[*LENT, "--no-ask"])
@@ -419,6 +422,7 @@ def test_the_lender_starts_at_first_need_and_is_confined(world, server):
     wait_for(lambda: not is_alive(lender), "the lender to end")
 
 
+@pytest.mark.kernel
 def test_a_dead_lender_fails_closed(world, network, server):
     network.serve_https(names=["other.example.org"], address=(OTHER_V4, 443))
     run = world.start("sh", "-c", f"{CURL} {URL}; read _; {CURL} {URL}; echo $?; curl -sS https://other.example.org",

@@ -156,6 +156,7 @@ def test_a_changed_public_key_is_noticed(world, key, edit):
     assert "intact" in world.askfirst("log", "--verify").out
 
 
+@pytest.mark.kernel
 @pytest.mark.parametrize("place", ["code/proj/log.key", "Documents/log.key"])
 def test_no_run_reaches_the_key_file(world, place):
     key = world.home / place

@@ -48,6 +48,7 @@ def has_secret(text):
     return "hush" in str(text).lower()
 
 
+@pytest.mark.kernel
 def test_every_kind_of_program_reads_the_view(world, dotenv, mode):
     put(dotenv, "PORT=1\nPASSWORD=hush-hush\n")
     assert re.fullmatch(r"PORT=1\nPASSWORD=\w{9}\n", world.probe(mode, flags=MASK).cat(dotenv))
@@ -76,6 +77,7 @@ def test_python_dotenv_gives_the_view_the_same_meaning(world, dotenv):
     assert {name for name in real if seen[name] != real[name]} == {"GITHUB_TOKEN", "DATABASE_URL", "SIGNING_KEY"}
 
 
+@pytest.mark.kernel
 def test_view_has_the_files_size_and_mode_and_cannot_change(world, dotenv):
     source = """if True:
         import os

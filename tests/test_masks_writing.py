@@ -44,6 +44,7 @@ def test_copy_from_an_earlier_run_goes_back(world, dotenv):
     assert dotenv.read_text() == EDITED
 
 
+@pytest.mark.kernel
 def test_append_and_deliberate_changes_are_written(world, dotenv):
     script = "sed '/^DB/d; s/^PIN=.*/PIN=new-value/' .env > copy; cp copy .env; echo A=1 >> .env; tail -1 .env"
     assert change(world, dotenv, script).out == "A=1\n"
@@ -81,6 +82,7 @@ def test_stand_in_for_a_value_that_has_since_changed_is_refused(world, dotenv):
     assert dotenv.read_text() == rotated
 
 
+@pytest.mark.kernel
 def test_link_to_a_copy_of_the_view_is_refused(world, dotenv):
     assert "cross-device" in change(world, dotenv, f"{EDIT}; rm .env; ln copy .env || cp copy .env").err
     assert dotenv.read_text() == EDITED

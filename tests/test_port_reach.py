@@ -30,6 +30,7 @@ def heard(run, network, neighbour, port, far_address=NEAR, near_address="127.0.0
     return set(run("list(iter(lambda: select.select([server], [], [], 0.2)[0] and server.recv(9), []))"))
 
 
+@pytest.mark.kernel
 @pytest.mark.parametrize("listen, loopback, outer", [
     ("server = listening(('0.0.0.0', 0))", "127.0.0.1", NEAR), ("server = tcp(); server.listen()", "127.0.0.1", NEAR),
     ("server = listening(('::', 0))", "::1", NEAR_V6), ("server = listening(('::', 0))", "127.0.0.1", NEAR),
@@ -96,6 +97,7 @@ def test_rules_outweigh_the_exception(world, network):
     assert run.reply() == "ok"
 
 
+@pytest.mark.kernel
 def test_socket_tied_to_another_device_asks_for_the_network(world, network, neighbour):
     run = world.interpreter()
     run.begin("server = tcp(); server.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b'near'); server.listen()")
@@ -133,6 +135,7 @@ def test_datagram_port_stays_on_loopback_until_granted(world, network, neighbour
     assert heard(run, network, neighbour, run(bind), outer, loopback) == {b"near", b"far"}
 
 
+@pytest.mark.kernel
 @pytest.mark.parametrize("answer, expected", [
     (["allow", "--local"], {b"near"}), (["allow"], {b"near", b"far"}), (["deny"], set())],
     ids=["local", "network", "deny"])
@@ -153,6 +156,7 @@ def test_datagram_socket_that_shares_its_port_asks_at_once(world, network, neigh
     assert run.reply() == "EACCES"
 
 
+@pytest.mark.kernel
 def test_port_of_a_client_is_no_listener(world, network, neighbour):
     for host in FAR, FAR_V6:
         neighbour.serve_datagrams((host, 123))

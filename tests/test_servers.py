@@ -39,6 +39,7 @@ def test_another_program_of_that_name_is_not_the_server(world):
         assert as_agent(world, f"PATH={folder}:$PATH; {START}").strip() not in ("", TOKEN)
 
 
+@pytest.mark.kernel
 def test_another_command_cannot_read_the_servers_environment(world):
     configure(world, "env = API_TOKEN\n", "grep -c $API_TOKEN /proc/$$/environ; echo > fifo; read _ < fifo")
     script = f"mkfifo fifo; {START} & read _ < fifo; cat /proc/$!/environ 2>&1; echo > fifo; wait"

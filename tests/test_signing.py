@@ -51,6 +51,7 @@ def test_ssh_key_in_the_users_agent(world):
     assert_signs_with_one_prompt(world, "ssh-keygen")
 
 
+@pytest.mark.kernel
 def test_ssh_key_signs_nothing_else(world):
     use_ssh_key(world, "~/.ssh/signing")
     assert "may not sign commits" in world.run("sh", "-c", COMMIT, flags=NO_ASK, status=GIT_ERROR).err

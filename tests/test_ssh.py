@@ -56,6 +56,7 @@ def test_push_takes_one_prompt_and_always_lasts(world, host, holder):
     assert uses(world) == [("ssh", host.target)] * 2
 
 
+@pytest.mark.kernel
 def test_once_covers_the_connection_and_the_login(world, host):
     run = world.start("ssh", f"{USER}@{HOST}", "echo inside")
     request = world.request("ssh", host.target)
@@ -236,6 +237,7 @@ def children_of(pid):
             for child in (task / "children").read_text().split()]
 
 
+@pytest.mark.kernel
 def test_the_private_agent_starts_on_need_and_ends_with_the_broker(world, host):
     world.grant("ssh", host.target)
     run = world.start("sh", "-c", f"echo ready; read go; {LOG_IN} </dev/null; echo done; read end")

@@ -83,6 +83,7 @@ def test_command_is_shown_and_not_obeyed(world):
 
 # What the model hears
 
+@pytest.mark.kernel
 def test_wait_and_denial_with_a_note_are_told_on_standard_error(world):
     run = world.start(*agent_running(f"echo out; {CAT}", CAT, "echo other >&2"))
     world.askfirst("deny", world.request()["id"], "--note", NOTE)
@@ -194,6 +195,7 @@ def test_line_stays_out_of_what_a_script_redirects(world, script):
     assert len(lines(result)) == 1 and "askfirst" not in result.out
 
 
+@pytest.mark.kernel
 def test_command_that_shares_the_agents_screen_gets_no_line(world):
     run = world.start("python3", "-c", f"import os; os.system('{CAT}')")
     request = world.request()

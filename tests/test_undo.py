@@ -25,6 +25,7 @@ def test_random_changes_come_back_and_go_again(world, seed):
     assert picture(top) == after
 
 
+@pytest.mark.kernel
 def test_changes_are_listed(world):
     for name in "edit", "gone", "old", "same", "dir/a", "mode":
         put(world.project / name, f"{name}\n")
@@ -81,6 +82,7 @@ def test_runs_are_undone_one_after_the_other(world):
     assert (world.project / "hello.txt").read_text() == "hello\n"
 
 
+@pytest.mark.kernel
 def test_whole_project_comes_back(world):
     world.host("git add .; git commit -qm one; echo ignored > .gitignore; echo x > ignored")
     before = picture(world.project)

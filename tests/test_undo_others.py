@@ -144,6 +144,7 @@ def test_file_that_another_run_holds_open_is_left(world, run):
     assert (world.project / "hello.txt").read_text() == "hello\nlater\n"
 
 
+@pytest.mark.kernel
 def test_file_that_was_opened_after_the_run_is_left_until_it_is_closed(world):
     world.sh("echo run > new")
     with open(world.project / "new", "a"):

@@ -121,6 +121,7 @@ def free_room(disk):
     return shutil.disk_usage(disk).free
 
 
+@pytest.mark.kernel
 def test_undo_works_on_a_full_disk(world, small_disk):
     put(small_disk / "proj/edited", "old")
     put(small_disk / "proj/deleted", "old")
@@ -192,6 +193,7 @@ def test_equal_content_is_kept_once(world):
     assert (world.project / "one").read_bytes() == (world.project / "two").read_bytes() == content
 
 
+@pytest.mark.kernel
 @pytest.mark.parametrize("script", ["echo new > sparse", "rm sparse"])
 def test_holes_are_kept(world, script):
     sparse = world.project / "sparse"

@@ -201,6 +201,7 @@ def test_what_cannot_be_wrapped_changes_nothing(world, claude, name):
     assert dotfiles(world) == before
 
 
+@pytest.mark.kernel
 def test_runs_never_nest(world, claude):
     wrapper = wrap(world)
     env = {"PATH": f"{os.path.dirname(wrapper)}:{world.env['PATH']}"}
@@ -228,6 +229,7 @@ def test_a_leftover_variable_does_not_keep_the_wrappers_off_path(world, claude, 
     assert typed(world, shell, "env claude", env={"ASKFIRST_RUN": "12345678"}) == CONFINED + "[]"
 
 
+@pytest.mark.kernel
 def test_a_filter_that_feigns_success_does_not_pass_for_a_run(world, claude):
     container = """if True:
         import ctypes, os, struct, sys
