@@ -9,6 +9,7 @@ scan_sources = files(
   'gitlink.c',
   'scan.c',
   'scan_cache.c',
+  'stamps.c',
 )
 scan_needs = [rules]
 scan = declare_dependency(

@@ -3,10 +3,10 @@
 #include "base/places.h"
 #include "base/tree.h"
 #include "policy/rules/guard.h"
+#include "policy/scan/stamps.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,7 +16,6 @@ enum {
     MIN_ENTRIES_TO_CACHE = 500,
     MAX_CACHE_SIZE = 16 << 20,
     SETTLED_SECONDS = 2,
-    STAMP_SIZE = 64,
 };
 
 /*
@@ -38,7 +37,7 @@ typedef struct {
     GString *path;    /* of the folder or entry at hand */
     GString *entries; /* of the folder that is being read */
 
-    GHashTable *cached; /* folder → its stamp in the old cache, which its entries follow */
+    GHashTable *unchanged; /* folder → its StampedFolder in the old cache */
     GString *new_cache;
     time_t now;
 
@@ -55,16 +54,17 @@ static void append_string(GString *cache, const char *string) {
     g_string_append_len(cache, string, (gssize)strlen(string) + 1);
 }
 
-/* The table points into `cache`, which may be NULL. It is empty if that is of another tree or other guards. */
-static GHashTable *index_cache(GBytes *cache, const char *header) {
-    GHashTable *cached = g_hash_table_new(g_str_hash, g_str_equal);
+/* The StampedFolders point into `cache`, which may be NULL. There are none if that is of another tree or other guards.
+ */
+static GArray *read_cache(GBytes *cache, const char *header) {
+    GArray *folders = g_array_new(FALSE, FALSE, sizeof(StampedFolder));
     if (!cache || g_bytes_get_size(cache) == 0)
-        return cached;
+        return folders;
 
     const char *start = g_bytes_get_data(cache, NULL);
     const char *end = start + g_bytes_get_size(cache);
     if (end[-1] != '\0' || !g_str_equal(start, header))
-        return cached;
+        return folders;
 
     const char *folder = next_string(start);
     while (folder < end) {
@@ -76,10 +76,21 @@ static GHashTable *index_cache(GBytes *cache, const char *header) {
         if (entries == end)
             break;
 
-        g_hash_table_insert(cached, (char *)folder, (char *)stamp);
+        StampedFolder known = {.folder = folder, .stamp = stamp, .entries = entries};
+        g_array_append_val(folders, known);
         folder = next_string(entries);
     }
-    return cached;
+    return folders;
+}
+
+static GHashTable *index_unchanged(const GArray *folders) {
+    GHashTable *unchanged = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < folders->len; i++) {
+        StampedFolder *known = &g_array_index(folders, StampedFolder, i);
+        if (known->is_unchanged)
+            g_hash_table_insert(unchanged, (char *)known->folder, known);
+    }
+    return unchanged;
 }
 
 static bool is_over_limit(const Walk *walk) {
@@ -96,36 +107,41 @@ static TreeStep note_entry(const char *relative G_GNUC_UNUSED, const char *name,
     return is_over_limit(walk) ? TREE_STOP : TREE_SKIP;
 }
 
+static void add_to_new_cache(Walk *walk, const char *folder, const char *stamp, const char *entries) {
+    append_string(walk->new_cache, folder);
+    append_string(walk->new_cache, stamp);
+    append_string(walk->new_cache, entries);
+}
+
+static char *read_folder(Walk *walk, const char *folder) {
+    Stamp stamp;
+    struct stat st;
+    if (!stamp_read(walk->top, folder, &stamp, &st))
+        return NULL;
+
+    g_string_truncate(walk->entries, 0);
+    if (!tree_walk(walk->top, folder[0] ? folder + 1 : ".", false, note_entry, walk))
+        return NULL;
+
+    /* Within one tick of the file system's clock, a folder can change again and keep its ctime. */
+    if (st.st_ctim.tv_sec + SETTLED_SECONDS <= walk->now)
+        add_to_new_cache(walk, folder, stamp.text, walk->entries->str);
+    return g_strdup(walk->entries->str);
+}
+
 /* The entries that matter in the folder at hand, in the cache's form; or NULL. */
 static char *list_folder(Walk *walk) {
-    const char *folder = walk->path->str + walk->top_length;
-    const char *relative = folder[0] ? folder + 1 : ".";
-
     walk->folders++;
     if (is_over_limit(walk))
         return NULL;
 
-    struct stat st;
-    if (fstatat(walk->top, relative, &st, AT_SYMLINK_NOFOLLOW) < 0)
-        return NULL;
+    const char *folder = walk->path->str + walk->top_length;
+    const StampedFolder *known = g_hash_table_lookup(walk->unchanged, folder);
+    if (!known)
+        return read_folder(walk, folder);
 
-    char stamp[STAMP_SIZE];
-    snprintf(stamp, sizeof stamp, "%lx.%lx.%lx", st.st_ino, st.st_ctim.tv_sec, st.st_ctim.tv_nsec);
-    const char *cached_stamp = g_hash_table_lookup(walk->cached, folder);
-
-    g_string_truncate(walk->entries, 0);
-    if (g_strcmp0(cached_stamp, stamp) == 0)
-        g_string_append(walk->entries, next_string(cached_stamp));
-    else if (!tree_walk(walk->top, relative, false, note_entry, walk))
-        return NULL;
-
-    /* Within one tick of the file system's clock, a folder can change again and keep its ctime. */
-    if (st.st_ctim.tv_sec + SETTLED_SECONDS <= walk->now) {
-        append_string(walk->new_cache, folder);
-        append_string(walk->new_cache, stamp);
-        append_string(walk->new_cache, walk->entries->str);
-    }
-    return g_strdup(walk->entries->str);
+    add_to_new_cache(walk, folder, known->stamp, known->entries);
+    return g_strdup(known->entries);
 }
 
 /* A folder that cannot be read does not end the walk, or closing one would hide all that comes after it. */
@@ -168,11 +184,14 @@ WalkEnd scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matte
     g_autofree char *header = g_strdup_printf(FORMAT " %08x %s", guards_fingerprint(guards), tree);
 
     g_autoptr(GBytes) old_cache = tree_read_file(AT_FDCWD, file, 0, MAX_CACHE_SIZE);
-    g_autoptr(GHashTable) cached = index_cache(old_cache, header);
+    g_autoptr(GArray) known = read_cache(old_cache, header);
+    AUTO_FD int top = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    stamps_check(top, known);
+    g_autoptr(GHashTable) unchanged = index_unchanged(known);
+
     g_autoptr(GString) new_cache = g_string_new("");
     append_string(new_cache, header);
 
-    AUTO_FD int top = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GString) path = g_string_new(tree);
     g_autoptr(GString) entries = g_string_new("");
     Walk walk = {
@@ -184,7 +203,7 @@ WalkEnd scan_cache_walk(const char *tree, const Guards *guards, ScanFilter matte
         .top_length = path->len,
         .path = path,
         .entries = entries,
-        .cached = cached,
+        .unchanged = unchanged,
         .new_cache = new_cache,
         .now = time(NULL),
         .is_complete = true,
