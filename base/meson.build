@@ -3,6 +3,7 @@ base_sources = files(
   'disk.c',
   'duration.c',
   'lock.c',
+  'lookups.c',
   'path.c',
   'places.c',
   'queue.c',

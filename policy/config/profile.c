@@ -19,6 +19,7 @@ enum { MAX_INCLUDE_DEPTH = 16, MAX_PROJECT_GUARDS = 500 };
 struct Profiles {
     Setup *setup;
     Guards *guards;
+    Lookups *lookups;
     GPtrArray *rules;    /* of WrittenRule */
     GHashTable *loaded;  /* the names of the profiles that have been read to their end */
     GHashTable *open;    /* the names of those that are being read: one, and the profiles that include it */
@@ -38,6 +39,7 @@ Profiles *profiles_new(Setup *setup, Guards *guards) {
     Profiles *profiles = g_new0(Profiles, 1);
     profiles->setup = setup;
     profiles->guards = guards;
+    profiles->lookups = lookups_new();
     profiles->rules = g_ptr_array_new_with_free_func((GDestroyNotify)written_rule_free);
     profiles->loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     profiles->open = g_hash_table_new(g_str_hash, g_str_equal);
@@ -45,6 +47,7 @@ Profiles *profiles_new(Setup *setup, Guards *guards) {
 }
 
 void profiles_free(Profiles *profiles) {
+    lookups_free(profiles->lookups);
     g_ptr_array_unref(profiles->rules);
     g_hash_table_unref(profiles->loaded);
     g_hash_table_unref(profiles->open);
@@ -100,7 +103,7 @@ static bool read_moved_rule(Reader *reader, Effect effect, const RuleLine *line,
 
     RuleLine expanded = *line;
     expanded.value = path;
-    WrittenRule *written = written_rule_new(&expanded, effect, reader->source, "/", error);
+    WrittenRule *written = written_rule_new(&expanded, effect, reader->source, "/", reader->profiles->lookups, error);
     if (!written)
         return false;
 
@@ -113,7 +116,8 @@ static bool read_rule(Reader *reader, Effect effect, const RuleLine *line, GErro
         return read_moved_rule(reader, effect, line, error);
 
     const char *base = base_folder(reader->profiles);
-    g_autoptr(WrittenRule) written = written_rule_new(line, effect, reader->source, base, error);
+    g_autoptr(WrittenRule) written =
+        written_rule_new(line, effect, reader->source, base, reader->profiles->lookups, error);
     if (!written)
         return false;
 

@@ -49,8 +49,9 @@ static const char *quote_for(const char *text) {
 }
 
 static bool check_meaning(const RuleLine *line, const Check *check, GError **error) {
+    g_autoptr(Lookups) lookups = lookups_new();
     g_autoptr(WrittenRule) written =
-        written_rule_new(line, check->effect, SOURCE_TRUSTED_PROJECT, check->project, error);
+        written_rule_new(line, check->effect, SOURCE_TRUSTED_PROJECT, check->project, lookups, error);
     if (!written)
         return false;
     if (!rule_spelling_check(written, line, check->project, error))

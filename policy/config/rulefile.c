@@ -1,5 +1,6 @@
 #include "policy/config/rulefile.h"
 
+#include "base/text.h"
 #include "base/tree.h"
 
 #include <fcntl.h>
@@ -18,16 +19,18 @@ typedef struct {
 } Parser;
 
 /* A line ends in LF, CRLF or CR. Files that were joined together may have a byte order mark anywhere. */
-static GStrv split_lines(const char *text) {
-    g_autoptr(GString) plain = g_string_new(text);
+static char *with_plain_lines(const char *text) {
+    GString *plain = g_string_new(text);
     g_string_replace(plain, BYTE_ORDER_MARK, "", 0);
     g_string_replace(plain, "\r\n", "\n", 0);
-    return g_strsplit_set(plain->str, "\r\n", -1);
+    g_string_replace(plain, "\r", "\n", 0);
+    return g_string_free(plain, FALSE);
 }
 
 static guint line_number_at(const char *text, const char *position) {
     g_autofree char *before = g_strndup(text, position - text);
-    g_auto(GStrv) lines = split_lines(before);
+    g_autofree char *plain = with_plain_lines(before);
+    g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
     return MAX(g_strv_length(lines), 1);
 }
 
@@ -156,17 +159,22 @@ static bool parse_line(Parser *parser, char *text, const char *origin, GError **
 }
 
 bool rulefile_parse(const char *path, const char *text, RuleLineFunc func, void *data, GError **error) {
-    g_auto(GStrv) lines = split_lines(text);
+    g_autofree char *plain = with_plain_lines(text);
     Parser parser = {.section = "", .func = func, .data = data};
+    g_autoptr(GString) origin = g_string_new(path);
+    size_t path_length = origin->len;
 
-    for (guint i = 0; lines[i]; i++) {
-        char *line = trim(lines[i]);
+    char *rest = plain;
+    for (guint number = 1; rest; number++) {
+        char *line = trim(strsep(&rest, "\n"));
         if (is_blank_or_comment(line))
             continue;
 
-        g_autofree char *origin = g_strdup_printf("%s:%u", path, i + 1);
-        if (!parse_line(&parser, line, origin, error)) {
-            g_prefix_error(error, "%s: ", origin);
+        g_string_truncate(origin, path_length);
+        g_string_append_c(origin, ':');
+        text_append_number(origin, number, 10);
+        if (!parse_line(&parser, line, origin->str, error)) {
+            g_prefix_error(error, "%s: ", origin->str);
             return false;
         }
     }

@@ -27,10 +27,33 @@ static char *expand_user(const char *text, RuleSource source) {
     return g_string_free(expanded, FALSE);
 }
 
+static bool is_shipped_restriction(const WrittenRule *written) {
+    return written->source == SOURCE_SHIPPED && written->rule.effect != EFFECT_ALLOW;
+}
+
+/* Every start reads hundreds of rules, and nearly all name a path that passes no symlink. False for any other. */
+static bool find_plain_target(WrittenRule *written, const char *base, Lookups *lookups) {
+    if (!kind_is_file(written->rule.kind) && written->rule.kind != KIND_MASK)
+        return false;
+    if (!written->text[0])
+        return false;
+
+    g_autofree char *absolute = path_expand(written->text, places_home(), base);
+    g_autofree char *plain = path_join_plainly("/", absolute);
+    mode_t type = 0;
+    if (!plain || !lookups_is_canonical(lookups, plain, &type))
+        return false;
+
+    written->rule.target = g_steal_pointer(&plain);
+    if (!is_shipped_restriction(written)) {
+        written->file_type = type;
+        written->is_missing = type == 0;
+    }
+    return true;
+}
+
 static void look_up_path(WrittenRule *written) {
-    if (written->rule.target[0] != '/')
-        return;
-    if (written->source == SOURCE_SHIPPED && written->rule.effect != EFFECT_ALLOW)
+    if (written->rule.target[0] != '/' || is_shipped_restriction(written))
         return;
 
     struct stat st;
@@ -38,6 +61,18 @@ static void look_up_path(WrittenRule *written) {
         written->file_type = st.st_mode & S_IFMT;
     else
         written->is_missing = errno != EACCES; /* A folder that is closed to the user may well hold the path. */
+}
+
+static bool find_target(WrittenRule *written, const char *base, Lookups *lookups, GError **error) {
+    if (find_plain_target(written, base, lookups))
+        return true;
+
+    written->rule.target = target_parse(written->rule.kind, written->text, base, written->trail, error);
+    if (!written->rule.target)
+        return false;
+
+    look_up_path(written);
+    return true;
 }
 
 static void set_flags(WrittenRule *written) {
@@ -55,7 +90,7 @@ static void set_flags(WrittenRule *written) {
 }
 
 WrittenRule *written_rule_new(const RuleLine *line, Effect effect, RuleSource source, const char *base,
-                              GError **error) {
+                              Lookups *lookups, GError **error) {
     g_autoptr(WrittenRule) written = g_new0(WrittenRule, 1);
     written->source = source;
     written->text = expand_user(line->value, source);
@@ -67,12 +102,9 @@ WrittenRule *written_rule_new(const RuleLine *line, Effect effect, RuleSource so
     rule->origin = g_strdup(line->origin);
     if (!kind_parse(line->key, &rule->kind, error))
         return NULL;
-
-    rule->target = target_parse(rule->kind, written->text, base, written->trail, error);
-    if (!rule->target)
+    if (!find_target(written, base, lookups, error))
         return NULL;
 
-    look_up_path(written);
     set_flags(written);
     return g_steal_pointer(&written);
 }

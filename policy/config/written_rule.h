@@ -1,6 +1,7 @@
 /* A rule of a profile or a project's file, from its line to the policy. */
 #pragma once
 
+#include "base/lookups.h"
 #include "policy/config/rulefile.h"
 #include "policy/rules/policy.h"
 
@@ -22,13 +23,14 @@ typedef struct {
     bool is_quoted;
     GPtrArray *trail; /* the symlinks between the written target and the canonical one */
 
-    /* What lay at a path when the line was read. Shipped restrictions are many, and are not looked up. */
+    /* What lay at a path when the line was read. For a shipped restriction, neither is set. */
     bool is_missing;
     mode_t file_type; /* the S_IFMT bits, or 0 */
 } WrittenRule;
 
 /* Relative paths start at `base`. */
-WrittenRule *written_rule_new(const RuleLine *line, Effect effect, RuleSource source, const char *base, GError **error);
+WrittenRule *written_rule_new(const RuleLine *line, Effect effect, RuleSource source, const char *base,
+                              Lookups *lookups, GError **error);
 void written_rule_free(WrittenRule *written);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WrittenRule, written_rule_free)
 

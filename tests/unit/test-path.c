@@ -1,8 +1,10 @@
 #include "base/disk.h"
+#include "base/lookups.h"
 #include "base/path.h"
 #include "tests/unit/fixture.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static void test_within(void) {
     g_assert_true(path_within("/a/b", "/a"));
@@ -107,6 +109,35 @@ static void test_agrees_with_realpath(void) {
     g_assert_cmpint(through_links, >, 50);
 }
 
+/* Returns whether the lookups took the path for canonical. */
+static bool check_lookup(Lookups *lookups, const char *path) {
+    g_autoptr(GPtrArray) trail = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *resolved = path_canonical(path, trail);
+    mode_t type = 0;
+    bool is_canonical = lookups_is_canonical(lookups, path, &type);
+    g_assert_cmpint(is_canonical, ==, trail->len == 0);
+    if (!is_canonical)
+        return false;
+
+    struct stat st;
+    g_assert_cmpstr(resolved, ==, path);
+    g_assert_cmpuint(type, ==, stat(path, &st) == 0 ? st.st_mode & S_IFMT : 0);
+    return true;
+}
+
+static void test_lookups_agree_with_single_ones(void) {
+    make_random_tree();
+    g_autoptr(Lookups) lookups = lookups_new();
+
+    int canonical_ones = 0;
+    for (int i = 0; i < 1000; i++) {
+        g_autofree char *path = path_join_plainly(at("~"), random_relative());
+        if (path && check_lookup(lookups, path))
+            canonical_ones++;
+    }
+    g_assert_cmpint(canonical_ones, >, 50);
+}
+
 void add_tests(void) {
     fixture_add("/path/within", test_within);
     fixture_add("/path/siblings", test_siblings);
@@ -115,4 +146,5 @@ void add_tests(void) {
     fixture_add("/path/canonical-of-missing", test_canonical_of_missing);
     fixture_add("/path/trail", test_trail);
     fixture_add("/path/agrees-with-realpath", test_agrees_with_realpath);
+    fixture_add("/path/lookups-agree-with-single-ones", test_lookups_agree_with_single_ones);
 }
