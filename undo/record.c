@@ -1,6 +1,7 @@
 #include "undo/record.h"
 
 #include "base/path.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,21 +13,40 @@ enum { CHECK_LENGTH = 8, CHECK_FACTOR = 33 };
 
 /* GLib documents its hash as djb's. It shows any one changed byte, and only accidents can reach the store. */
 static void compute_check(const char *first, const char *second, char check[static CHECK_LENGTH]) {
-    char digits[CHECK_LENGTH + 1];
-    g_snprintf(digits, sizeof digits, "%08x", g_str_hash(first) * CHECK_FACTOR + g_str_hash(second));
-    memcpy(check, digits, CHECK_LENGTH);
+    guint32 hash = g_str_hash(first) * CHECK_FACTOR + g_str_hash(second);
+    for (int end = CHECK_LENGTH; end > 0; end--) {
+        check[end - 1] = TEXT_DIGITS[hash % 16];
+        hash /= 16;
+    }
+}
+
+static void append_number(GString *text, guint64 number, unsigned base) {
+    text_append_number(text, number, base);
+    g_string_append_c(text, ' ');
+}
+
+static void append_time(GString *text, gint64 time) {
+    if (time < 0)
+        g_string_append_c(text, '-');
+    append_number(text, time < 0 ? -(guint64)time : (guint64)time, 10);
 }
 
 static void format_change(GString *text, const Record *record, const char *project) {
     const State *state = &record->state;
+    append_number(text, record->flags, 10);
+    append_number(text, state->mode, 8);
+    append_number(text, state->size, 10);
+    append_time(text, state->modified);
+    append_number(text, state->identity, 10);
+    append_number(text, state->names, 10);
+    append_number(text, state->staged, 10);
+
     const Blob *blob = &record->blob;
-    char numbers[256];
-    g_snprintf(numbers, sizeof numbers,
-               "%u %o %" G_GUINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GUINT64_FORMAT " %u %" G_GUINT64_FORMAT
-               " %u %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s ",
-               record->flags, state->mode, state->size, state->modified, state->identity, state->names, state->staged,
-               blob->kind, blob->number, blob->size, blob->digest.text[0] ? blob->digest.text : NO_DIGEST);
-    g_string_append(text, numbers);
+    append_number(text, blob->kind, 10);
+    append_number(text, blob->number, 10);
+    append_number(text, blob->size, 10);
+    g_string_append(text, blob->digest.text[0] ? blob->digest.text : NO_DIGEST);
+    g_string_append_c(text, ' ');
 
     const char *path = record->path;
     if (project && path_within(path, project)) {
