@@ -4,6 +4,7 @@ protocol_sources = files(
   'decider.c',
   'deed.c',
   'grant.c',
+  'grant_rows.c',
   'opposition.c',
   'party.c',
   'protocol.c',

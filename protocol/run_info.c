@@ -34,6 +34,7 @@ GVariant *run_info_to_variant(const RunInfo *info) {
     field_number(&fields, "started", info->started);
     field_number(&fields, "timeout", info->timeout);
     field_number(&fields, "has_commands", info->has_commands);
+    field_number(&fields, "takes_packed_grants", info->takes_packed_grants);
     field_number(&fields, "label", info->label);
     if (info->asks_in_terminal)
         field_text(&fields, "prompt", PROMPT_IN_TERMINAL);
@@ -54,6 +55,7 @@ RunInfo *run_info_from_variant(GVariant *fields, GError **error) {
     info->started = field_get_number(fields, "started");
     info->timeout = field_get_number(fields, "timeout");
     info->has_commands = field_get_number(fields, "has_commands") != 0;
+    info->takes_packed_grants = field_get_number(fields, "takes_packed_grants") != 0;
     info->label = field_get_number(fields, "label");
     info->asks_in_terminal = g_strcmp0(field_get(fields, "prompt"), PROMPT_IN_TERMINAL) == 0;
 

@@ -15,6 +15,7 @@ typedef struct {
     gint64 started; /* microseconds since the epoch */
     gint64 timeout; /* of a request, in microseconds; 0 where the user gave none */
     bool has_commands;
+    bool takes_packed_grants;
 
     /* Where the user is asked */
     bool asks_in_terminal;

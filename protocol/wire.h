@@ -12,8 +12,8 @@
  *   SetFloor (aay)
  *     The trees that the kernel lets the run read with nobody asked.
  *   FetchGrants () → (ua(ssayxxxx))
- *     A generation, and the run's grants in it: ID, kind, target, whether it denies, whether it outlasts the run, and
- *     for a timed one its end by the wall clock and by protocol_uptime(), else 0 and 0.
+ *     A generation, and the run's grants in it. They come packed if the run has said that it takes them so;
+ *     grant_rows.h has both forms.
  *   Ask (tua{sv}) → (s)
  *     A token, the generation that the call was judged in, and a Request. Returns an AskResult.
  *   Withdraw (t)
@@ -39,7 +39,6 @@
 #include "base/base.h"
 
 #define WIRE_ERROR "Error"
-#define WIRE_GRANTS "a(ssayxxxx)"
 
 typedef struct {
     guint32 serial;

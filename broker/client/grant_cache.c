@@ -57,7 +57,7 @@ static void build_policy(GrantCache *cache) {
 
 static void take_grants(GrantCache *cache, GVariant *reply) {
     g_autoptr(GVariant) rows = NULL;
-    g_variant_get(reply, "(u@" WIRE_GRANTS ")", &cache->generation, &rows);
+    g_variant_get(reply, "(u@*)", &cache->generation, &rows);
 
     g_clear_pointer(&cache->grants, grant_list_free);
     cache->grants = grant_list_new(rows);

@@ -1,6 +1,7 @@
 #include "broker/client/grant_list.h"
 
 #include "protocol/grant.h"
+#include "protocol/grant_rows.h"
 #include "protocol/protocol.h"
 
 #include <string.h>
@@ -15,20 +16,14 @@ struct GrantList {
     GArray *entries;
 };
 
-static bool read_row(GVariant *rows, gsize index, Entry *entry) {
-    Grant grant = {0};
-    const char *kind;
-    gint64 denies;
-    gint64 outlasts_run;
-    gint64 deadline;
-    g_variant_get_child(rows, index, "(&s&s^&ayxxxx)", &grant.id, &kind, &grant.target, &denies, &outlasts_run,
-                        &grant.expires, &deadline);
-    grant.verdict = denies ? VERDICT_DENY : VERDICT_ALLOW;
-    grant.scope = outlasts_run ? SCOPE_PROJECT : SCOPE_RUN; /* A broker has no need to know more. */
+static bool read_row(const GrantRow *row, Entry *entry) {
+    Grant grant = {.id = row->id, .target = row->target, .expires = row->numbers.expires};
+    grant.verdict = row->numbers.denies ? VERDICT_DENY : VERDICT_ALLOW;
+    grant.scope = row->numbers.outlasts_run ? SCOPE_PROJECT : SCOPE_RUN; /* A broker has no need to know more. */
 
-    /* For a server's grant, the kind ends in /SERVER. That is all of the holder that a broker needs. */
-    grant.agent = strchr(kind, '/');
-    g_autofree char *kind_alone = g_strndup(kind, strcspn(kind, "/"));
+    /* The end of a server's kind is all of the holder that a broker needs. */
+    grant.agent = strchr(row->kind, '/');
+    g_autofree char *kind_alone = g_strndup(row->kind, strcspn(row->kind, "/"));
 
     /* A newer daemon may know a kind that this broker never judges. */
     if (!kind_parse(kind_alone, &grant.kind, NULL))
@@ -36,7 +31,7 @@ static bool read_row(GVariant *rows, gsize index, Entry *entry) {
     if (!grant_target_is_valid(&grant))
         return false;
 
-    *entry = (Entry){grant, grant.expires ? deadline : NEVER};
+    *entry = (Entry){grant, grant.expires ? row->numbers.deadline : NEVER};
     return true;
 }
 
@@ -45,9 +40,10 @@ GrantList *grant_list_new(GVariant *rows) {
     list->rows = g_variant_ref(rows);
     list->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
 
-    for (gsize i = 0; i < g_variant_n_children(rows); i++) {
+    g_autoptr(GArray) read = grant_rows_read(rows);
+    for (guint i = 0; i < read->len; i++) {
         Entry entry;
-        if (read_row(rows, i, &entry))
+        if (read_row(&g_array_index(read, GrantRow, i), &entry))
             g_array_append_val(list->entries, entry);
     }
     return list;

@@ -7,7 +7,7 @@
 
 typedef struct GrantList GrantList;
 
-/* Reads the array in FetchGrants' reply. */
+/* Reads the rows in FetchGrants' reply. */
 GrantList *grant_list_new(GVariant *rows);
 void grant_list_free(GrantList *list);
 

@@ -169,6 +169,7 @@ static RunInfo *describe(const Run *run) {
     info->started = g_get_real_time();
     info->timeout = run->options->timeout;
     info->has_commands = run->setup->has_commands;
+    info->takes_packed_grants = true;
     info->temporary = g_strdup(run->temporary);
     info->label = run->label;
     if (run->environment.withheld[0])

@@ -1,7 +1,7 @@
 #include "daemon/grants/table.h"
 
+#include "protocol/grant_rows.h"
 #include "protocol/protocol.h"
-#include "protocol/wire.h"
 
 enum { USUAL_STRINGS_SIZE = 256 };
 
@@ -197,18 +197,14 @@ GVariant *grant_table_list(Store *store, const char *agent, GError **error) {
     return g_variant_ref_sink(g_variant_builder_end(&list));
 }
 
-/* Every start of a run waits for these rows, and this is much cheaper than a format string. */
-static void add_wire_grant(Row *row, void *builder) {
-    GVariant *items[] = {
-        g_variant_new_string(row_string(row, 0)),
-        g_variant_new_take_string(g_utf8_make_valid(row_string(row, 1), -1)),
-        g_variant_new_bytestring(row_string(row, 2)),
-        g_variant_new_int64(row_number(row, 3)),
-        g_variant_new_int64(row_number(row, 4)),
-        g_variant_new_int64(row_number(row, 5)),
-        g_variant_new_int64(row_number(row, 6)),
+static void pack_row(Row *row, void *packer) {
+    GrantRow grant = {
+        .id = row_string(row, 0),
+        .kind = row_string(row, 1),
+        .target = row_string(row, 2),
+        .numbers = {row_number(row, 3), row_number(row, 4), row_number(row, 5), row_number(row, 6)},
     };
-    g_variant_builder_add_value(builder, g_variant_new_tuple(items, G_N_ELEMENTS(items)));
+    grant_packer_add(packer, &grant);
 }
 
 GVariant *grant_table_list_for_run(Store *store, const RunInfo *run, GError **error) {
@@ -220,8 +216,10 @@ GVariant *grant_table_list_for_run(Store *store, const RunInfo *run, GError **er
                               " AND " IS_CURRENT " AND " HOLDS_IN_RUN;
     const Parameter parameters[] = {RUN_PARAMETERS(run), CLOCKS, {0}};
 
-    g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(WIRE_GRANTS));
-    if (!store_query(store, sql, parameters, add_wire_grant, &list, error))
+    g_autoptr(GrantPacker) packer = grant_packer_new();
+    if (!store_query(store, sql, parameters, pack_row, packer, error))
         return NULL;
-    return g_variant_ref_sink(g_variant_builder_end(&list));
+
+    g_autoptr(GVariant) packed = grant_packer_pack(packer);
+    return run->takes_packed_grants ? g_steal_pointer(&packed) : grant_rows_unpack(packed);
 }

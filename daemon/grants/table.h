@@ -46,5 +46,5 @@ bool grant_table_delete_of_ended_runs(Store *store, GPtrArray *live_runs, GError
 /* The current grants of an agent, or of all for "", as the aa{sv} of ListGrants. */
 GVariant *grant_table_list(Store *store, const char *agent, GError **error);
 
-/* The current grants that a run holds, as WIRE_GRANTS. */
+/* The current grants that a run holds, in the form of protocol/grant_rows.h that it takes. */
 GVariant *grant_table_list_for_run(Store *store, const RunInfo *run, GError **error);

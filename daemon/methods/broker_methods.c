@@ -55,7 +55,7 @@ static bool on_fetch_grants(const Call *call, GError **error) {
         return false;
 
     guint32 generation = grants_generation(call->service->grants);
-    reply_return(call->reply, g_variant_new("(u@" WIRE_GRANTS ")", generation, grants));
+    reply_return(call->reply, g_variant_new("(u@*)", generation, grants));
     return true;
 }
 

@@ -1,4 +1,5 @@
 #include "protocol/grant.h"
+#include "protocol/grant_rows.h"
 #include "tests/unit/fixture.h"
 
 /* A valid grant, with one field set to a value in GVariant's text form, or removed. */
@@ -75,7 +76,42 @@ static void test_only_files_have_siblings(void) {
     g_assert_cmpint(decision.verdict, ==, VERDICT_ASK);
 }
 
+static const GrantRow ROWS[] = {
+    {"1", "read", "/not UTF-8 \xff", {.denies = 1, .expires = 3, .deadline = 4}},
+    {"22", "net/server", "", {.outlasts_run = 1}},
+};
+
+static void assert_has_rows(GVariant *variant, guint count) {
+    g_autoptr(GArray) rows = grant_rows_read(variant);
+    g_assert_cmpuint(rows->len, ==, count);
+
+    for (guint i = 0; i < count; i++) {
+        const GrantRow *row = &g_array_index(rows, GrantRow, i);
+        g_assert_cmpstr(row->id, ==, ROWS[i].id);
+        g_assert_cmpstr(row->kind, ==, ROWS[i].kind);
+        g_assert_cmpstr(row->target, ==, ROWS[i].target);
+        g_assert_cmpmem(&row->numbers, sizeof row->numbers, &ROWS[i].numbers, sizeof row->numbers);
+    }
+}
+
+static void test_both_forms_of_rows_say_the_same(void) {
+    for (guint count = 0; count <= G_N_ELEMENTS(ROWS); count++) {
+        g_autoptr(GrantPacker) packer = grant_packer_new();
+        for (guint i = 0; i < count; i++)
+            grant_packer_add(packer, &ROWS[i]);
+
+        g_autoptr(GVariant) packed = grant_packer_pack(packer);
+        g_assert_cmpstr(g_variant_get_type_string(packed), ==, WIRE_PACKED_GRANTS);
+        assert_has_rows(packed, count);
+
+        g_autoptr(GVariant) unpacked = grant_rows_unpack(packed);
+        g_assert_cmpstr(g_variant_get_type_string(unpacked), ==, WIRE_GRANTS);
+        assert_has_rows(unpacked, count);
+    }
+}
+
 void add_tests(void) {
+    fixture_add("/grant/both-forms-of-rows", test_both_forms_of_rows_say_the_same);
     fixture_add("/grant/read", test_read);
     fixture_add("/grant/malformed", test_malformed);
     fixture_add("/grant/holder", test_holder);
