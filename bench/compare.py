@@ -25,7 +25,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import environment_in, find_askfirst, new_parser, stop_daemon, throw_away_home
+from common import environment_in, throw_away_home
+from pairing import (Access, contenders, new_pairing_parser, parse_options, print_heading, print_row, stop_daemons,
+                     take_turns)
 
 SOURCE = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n" + "".join(
     f"static int f{n}(char *s) {{ int t = 0; while (*s) t += *s++ * {n}; return printf(\"%d\", t); }}\n"
@@ -90,11 +92,6 @@ def registry(folder: Path) -> Iterator[int]:
         server.shutdown()
 
 
-def stop_daemons(home: Path) -> None:
-    stop_daemon(home)
-    stop_daemon(home / "baseline")
-
-
 def all_work(home: Path, port: int, agent: str | None) -> list[Work]:
     def clean(project: Path) -> None:
         shutil.rmtree(project / "node_modules", ignore_errors=True)
@@ -121,29 +118,7 @@ def all_work(home: Path, port: int, agent: str | None) -> list[Work]:
     ]
 
 
-def contenders(options: argparse.Namespace, home: Path, project: Path, port: int) -> dict[str, list[str]]:
-    writable = [str(project), str(home / ".npm"), str(home / "tmp")]
-    found: dict[str, list[str]] = {
-        "native": [],
-        "bubblewrap": ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid",
-                       *(word for path in writable for word in ("--bind", path, path))],
-        "askfirst": [options.askfirst, "run", "--no-ask", "--net", f"127.0.0.1:{port}", "--"],
-    }
-    if options.baseline:
-        own = home / "baseline"
-        own.mkdir(0o700, exist_ok=True)
-        places = [f"XDG_STATE_HOME={own}/.local/state", f"XDG_RUNTIME_DIR={own}"]
-        found["baseline"] = ["env", *places, options.baseline, *found["askfirst"][1:]]
-        found["askfirst"].insert(0, "env")  # Both pay for starting env.
-    if options.landstrip:
-        files = {"allowWrite": [*writable, "/dev/null"], "denyRead": [str(home)], "allowRead": writable}
-        policy = {"filesystem": files, "network": {"allowNetwork": True}}
-        (home / "policy.json").write_text(json.dumps(policy))
-        found["landstrip"] = [options.landstrip, "run", "-p", str(home / "policy.json"), "--"]
-    return found
-
-
-def time_work(work: Work, prefix: list[str], project: Path, environment: dict[str, str]) -> float:
+def time_work(work: Work, project: Path, environment: dict[str, str], prefix: list[str]) -> float:
     times = []
     for _ in range(work.repeats):
         work.before(project)
@@ -154,11 +129,6 @@ def time_work(work: Work, prefix: list[str], project: Path, environment: dict[st
         if result.returncode != ("absent" in work.argv):
             sys.exit(f"'{' '.join(prefix + work.argv)}' exited {result.returncode}:\n{result.stderr.decode()}")
     return statistics.median(times)
-
-
-def ratio(times: list[float], base: list[float]) -> str:
-    low, middle, high = statistics.quantiles([one / other for one, other in zip(times, base)])
-    return f"{middle:.2f} ({low:.2f}-{high:.2f})"
 
 
 def compare(options: argparse.Namespace) -> None:
@@ -173,39 +143,25 @@ def compare(options: argparse.Namespace) -> None:
         projects = make_projects(home, memory, environment)
 
         print(f"Median (quartiles) of {options.rounds} rounds: starts in times bubblewrap, the rest in times native")
-        print(f"{'':12}{'native':>10}", *(f"{name:>20}" for name in list(contenders(options, home, home, port))[1:]))
+        print_heading(options, home)
         for work in all_work(home, port, options.agent):
             if options.work and work.name not in options.work:
                 continue
-            prefixes = contenders(options, home, projects[work.project], port)
-            names = list(prefixes)
-            times: dict[str, list[float]] = {name: [] for name in names}
-            for number in range(-1, options.rounds):  # The first warms the caches.
-                for name in names[number % len(names):] + names[:number % len(names)]:
-                    times[name].append(time_work(work, prefixes[name], projects[work.project], environment))
-            base = times["bubblewrap" if work.argv == ["true"] else "native"][1:]
-            ratios = [ratio(times[name][1:], base) for name in names[1:]]
-            if options.baseline:
-                ratios.append(ratio(times["askfirst"][1:], times["baseline"][1:]))
-            print(f"{work.name:12}{statistics.median(times['native'][1:]) * 1000:7.1f} ms",
-                  *(f"{cell:>20}" for cell in ratios), flush=True)
+
+            project = projects[work.project]
+            access = Access(["--no-ask", "--net", f"127.0.0.1:{port}"], [project, home / ".npm", home / "tmp"])
+            prefixes = contenders(options, home, access)
+            time_once = functools.partial(time_work, work, project, environment)
+            take_turns(prefixes, 1, time_once)  # This round warms the caches.
+            times = take_turns(prefixes, options.rounds, time_once)
+            print_row(work.name, times, "bubblewrap" if work.argv == ["true"] else "native")
 
 
 def main() -> None:
-    parser = new_parser(__doc__)
-    parser.add_argument("--baseline", metavar="PATH", help="another build of askfirst, to compare with")
+    parser = new_pairing_parser(__doc__, rounds=15)
     parser.add_argument("--landstrip", default=shutil.which("landstrip"), metavar="PATH", help="default: if on PATH")
     parser.add_argument("--agent", metavar="PATH", help="an agent's program, to time its --help")
-    parser.add_argument("--rounds", type=int, default=15, metavar="N", help="default: 15")
-    parser.add_argument("work", nargs="*", metavar="WORK", help="only these rows")
-    options = parser.parse_args()
-    options.askfirst = find_askfirst(parser, options.askfirst)
-    for program in "bwrap", "busybox", "rg", "npm":
-        if not shutil.which(program):
-            parser.error(f"cannot find {program}")
-    if options.rounds < 2:
-        parser.error("--rounds must be at least 2")
-    compare(options)
+    compare(parse_options(parser, ["busybox", "rg", "npm"]))
 
 
 if __name__ == "__main__":
