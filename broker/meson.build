@@ -54,6 +54,7 @@ broker_sources = files(
   'fs/entry.c',
   'fs/git_links.c',
   'fs/ioctl.c',
+  'fs/lingering.c',
   'fs/link.c',
   'fs/masks.c',
   'fs/open.c',

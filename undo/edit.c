@@ -82,15 +82,25 @@ static bool is_at_its_path(const Touch *touch) {
     return there.identity == touch->before.identity;
 }
 
+/* Any run may have deleted the file, since this one got its descriptor. */
+static void unshare_from_store(guint64 identity) {
+    g_auto(GStrv) ids = undo_store_list_ids();
+    for (char **id = ids; *id; id++) {
+        g_autofree char *path = undo_store_path(*id);
+        AUTO_FD int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        blob_unshare(folder, identity);
+    }
+}
+
 /*
  * A descriptor can lead to a file that has lost its name. Returns whether that needs a record, because it has others.
  * The store's link to a deleted file is none of those, and must not change with it.
  */
 static bool follow_nameless(Recorder *recorder, Touch *touch) {
     touch->path[0] = '\0';
-    if (recorder->journal && S_ISREG(touch->before.mode)) {
+    if (S_ISREG(touch->before.mode) && touch->before.names > 0) {
         lock_release(&recorder->lock);
-        blob_unshare(recorder->saver.run->folder, touch->before.identity);
+        unshare_from_store(touch->before.identity);
         lock_acquire(&recorder->lock);
         read_before(recorder, touch);
     }
@@ -193,6 +203,11 @@ bool edit_touch(Edit *edit, const char *path, int directory, const char *name, L
         return false;
     }
     return touch->blob.kind != BLOB_LOST;
+}
+
+bool edit_has_linked(const Edit *edit) {
+    const Touch *touch = last_touch(edit);
+    return touch && touch->blob.kind == BLOB_LINK;
 }
 
 void edit_add_arrival(Edit *edit, const char *path, int directory, const char *name) {

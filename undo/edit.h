@@ -29,6 +29,9 @@ static inline Edit edit_begin(Recorder *recorder) {
  */
 bool edit_touch(Edit *edit, const char *path, int directory, const char *name, Loss loss);
 
+/* Whether the file that was touched last is saved by a hard link, and so must not change any more. */
+bool edit_has_linked(const Edit *edit);
+
 /* For a path that came into being with a directory that arrived from where nothing is recorded. */
 void edit_add_arrival(Edit *edit, const char *path, int directory, const char *name);
 

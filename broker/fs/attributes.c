@@ -35,7 +35,7 @@ Result handle_truncate(const Files *files, Call *call) {
         return refuse_unless_doomed(&target, W_OK);
     if (exceeds_size_limit(call, &target, length))
         return result_of(-EFBIG);
-    if (store_link_is(files, call, &file) && target_check_permissions(&target, W_OK) == 0)
+    if (store_link_is(files, &file) && target_check_permissions(&target, W_OK) == 0)
         return store_link_replace(files, &file);
 
     masks_before_change(files->masks, call, &file);
@@ -55,7 +55,7 @@ static Result change_mode(const Files *files, Call *call, FileArgument argument,
 
     if (S_ISLNK(target.st.st_mode))
         return result_of(-EOPNOTSUPP);
-    if ((target.st.st_mode & ALLPERMS) != (mode & ALLPERMS) && store_link_is(files, call, &file))
+    if ((target.st.st_mode & ALLPERMS) != (mode & ALLPERMS) && store_link_is(files, &file))
         return store_link_replace(files, &file);
     return result_of_libc(chmod(path_of_fd(file.fd).text, mode));
 }

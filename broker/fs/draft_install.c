@@ -3,6 +3,7 @@
 #include "base/disk.h"
 #include "broker/call/resolve.h"
 #include "broker/fs/saving.h"
+#include "broker/fs/store_links.h"
 #include "protocol/wording/words.h"
 
 #include <string.h>
@@ -22,7 +23,12 @@ static int overwrite(const Judged *entry, const Version *version) {
     if (fd < 0)
         return -errno;
 
+    /* On a full disk, the old content still fits. */
+    g_auto(Version) old = version_of_fd(fd);
     int r = version_write(version, fd);
+    if (r < 0 && old.content)
+        version_write(&old, fd);
+
     if (r < 0 || (entry->target->st.st_mode & ACCESSPERMS) == (version->mode & ACCESSPERMS))
         return r;
     return negative_errno(fchmod(fd, version->mode & ACCESSPERMS));
@@ -52,10 +58,22 @@ static int put_in_place(const Files *files, const Judged *entry, const Draft *dr
     return r;
 }
 
+/* A file that was so large at the open would have got no draft. */
+static bool has_outgrown_drafts(const Draft *draft) {
+    struct stat st;
+    return !draft->is_renamed && lstat(draft->path, &st) == 0 && S_ISREG(st.st_mode) && st.st_size > MAX_VERSION_SIZE;
+}
+
+static bool is_overtaken(const Files *files, const Draft *draft) {
+    g_auto(Version) now = version_of_entry(AT_FDCWD, draft->path);
+    if (!now.content)
+        return has_outgrown_drafts(draft);
+    return draft_is_overtaken(files->access->sources.drafts, draft, now.content);
+}
+
 /* The user may have saved the file since the run opened it, and their work is never overwritten. */
 static bool gives_way(const Files *files, const Draft *draft) {
-    g_auto(Version) now = version_of_entry(AT_FDCWD, draft->path);
-    if (!now.content || !draft_is_overtaken(files->access->sources.drafts, draft, now.content))
+    if (!is_overtaken(files, draft))
         return false;
 
     bool was_written = !draft->found.content || !g_bytes_equal(draft->found.content, draft->version.content);
@@ -84,6 +102,12 @@ static Result try_to_install(const Files *files, Call *call, const Draft *draft)
     /* Here the judge has seen no content. That is so only where the path has come to mean one of git's link files. */
     if (entry.outcome.reason == REASON_DEFERRED_CONTENT)
         return result_of(-EACCES);
+
+    if (!target.missing && store_link_is(files, &entry)) {
+        Result replaced = store_link_replace(files, &entry);
+        if (replaced.type != RESULT_AGAIN)
+            return replaced;
+    }
 
     r = put_in_place(files, &entry, draft);
     if (r == 0)

@@ -4,6 +4,7 @@
 #include "broker/call/resolve.h"
 #include "broker/fs/masks.h"
 #include "broker/fs/saving.h"
+#include "policy/rules/git.h"
 #include "policy/rules/scratch.h"
 
 static int check_absent(const Target *entry) {
@@ -152,7 +153,11 @@ static Result refuse_removal(const Target *entry, bool as_directory) {
 
 /* Programs remove a file before they write it anew, and the new one may be refused. */
 static void keep_if_guarded(const Files *files, const Call *call, const Judged *entry) {
-    if (S_ISDIR(target_type(entry->target)) || !access_takes_drafts(files->access, call, entry->target))
+    if (S_ISDIR(target_type(entry->target)))
+        return;
+
+    bool is_config = git_is_config(entry->target->path, files->access->sources.subject->git_dir);
+    if (!is_config && !access_takes_drafts(files->access, call, entry->target))
         return;
 
     g_auto(Version) version = version_of_entry(entry->directory, entry->name);

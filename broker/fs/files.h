@@ -12,6 +12,7 @@ typedef struct Masks Masks;
 typedef struct {
     const Access *access;
     const Floor *floor;
+    const Guards *guards;
     Terminals *terminals;
     ScratchNames *scratch_names;
     Recorder *recorder;

@@ -50,7 +50,7 @@ static Result link_targets(const Files *files, Call *call, Target *old_file, Tar
     bool may_place = access_file(files->access, call, placing, new_entry, &to);
     if (!may_link || !may_place)
         return refuse_link(old_file, new_entry);
-    if (store_link_is(files, call, &from) && !store_links_are_safe_at(files, call, new_entry->path))
+    if (store_link_is(files, &from) && !store_links_are_safe_at(files, new_entry->path))
         return store_link_replace(files, &from);
 
     g_auto(Version) real = {0};

@@ -138,7 +138,7 @@ static Result open_judged(const Open *open, const Judged *object) {
     if (object->outcome.reason == REASON_DRAFT)
         return return_draft(open, object);
 
-    if (writes && store_link_is(open->files, open->call, object) && target_check_permissions(target, W_OK) == 0)
+    if (writes && store_link_is(open->files, object) && target_check_permissions(target, W_OK) == 0)
         return store_link_replace(open->files, object);
 
     if (writes)

@@ -3,6 +3,7 @@
 #include "broker/call/resolve.h"
 #include "broker/fs/carried.h"
 #include "broker/fs/entry.h"
+#include "broker/fs/lingering.h"
 #include "broker/fs/masks.h"
 #include "broker/fs/saving.h"
 #include "broker/fs/secret_write.h"
@@ -116,6 +117,12 @@ static Result replace_with_content(const Files *files, Call *call, const Move *m
     if (changes_nothing(from, to, flags))
         return result_of(flags & RENAME_NOREPLACE ? -EEXIST : 0);
 
+    /* The old name is removed before the new one is tried, so that must not be bound to fail. */
+    if (from->ends_in_slash || to->ends_in_slash)
+        return result_of(-ENOTDIR);
+    if (S_ISDIR(target_type(to)))
+        return result_of(-EISDIR);
+
     /* The copy's first name is not guarded, so the claim has to keep the run from opening it. */
     g_autofree char *temporary = g_strdup_printf("askfirst-%08x", g_random_int());
     g_autofree char *folder = g_path_get_dirname(to->path);
@@ -179,6 +186,23 @@ static Result confirm_move(const Files *files, Call *call, const Move *move, uns
     return confirmed;
 }
 
+/*
+ * A folder takes along the files that were deleted from it, and outside the user's data nothing would keep the run from
+ * changing one that lingers. On this errno, programs copy the folder.
+ */
+static int prepare_move(const Files *files, const Judged *from, const Judged *to) {
+    int r = store_links_before_move(files, from, to);
+    if (r < 0 || !S_ISDIR(target_type(from->target)))
+        return r;
+
+    bool is_watched = judged_is_users_data(files->access, to) && !floor_writes(files->floor, to->target->path);
+    if (!is_watched && lingering_may_be_in(from->target->path))
+        return -EXDEV;
+
+    lingering_note_move(from->target->path, to->target->path);
+    return 0;
+}
+
 static Result carry_out(const Files *files, Call *call, const Move *move, unsigned flags) {
     const Judged *from = &move->from;
     const Judged *to = &move->to;
@@ -190,9 +214,9 @@ static Result carry_out(const Files *files, Call *call, const Move *move, unsign
     if (must_be_new && (flags & RENAME_EXCHANGE))
         return result_of(-ENOENT);
 
-    int r = store_links_before_move(files, call, from, to);
+    int r = prepare_move(files, from, to);
     if (r == 0 && (flags & RENAME_EXCHANGE))
-        r = store_links_before_move(files, call, to, from);
+        r = prepare_move(files, to, from);
     if (r < 0)
         return result_of(r);
 

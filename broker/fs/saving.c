@@ -1,7 +1,9 @@
 #include "broker/fs/saving.h"
 
 #include "base/tree.h"
+#include "broker/fs/lingering.h"
 #include "broker/fs/outside_links.h"
+#include "broker/fs/store_links.h"
 
 static bool is_saved(const Files *files, const Judged *judged) {
     return judged_is_users_data(files->access, judged);
@@ -16,6 +18,13 @@ void saving_before(const Files *files, Edit *edit, const Judged *judged, Loss lo
         edit_touch(edit, target->path, judged->directory, target_name(target), loss);
     else
         edit_touch(edit, target->path, judged->fd, "", loss);
+
+    if (loss != LOSES_NAME)
+        return;
+
+    store_links_before_removal(files, target);
+    if (edit_has_linked(edit))
+        lingering_note_name(target->path);
 }
 
 /* A walk through a directory that leaves or enters the places that undo covers. */

@@ -3,6 +3,7 @@
 #include "base/disk.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "broker/fs/lingering.h"
 #include "broker/fs/outside_links.h"
 #include "undo/file_content.h"
 
@@ -10,11 +11,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool lies_among_dependencies(const Call *call, const char *path) {
+static bool lies_among_dependencies(const Files *files, const char *path) {
     g_autofree char *folder = g_path_get_dirname(path);
     g_auto(GStrv) names = g_strsplit(folder, "/", -1);
     for (char **name = names; *name; name++)
-        if (guards_is_dependency_dir(policy_guards(call->pass.policy), *name))
+        if (guards_is_dependency_dir(files->guards, *name))
             return true;
     return false;
 }
@@ -37,19 +38,34 @@ static bool has_its_name(const Target *target) {
 /* Only a rule for the project or a granted folder also lets the run replace the file. */
 static bool may_be_replaced(const Judged *file) {
     const Rule *rule = file->outcome.rule;
-    return file->outcome.reason == REASON_RULE && !rule->is_file && !rule->unguarded;
+    Reason reason = file->outcome.reason;
+    return (reason == REASON_RULE || reason == REASON_CHECKED_CONTENT) && !rule->is_file && !rule->unguarded;
 }
 
-bool store_link_is(const Files *files, const Call *call, const Judged *file) {
+bool store_link_is(const Files *files, const Judged *file) {
     const Target *target = file->target;
     if (!S_ISREG(target->st.st_mode) || target->st.st_nlink == 0 || !may_be_replaced(file))
         return false;
-    if (lies_among_dependencies(call, target->path))
+    if (lies_among_dependencies(files, target->path))
         return target->st.st_nlink > 1 || !has_its_name(target);
+
+    /* The folder that held it may have left the dependencies since. */
+    if (lingering_is_store_file(&target->st) && !has_its_name(target))
+        return true;
 
     if (target->st.st_nlink == 1 || !lies_in_project(files, target->path))
         return false;
     return has_its_name(target) && outside_links_exist(files->access->sources.subject->project, &target->st);
+}
+
+static void note_losing_name(const char *path, const struct stat *file) {
+    lingering_note_name(path);
+    lingering_note_store_file(file);
+}
+
+void store_links_before_removal(const Files *files, const Target *entry) {
+    if (S_ISREG(target_type(entry)) && entry->st.st_nlink > 1 && lies_among_dependencies(files, entry->path))
+        note_losing_name(entry->path, &entry->st);
 }
 
 static int copy(int from, int to, const struct stat *like) {
@@ -62,13 +78,15 @@ static int copy(int from, int to, const struct stat *like) {
     return negative_errno(futimens(to, (struct timespec[]){like->st_atim, like->st_mtim}));
 }
 
-static int replace_with_copy(int folder, const char *name) {
+static int replace_with_copy(int folder, const char *name, const char *path) {
     AUTO_FD int from = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat original;
     if (from < 0 || fstat(from, &original) < 0)
         return -errno;
     if (!S_ISREG(original.st_mode) || original.st_nlink < 2)
         return 0;
+
+    note_losing_name(path, &original);
 
     g_autofree char *temporary = g_strdup_printf(".askfirst-%08x", g_random_int());
     AUTO_FD int to = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -95,7 +113,7 @@ static int replace_path_with_copy(const Files *files, const char *path) {
     g_auto(Edit) edit = edit_begin(files->recorder);
     if (lies_in_project(files, path))
         edit_touch(&edit, path, folder, name, LOSES_NAME);
-    return replace_with_copy(folder, name);
+    return replace_with_copy(folder, name, path);
 }
 
 Result store_link_replace(const Files *files, const Judged *file) {
@@ -107,13 +125,12 @@ Result store_link_replace(const Files *files, const Judged *file) {
 }
 
 /* Where the floor lets the run write, no write passes the broker. */
-bool store_links_are_safe_at(const Files *files, const Call *call, const char *path) {
-    return lies_among_dependencies(call, path) && !floor_writes(files->floor, path);
+bool store_links_are_safe_at(const Files *files, const char *path) {
+    return lies_among_dependencies(files, path) && !floor_writes(files->floor, path);
 }
 
 typedef struct {
     const Files *files;
-    const Call *call;
     const char *from;
     const char *to;
     int error;
@@ -122,7 +139,7 @@ typedef struct {
 static int copy_if_it_leaves(const Move *move, const char *relative) {
     g_autofree char *from = g_strconcat(move->from, relative, NULL);
     g_autofree char *to = g_strconcat(move->to, relative, NULL);
-    if (!lies_among_dependencies(move->call, from) || store_links_are_safe_at(move->files, move->call, to))
+    if (!lies_among_dependencies(move->files, from) || store_links_are_safe_at(move->files, to))
         return 0;
 
     struct stat st;
@@ -144,11 +161,11 @@ static bool folder_may_lose_links(const Move *move) {
     g_autofree char *inside_to = g_build_filename(move->to, "file", NULL);
     if (floor_writes(move->files->floor, move->to))
         return true;
-    return lies_among_dependencies(move->call, inside_from) && !lies_among_dependencies(move->call, inside_to);
+    return lies_among_dependencies(move->files, inside_from) && !lies_among_dependencies(move->files, inside_to);
 }
 
-int store_links_before_move(const Files *files, const Call *call, const Judged *from, const Judged *to) {
-    Move move = {.files = files, .call = call, .from = from->target->path, .to = to->target->path};
+int store_links_before_move(const Files *files, const Judged *from, const Judged *to) {
+    Move move = {.files = files, .from = from->target->path, .to = to->target->path};
     if (floor_writes(files->floor, move.from) || !targets_are_on_one_device(from->target, to->target))
         return 0;
 

@@ -9,13 +9,16 @@
 #include "broker/fs/files.h"
 
 /* Whether a file that is about to be changed has names outside the project, or any in the case of a dependency. */
-bool store_link_is(const Files *files, const Call *call, const Judged *file);
+bool store_link_is(const Files *files, const Judged *file);
 
 /* Puts a copy in the file's place. Unless that fails, the call has to start again, and then finds the copy. */
 Result store_link_replace(const Files *files, const Judged *file);
 
 /* Whether such files are still looked after at this path. */
-bool store_links_are_safe_at(const Files *files, const Call *call, const char *path);
+bool store_links_are_safe_at(const Files *files, const char *path);
+
+/* Comes before any entry is removed or replaced. */
+void store_links_before_removal(const Files *files, const Target *entry);
 
 /* Comes before a rename: copies those that it would take to where they are not. Returns 0 or a negative errno. */
-int store_links_before_move(const Files *files, const Call *call, const Judged *from, const Judged *to);
+int store_links_before_move(const Files *files, const Judged *from, const Judged *to);

@@ -51,6 +51,7 @@ static Files make_files(const ServicesPlan *plan, const Access *access) {
     return (Files){
         .access = access,
         .floor = plan->floor,
+        .guards = policy_guards(plan->policy),
         .terminals = plan->terminals,
         .scratch_names = access->sources.scratch_names,
         .recorder = recorder_new(plan->run_id, plan->agent, plan->subject->project),
