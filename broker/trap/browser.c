@@ -1,5 +1,6 @@
 #include "broker/trap/browser.h"
 
+#include "broker/vault/outside_environment.h"
 #include "policy/config/identity.h"
 #include "protocol/wording/words.h"
 
@@ -53,8 +54,11 @@ static bool start_browser(const char *project, const char *command, const char *
         return false;
 
     g_auto(GStrv) argv = browser_arguments(program, words, url);
+
+    /* xdg-open is a script, and looks a dozen programs up on PATH. */
+    g_auto(GStrv) environment = outside_environment();
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
-    return g_spawn_async("/", argv, NULL, flags, leave_broker, NULL, NULL, NULL);
+    return g_spawn_async("/", argv, environment, flags, leave_broker, NULL, NULL, NULL);
 }
 
 static bool open_in_browser(const char *project, const char *url) {

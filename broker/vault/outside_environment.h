@@ -4,7 +4,7 @@
 #include "broker/client/grant_cache.h"
 #include "policy/rules/judge.h"
 
-/* Names the run. It comes before any thread could start such a program. */
+/* Names the run. It comes before any thread could start such a program, and warns of what cannot be kept out. */
 void outside_environment_init(const Subject *run_subject, GrantCache *run_grants);
 
 /* The launch environment, without each path in it that the run can write now, such as a project's .venv on PATH. */

@@ -1,5 +1,6 @@
 #include "ui/cli/undo/diff.h"
 
+#include "broker/guards/tool.h"
 #include "policy/rules/git.h"
 #include "protocol/wording/words.h"
 #include "undo/history.h"
@@ -60,8 +61,15 @@ static char *run_diff(DiffSide *before, DiffSide *after, GError **error) {
     g_subprocess_launcher_take_fd(launcher, fd_steal(&before->fd), BEFORE_FD);
     g_subprocess_launcher_take_fd(launcher, fd_steal(&after->fd), AFTER_FD);
 
+    /* The first diff on PATH may be one that the run has put into the project's .venv. */
+    g_autofree char *program = tool_find("diff");
+    if (!program) {
+        (void)fail(error, "there is no diff on PATH that root has installed; install diffutils");
+        return NULL;
+    }
+
     g_autoptr(GSubprocess) diff =
-        g_subprocess_launcher_spawn(launcher, error, "diff", "-u", "--label", before->label, "--label", after->label,
+        g_subprocess_launcher_spawn(launcher, error, program, "-u", "--label", before->label, "--label", after->label,
                                     "/dev/fd/" G_STRINGIFY(BEFORE_FD), "/dev/fd/" G_STRINGIFY(AFTER_FD), NULL);
     if (!diff)
         return NULL;
