@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from harness import syscall_number
+from harness import syscall_number, wait_for
 from harness.network import HOST, OTHER_V4, V4
 
 NO_ASK = ["--no-ask"]
@@ -115,6 +115,16 @@ def test_source_route_in_a_message_is_refused(world, network, any_kernel, send):
     run(f"to, route = ({V4!r}, 123), bytes([1, 131, 7, 4]) + socket.inet_aton({OTHER_V4!r})")
     assert run(f"control = [(socket.IPPROTO_IP, socket.IP_RETOPTS, route)]; {send}") in REFUSED | {"EINVAL"}
     assert run(f"control = [(socket.IPPROTO_IP, socket.IP_TOS, bytes([16]))]; {send}") == 1
+
+
+def test_broker_sends_no_ip_options_of_any_kind(world, network, any_kernel):
+    """Every kernel takes this padding, so the refusal is the broker's, which an older kernel's source routes need."""
+    server = network.serve_datagrams((V4, 123))
+    run = world.interpreter(flags=["--net", V4])
+    padding = "(socket.IPPROTO_IP, socket.IP_RETOPTS, bytes([1, 1, 1, 1]))"
+    assert run(f"udp().sendmsg([b'x'], [{padding}], 0, ({V4!r}, 123))") == "EPERM"
+    assert run(f"udp().sendmsg([b'y'], [], 0, ({V4!r}, 123))") == 1
+    assert wait_for(lambda: server.received, "the datagram") == [b"y"]
 
 
 @pytest.mark.parametrize("kind", ["tcp", "udp"])

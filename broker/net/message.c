@@ -1,5 +1,6 @@
 #include "broker/net/message.h"
 
+#include <netinet/in.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -93,9 +94,20 @@ static int translate_fds(Call *call, int *numbers, size_t count, GArray *fds) {
     return 0;
 }
 
+/* A source route sends a packet to another host first, and older kernels take one from any user. */
+static bool may_carry_route(const struct cmsghdr *header) {
+    if (header->cmsg_level == IPPROTO_IP)
+        return header->cmsg_type == IP_RETOPTS;
+    if (header->cmsg_level == IPPROTO_IPV6)
+        return header->cmsg_type == IPV6_RTHDR || header->cmsg_type == IPV6_2292RTHDR;
+    return false;
+}
+
 /* Makes one control message mean, when the broker sends it, what it meant to the caller. */
 static int translate(Call *call, struct cmsghdr *header, GArray *fds) {
     size_t size = header->cmsg_len - CMSG_LEN(0);
+    if (may_carry_route(header))
+        return -EPERM;
     if (header->cmsg_level != SOL_SOCKET)
         return 0;
     if (header->cmsg_type == SCM_RIGHTS)
