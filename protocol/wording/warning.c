@@ -3,10 +3,46 @@
 
 #include "base/disk.h"
 #include "policy/config/danger.h"
+#include "policy/rules/net.h"
+#include "policy/rules/secret_target.h"
 #include "protocol/wording/known.h"
 
 #define FOLDER_OF_SOCKETS                                                                                              \
     "This covers every socket in the folder. Some sockets hand out passwords, or full control of your account."
+
+#define MAY_GIVE_CONTROL "This may amount to full control of your account: "
+
+static const struct {
+    guint16 first;
+    guint16 last;
+    const char *warning;
+} local_ports[] = {
+    {2375, 2376, MAY_GIVE_CONTROL "Docker listens on this port, and a container can mount any of your files."},
+    {6000, 6000, MAY_GIVE_CONTROL "an X11 display listens on this port."},
+    {6010, 6019, MAY_GIVE_CONTROL "ssh forwards an X11 display to this port."},
+    {9222, 9222, MAY_GIVE_CONTROL "a browser's debugger listens on this port."},
+    {9229, 9229, MAY_GIVE_CONTROL "Node's debugger listens on this port."},
+};
+
+static const char *port_warning(const char *target) {
+    guint16 port;
+    g_autofree char *host = net_host(target, &port);
+    if (!g_str_equal(host, NET_LOOPBACK))
+        return NULL;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(local_ports); i++)
+        if (port >= local_ports[i].first && port <= local_ports[i].last)
+            return local_ports[i].warning;
+    return NULL;
+}
+
+static const char *login_warning(const char *target) {
+    g_auto(SecretTarget) login = secret_target_split(target);
+    g_autofree char *host = net_host(login.endpoint, NULL);
+    if (!g_str_equal(host, NET_LOOPBACK) && g_ascii_strcasecmp(host, g_get_host_name()) != 0)
+        return NULL;
+    return MAY_GIVE_CONTROL "a login to this computer is not confined.";
+}
 
 static const char *file_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask) {
     switch (danger_of_file(policy, kind, target, ask)) {
@@ -38,6 +74,10 @@ static bool is_folder_of_sockets(Kind kind, const char *target) {
 const char *words_warning(const Policy *policy, Kind kind, const char *target, const Rule *ask) {
     if (kind_is_file(kind))
         return file_warning(policy, kind, target, ask);
+    if (kind == KIND_NET)
+        return port_warning(target);
+    if (kind == KIND_SSH)
+        return login_warning(target);
     if (is_folder_of_sockets(kind, target))
         return FOLDER_OF_SOCKETS;
     if (kind == KIND_LISTEN && net_listen_is_local(target))
