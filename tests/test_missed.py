@@ -48,9 +48,26 @@ def test_denied_request_can_be_allowed_in_the_live_run(world, scope):
     request = deny_reading(world, probe, world.taxes, scope)
     assert [(entry["id"], entry["outcome"]) for entry in missed(world)] == [(request["id"], "denied")]
 
-    world.allow(request)
+    said = world.askfirst("allow", request["id"], "--scope", "run" if scope == "once" else scope).err
+    assert "Deny is taken back" in said
     assert reads(probe, world.taxes)
     assert [grant["verdict"] for grant in world.listing("grants")] == ["allow"]
+
+
+@pytest.mark.parametrize("scope, options", [
+    ("always", []), ("always", ["--scope", "project"]), ("project", []), ("always", ["--scope", "always", "--narrow"])])
+def test_late_allow_leaves_a_lasting_deny_that_reaches_further(world, scope, options):
+    probe = world.probe()
+    request = deny_reading(world, probe, world.taxes, scope)
+    [deny] = world.listing("grants")
+
+    assert f"askfirst revoke {deny['id']}" in world.askfirst("allow", request["id"], *options, status=1).err
+    assert [grant["id"] for grant in world.listing("grants")] == [deny["id"]]
+    assert not reads(probe, world.taxes)
+
+    world.askfirst("revoke", deny["id"])
+    world.askfirst("allow", request["id"], *options)
+    assert reads(probe, world.taxes)
 
 
 def test_request_of_an_ended_run_needs_a_lasting_scope(world):

@@ -40,6 +40,23 @@ bool lift_denies_of_run(const Lifter *lifter, const RunInfo *run, const Grant *a
     return true;
 }
 
+/* Whether the allow says the opposite of all that the deny says, for as long and in as many projects. */
+static bool replaces_whole(const Grant *allow, const Grant *deny, const Request *request) {
+    if (allow->scope < deny->scope || allow->kind != deny->kind)
+        return false;
+    if (request->others && g_strv_contains((const char *const *)request->others, deny->target))
+        return true;
+    return target_covers(deny->kind, allow->target, deny->target);
+}
+
+static bool stands_in_way(const Grant *deny, const Miss *miss, const Grant *allow) {
+    if (is_answer_to(deny, miss))
+        return !replaces_whole(allow, deny, miss->request);
+    if (!opposition_exists(deny, allow))
+        return false;
+    return target_covers(deny->kind, deny->target, miss->request->path);
+}
+
 bool lift_check_miss(const Lifter *lifter, const Miss *miss, const Grant *allow, GError **error) {
     g_autoptr(GPtrArray) denies = find_denies(lifter, miss->run, error);
     if (!denies)
@@ -48,11 +65,9 @@ bool lift_check_miss(const Lifter *lifter, const Miss *miss, const Grant *allow,
     for (guint i = 0; i < denies->len; i++) {
         const StoredGrant *stored = denies->pdata[i];
         const Grant *deny = &stored->grant;
-        if (!stored->is_understood || deny->run || is_answer_to(deny, miss))
+        if (!stored->is_understood || deny->run)
             continue;
-        if (!opposition_exists(deny, allow))
-            continue;
-        if (target_covers(deny->kind, deny->target, miss->request->path))
+        if (stands_in_way(deny, miss, allow))
             return fail(error, "grant %s denies that; take it back first with: askfirst revoke %s", deny->id, deny->id);
     }
     return true;

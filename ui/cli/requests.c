@@ -148,13 +148,27 @@ static bool has_ended(const char *id) {
     return !waiting && !error;
 }
 
+static bool was_denied(const char *id) {
+    g_autoptr(GVariant) missed = manager_list("ListMissed", NULL, NULL);
+    for (gsize i = 0; missed && i < g_variant_n_children(missed); i++) {
+        g_autoptr(GVariant) fields = g_variant_get_child_value(missed, i);
+        if (g_strcmp0(field_get(fields, "id"), id) == 0)
+            return g_strcmp0(field_get(fields, "outcome"), "denied") == 0;
+    }
+    return false;
+}
+
 /* Returns the exit status. */
 static int allow_missed(const Answer *answer) {
+    bool takes_back_deny = was_denied(answer->request);
+
     g_autoptr(GError) error = NULL;
     g_autoptr(GVariant) reply = manager_call("AllowMissed", answer_to_variant(answer), &error);
     if (!reply)
         return report_failure(error);
 
+    if (takes_back_deny)
+        words_say("your Deny is taken back, and whatever else it covered will ask again");
     if (isatty(STDERR_FILENO))
         words_say("allowed; the call that asked has already failed, so have the agent try again");
     return EXIT_SUCCESS;

@@ -90,7 +90,7 @@ static char *describe_allow(const Request *request) {
     return words_action(request->kind, request_quick_target(request));
 }
 
-static char *describe_offer(const Offer *offer) {
+static char *describe_offer(const Offer *offer, const char *outcome) {
     const Request *request = offer->request;
     g_autofree char *action = describe_allow(request);
     GString *text = g_string_new("");
@@ -100,6 +100,9 @@ static char *describe_offer(const Offer *offer) {
         g_autofree char *other = words_target(*target);
         g_string_append_printf(text, "\nThe same goes for %s.", other);
     }
+
+    if (g_strcmp0(outcome, "denied") == 0)
+        g_string_append(text, "\nYour Deny is taken back, and whatever else it covered will ask again.");
 
     /* The warning is for the real secret, or for the whole network, and neither is on offer. */
     if (request->warning && !request->mask && !request_local_target(request))
@@ -121,7 +124,7 @@ void missed_offer_allow(GtkWindow *window, const char *id) {
     Offer *offer = g_new(Offer, 1);
     *offer = (Offer){.request = request_copy(miss->request), .scope = scope_for(miss->request)};
 
-    g_autofree char *body = describe_offer(offer);
+    g_autofree char *body = describe_offer(offer, miss->outcome);
     AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, "Allow It Now?", body));
     adw_message_dialog_add_response(dialog, "cancel", "_Cancel");
     offer->dialog = GTK_WINDOW(dialog);
