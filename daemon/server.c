@@ -34,8 +34,8 @@ typedef struct {
 static gboolean on_idle(gpointer data) {
     Server *server = data;
 
-    /* Only this process knows the requests that the user has missed. */
-    if (requests_have_unanswered(server->service->requests))
+    /* Only this process knows the requests that the user has missed, and the entries that wait for room. */
+    if (requests_have_unanswered(server->service->requests) || log_has_unwritten(server->service->log))
         return G_SOURCE_CONTINUE;
 
     server->idle_timer = 0;

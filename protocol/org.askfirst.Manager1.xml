@@ -153,6 +153,9 @@
       <arg name="result" type="a{sv}" direction="out"/>
     </method>
 
+    <!-- Fails while entries cannot be written, as on a full disk, and says why. Release 0.1.0 lacks this method. -->
+    <method name="CheckLogWritten"/>
+
     <!--
       The public key that new entries are sealed to, as 64 hex digits, or an empty string for none. Release 0.1.0 lacks
       these methods.
@@ -165,8 +168,8 @@
     </method>
 
     <!--
-      Fails if another program has locked the database, if any of its pages is damaged, or if the log's hash chain is
-      broken. It takes longer than VerifyLog. Release 0.1.0 lacks this method.
+      Fails if another program has locked the database, if any of its pages is damaged, if the log's hash chain is
+      broken, or where CheckLogWritten does. It takes longer than VerifyLog. Release 0.1.0 lacks this method.
     -->
     <method name="CheckDatabase"/>
 

@@ -247,6 +247,35 @@ def test_full_disk_acknowledges_nothing_that_it_did_not_store(world, filler):
     world.askfirst("log", "--verify")
 
 
+def test_log_entries_wait_for_room_and_the_user_is_told(world, filler):
+    world.run("true")
+    fill(filler)
+    world.run("cat", world.taxes, flags=["--no-ask"], status=1)
+    assert "full" in world.askfirst("log").err
+    assert "full" in world.askfirst("doctor", status=1).out
+
+    filler.unlink()
+    assert world.unasked() == {("read", str(world.documents))}
+    assert world.askfirst("log").err == ""
+    world.askfirst("log", "--verify")
+
+
+def test_log_says_how_many_entries_it_could_not_take(world):
+    def change(script):
+        with contextlib.closing(sqlite3.connect(world.state / "askfirst.db")) as database:
+            database.executescript(script)
+
+    world.grant("read", world.sibling)
+    change("CREATE TRIGGER fault BEFORE INSERT ON log BEGIN SELECT RAISE(ABORT, 'a fault'); END")
+    world.grant("read", world.documents)
+    world.grant("read", world.taxes)
+    assert "a fault" in world.askfirst("log").err
+
+    change("DROP TRIGGER fault")
+    assert [(entry["event"], entry["count"]) for entry in world.listing("log")][1:] == [("lost", 2)]
+    world.askfirst("log", "--verify")
+
+
 def use_up_inodes(filler):
     filler.mkdir()
     with pytest.raises(OSError) as caught:

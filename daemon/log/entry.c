@@ -9,7 +9,7 @@ static const char *const event_names[] = {
     [LOG_EVENT_REQUEST] = "request",       [LOG_EVENT_ANSWER] = "answer", [LOG_EVENT_GRANT] = "grant",
     [LOG_EVENT_REVOKE] = "revoke",         [LOG_EVENT_USE] = "use",       [LOG_EVENT_DENIAL] = "denial",
     [LOG_EVENT_SECRET] = "secret",         [LOG_EVENT_PRUNE] = "prune",   [LOG_EVENT_ENCRYPT] = "encrypt",
-    [LOG_EVENT_NO_ENCRYPT] = "no-encrypt", [LOG_EVENT_LIMIT] = "limit",
+    [LOG_EVENT_NO_ENCRYPT] = "no-encrypt", [LOG_EVENT_LIMIT] = "limit",   [LOG_EVENT_LOST] = "lost",
 };
 
 char *log_scrub(const char *text, const RunInfo *run) {

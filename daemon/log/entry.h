@@ -20,6 +20,7 @@ typedef enum {
     LOG_EVENT_DENIAL,
     LOG_EVENT_LIMIT,
     LOG_EVENT_PRUNE,
+    LOG_EVENT_LOST,
     LOG_EVENT_ENCRYPT,
     LOG_EVENT_NO_ENCRYPT,
 } LogEvent;

@@ -1,5 +1,6 @@
 #include "daemon/log/log.h"
 
+#include "daemon/log/chain.h"
 #include "daemon/log/prune.h"
 #include "daemon/log/sealing.h"
 
@@ -9,12 +10,15 @@ enum {
     PRUNE_DELAY_MS = 500,
     RETRY_DELAY_MS = 500,
     MAX_UNWRITTEN = 10000,
+    MAX_BATCH = 256, /* On a full disk, each new entry costs a try of this many. */
 };
 
 struct Log {
     Store *store;
     Clients *clients;
     GPtrArray *unwritten; /* of LogRow, oldest first */
+    gint64 lost;          /* since the last entry that says so */
+    GError *failure;      /* of the last try to write, or NULL */
     guint retry_timer;
     guint prune_timer;
 };
@@ -64,20 +68,44 @@ void log_enqueue(Log *log, const LogEntry *entry, const RunInfo *run) {
         log_flush(log);
     if (log->unwritten->len >= MAX_UNWRITTEN) {
         syslog(LOG_WARNING, "a log entry is lost: too many wait for %s", store_path(log->store));
+        log->lost++;
         return;
     }
     g_ptr_array_add(log->unwritten, log_row_new(entry, run));
 }
 
-static bool append_rows(Store *store, void *data, GError **error) {
-    const GPtrArray *rows = data;
+static guint batch_size(const Log *log) {
+    return MIN(log->unwritten->len, MAX_BATCH);
+}
+
+static bool append_batch(Store *store, void *data, GError **error) {
+    const Log *log = data;
     Sealing sealing;
     if (!sealing_load(store, &sealing, error))
         return false;
 
-    for (guint i = 0; i < rows->len; i++)
-        if (!sealing_append(store, rows->pdata[i], &sealing, error))
+    for (guint i = 0; i < batch_size(log); i++)
+        if (!sealing_append(store, log->unwritten->pdata[i], &sealing, error))
             return false;
+    return true;
+}
+
+static bool append_loss(Store *store, void *data, GError **error) {
+    const Log *log = data;
+    g_autoptr(LogRow) row = log_row_new(&(LogEntry){.event = LOG_EVENT_LOST, .count = log->lost}, NULL);
+    return chain_append(store, row, error);
+}
+
+static bool write_all(Log *log, GError **error) {
+    while (log->unwritten->len > 0) {
+        if (!store_transact(log->store, COMMIT_FAST, append_batch, log, error))
+            return false;
+        g_ptr_array_remove_range(log->unwritten, 0, batch_size(log));
+    }
+
+    if (log->lost > 0 && !store_transact(log->store, COMMIT_FAST, append_loss, log, error))
+        return false;
+    log->lost = 0;
     return true;
 }
 
@@ -88,22 +116,38 @@ static void on_retry_timer(gpointer data) {
 }
 
 void log_flush(Log *log) {
-    if (log->unwritten->len == 0)
+    if (log->unwritten->len == 0 && log->lost == 0)
         return;
 
-    g_autoptr(GError) error = NULL;
-    store_transact(log->store, COMMIT_FAST, append_rows, log->unwritten, &error);
-    if (store_error_is_lock(error)) {
+    g_clear_error(&log->failure);
+    if (write_all(log, &log->failure)) {
+        clients_announce_change(log->clients);
+        prune_soon(log);
+        return;
+    }
+
+    if (store_error_may_pass(log->failure)) {
         if (!log->retry_timer)
             log->retry_timer = g_timeout_add_once(RETRY_DELAY_MS, on_retry_timer, log);
         return;
     }
-    if (error)
-        syslog(LOG_WARNING, "log entries are lost: %s", error->message);
 
+    syslog(LOG_WARNING, "log entries are lost: %s", log->failure->message);
+    log->lost += log->unwritten->len;
     g_ptr_array_set_size(log->unwritten, 0);
-    clients_announce_change(log->clients);
-    prune_soon(log);
+}
+
+bool log_check_written(Log *log, GError **error) {
+    log_flush(log);
+    if (!log->failure)
+        return true;
+
+    return fail(error, "the log lacks its latest entries (%u wait in memory, %" G_GINT64_FORMAT " are lost): %s",
+                log->unwritten->len, log->lost, log->failure->message);
+}
+
+bool log_has_unwritten(const Log *log) {
+    return log->unwritten->len > 0;
 }
 
 void log_add(Log *log, const LogEntry *entry, const RunInfo *run) {
@@ -115,7 +159,7 @@ bool log_set_key(Log *log, const PublicKey *key, GError **error) {
     /* What still waits was meant for the present key. */
     log_flush(log);
     if (log->unwritten->len > 0)
-        return fail(error, "another program has locked %s; try again when it has let go", store_path(log->store));
+        return fail(error, "%s", log->failure->message);
 
     if (!sealing_set_key(log->store, key, error))
         return false;

@@ -1,6 +1,6 @@
 /*
  * Writes the record of runs, requests and decisions. Nobody waits for that, so it cannot fail: entries that meet
- * another program's lock are written later, and other failures go to the system log.
+ * another program's lock or a full disk are written later. Others are counted, in an entry of their own.
  */
 #pragma once
 
@@ -20,5 +20,9 @@ void log_add(Log *log, const LogEntry *entry, const RunInfo *run);
 void log_enqueue(Log *log, const LogEntry *entry, const RunInfo *run);
 void log_flush(Log *log);
 
-/* Later entries are sealed to this key, or with NULL to none. Unlike the functions above, it can fail. */
+/* Writes what waits, and fails if the log then still lacks something. */
+bool log_check_written(Log *log, GError **error);
+bool log_has_unwritten(const Log *log);
+
+/* Later entries are sealed to this key, or with NULL to none. */
 bool log_set_key(Log *log, const PublicKey *key, GError **error);

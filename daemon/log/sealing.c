@@ -7,15 +7,19 @@ bool sealing_read_key(Store *store, char **key, GError **error) {
     return store_query(store, "SELECT public FROM log_key", NULL, row_read_string, key, error);
 }
 
-bool sealing_load(Store *store, Sealing *sealing, GError **error) {
-    g_autofree char *text = NULL;
-    if (!sealing_read_key(store, &text, error))
-        return false;
-
+/* `text` is the stored key, or NULL for none. */
+static bool parse_stored_key(const char *text, Sealing *sealing, GError **error) {
     sealing->is_on = text != NULL;
     if (sealing->is_on && !public_key_parse(text, &sealing->key, NULL))
         return fail(error, "the log's public key is damaged, so nothing is logged; run askfirst log --encrypt again");
     return true;
+}
+
+bool sealing_load(Store *store, Sealing *sealing, GError **error) {
+    g_autofree char *text = NULL;
+    if (!sealing_read_key(store, &text, error))
+        return false;
+    return parse_stored_key(text, sealing, error);
 }
 
 /* The key that the log's latest word on encryption names: "" for none, or NULL if no such entry is left. */
@@ -30,11 +34,10 @@ static bool agrees_with_log(const char *stored, const char *logged) {
 }
 
 bool sealing_verify(Store *store, GError **error) {
-    if (!sealing_load(store, &(Sealing){0}, error))
-        return false;
-
     g_autofree char *stored = NULL;
     if (!sealing_read_key(store, &stored, error))
+        return false;
+    if (!parse_stored_key(stored, &(Sealing){0}, error))
         return false;
 
     g_autofree char *logged = NULL;

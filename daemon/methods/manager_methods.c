@@ -215,6 +215,14 @@ static bool on_verify_log(const Call *call, GError **error G_GNUC_UNUSED) {
     return true;
 }
 
+static bool on_check_log_written(const Call *call, GError **error) {
+    if (!log_check_written(call->service->log, error))
+        return false;
+
+    reply_return(call->reply, NULL);
+    return true;
+}
+
 static bool on_get_log_key(const Call *call, GError **error) {
     g_autofree char *key = NULL;
     if (!sealing_read_key(call->service->store, &key, error))
@@ -242,6 +250,8 @@ static bool on_set_log_key(const Call *call, GError **error) {
 static bool on_check_database(const Call *call, GError **error) {
     if (!store_check_unlocked(call->service->store, error))
         return false;
+    if (!log_check_written(call->service->log, error))
+        return false;
 
     checks_check_database(call->service->store, call->reply);
     return true;
@@ -265,6 +275,7 @@ static const struct {
     {"ListLog", on_list_log},
     {"ListLoggedRuns", on_list_logged_runs},
     {"VerifyLog", on_verify_log},
+    {"CheckLogWritten", on_check_log_written},
     {"GetLogKey", on_get_log_key},
     {"SetLogKey", on_set_log_key},
     {"CheckDatabase", on_check_database},

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #define LOCK_ERROR g_quark_from_static_string("askfirst-database-locked")
+#define DISK_ERROR g_quark_from_static_string("askfirst-database-disk")
 
 /* How long a statement waits for another program's lock, and how long after such a wait has run out none waits. */
 #define LOCK_WAIT G_TIME_SPAN_SECOND
@@ -31,13 +32,19 @@ static bool fail_sqlite(const Store *store, GError **error) {
                     store->path);
         return false;
     }
+    /* SQLite reports a full quota as an I/O error. */
+    if (code == SQLITE_FULL || code == SQLITE_IOERR) {
+        g_set_error(error, DISK_ERROR, 0, "cannot use %s: %s", store->path, cause);
+        return false;
+    }
+
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return fail(error, "cannot use %s: %s; " STORE_DAMAGE_ADVICE, store->path, cause);
     return fail(error, "cannot use %s: %s", store->path, cause);
 }
 
-bool store_error_is_lock(const GError *error) {
-    return g_error_matches(error, LOCK_ERROR, 0);
+bool store_error_may_pass(const GError *error) {
+    return g_error_matches(error, LOCK_ERROR, 0) || g_error_matches(error, DISK_ERROR, 0);
 }
 
 /*
@@ -150,7 +157,7 @@ bool store_check_unlocked(Store *store, GError **error) {
     g_autoptr(GError) failure = NULL;
     store_execute(store, "BEGIN IMMEDIATE", NULL, &failure);
     roll_back_if_open(store);
-    if (!store_error_is_lock(failure))
+    if (!g_error_matches(failure, LOCK_ERROR, 0))
         return true;
 
     g_propagate_error(error, g_steal_pointer(&failure));

@@ -40,5 +40,5 @@ bool store_check_unlocked(Store *store, GError **error);
 /* Reads every page, and fails if a table or an index is damaged. That takes seconds for a long log. */
 bool store_check_integrity(Store *store, GError **error);
 
-/* Whether a failure came from another program's lock, so that the same change may succeed later. */
-bool store_error_is_lock(const GError *error);
+/* Whether a failure came from another program's lock or a full disk, so that the same change may succeed later. */
+bool store_error_may_pass(const GError *error);

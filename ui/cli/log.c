@@ -16,7 +16,8 @@
 #include <stdio.h>
 
 #define EVENTS                                                                                                         \
-    "start, end, cleanup, request, answer, grant, revoke, use, secret, denial, limit, prune, encrypt, no-encrypt"
+    "start, end, cleanup, request, answer, grant, revoke, use, secret, denial, limit, prune, lost, "                   \
+    "encrypt, no-encrypt"
 
 /* As they were typed. */
 typedef struct {
@@ -170,11 +171,23 @@ static void warn_about_retention(void) {
         words_say("%s; until that is mended, the log is not pruned", error->message);
 }
 
+static void warn_about_unwritten(void) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = manager_call("CheckLogWritten", NULL, &error);
+    if (!reply && !client_error_is_old_daemon(error))
+        words_say("%s", error->message);
+}
+
 static bool carry_out(const Options *options, const LogFilter *filter, GError **error) {
     if (options->encrypt)
         return log_start_encrypting(options->keys ? options->keys[0] : NULL, error);
     if (options->no_encrypt)
         return log_stop_encrypting(error);
+
+    if (!manager_connection(error))
+        return false;
+    warn_about_unwritten();
+
     if (options->verify)
         return verify_log(options->head, options->json, error);
 
