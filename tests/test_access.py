@@ -168,3 +168,11 @@ def test_runs_of_an_encrypted_log(world):
     assert (opened["project"], opened["denials"]) == (str(world.project), 1)
     shut = world.askfirst("runs")
     assert "(encrypted)" in shut.out and opened["run"] in shut.out and "--key" in shut.err
+
+
+def test_ask_that_neither_the_agent_nor_a_command_meets_is_not_listed(world):
+    def verdicts(agent):
+        login = str(world.home / ".claude/.credentials.json")
+        return [row["verdict"] for row in world.listing("access", agent) if row["target"] == login]
+
+    assert (verdicts("claude"), verdicts("codex")) == (["allow"], ["ask"])

@@ -205,6 +205,20 @@ static GHashTable *find_common_sources(GError **error) {
     return sources;
 }
 
+/* Whether the rule asks for something private, which the agent is allowed and its commands are denied. */
+static bool asks_nobody(const Rule *rule, const Place *place) {
+    if (rule->effect != EFFECT_ASK)
+        return false;
+
+    gint64 now = g_get_real_time();
+    Access of_commands = {.kind = rule->kind, .target = rule->target};
+    if (judge_target(&of_commands, place->setup, place->setup->policy, now, false).reason != REASON_PRIVATE)
+        return false;
+
+    Access of_agent = {.kind = rule->kind, .target = rule->target, .is_private = true};
+    return judge_target(&of_agent, place->setup, place->setup->policy, now, false).verdict == VERDICT_ALLOW;
+}
+
 static void add_rules(const Lister *lister, const Place *place, GHashTable *common_sources) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) rules = policy_rules(place->setup->policy);
@@ -213,6 +227,8 @@ static void add_rules(const Lister *lister, const Place *place, GHashTable *comm
         /* The rule for commands alone is the other half of a private allow, whose row says so. */
         const Rule *rule = rules->pdata[i];
         if (rule->audience == AUDIENCE_COMMANDS)
+            continue;
+        if (asks_nobody(rule, place))
             continue;
 
         char *key = g_strdup_printf("%d %d %s %s", rule->effect, rule->kind, rule->origin, rule->target);
