@@ -41,6 +41,10 @@ def test_first_answer_for_a_port_keeps_it_to_this_computer(world, network, key, 
     terminal.expect(r"(?s)\[y\] This computer only.*\[w\] Whole network")
     time.sleep(QUIET)
     terminal.send(key)
+    if key == "w":
+        terminal.expect(r"network\?  \[Ctrl-Y\] Confirm")
+        time.sleep(QUIET)
+        terminal.send("\x19")
     terminal.expect("up\r")
     assert [grant["target"] for grant in world.listing("grants")] == [target]
 

@@ -45,6 +45,7 @@ def play(terminal, script):
 @pytest.mark.parametrize("typed_before, script", [
     pytest.param("fix it ", ["a", 0.1, "n", 0.1, "d", 0.1, " test"], id="after-a-pause"),
     pytest.param("esto ", ["y", LONG, " ", QUIET, "o", LONG, " eso"], id="one-letter-words"),
+    pytest.param("", ["y", LONG, "\r"], id="one-letter-line"),
     pytest.param("", ["o", QUIET, "k", QUIET, "a", QUIET, "y"], id="slowly"),
     pytest.param("", ["y", 0.66, *["y", 0.03] * 10], id="held-key"),
     pytest.param("", ["y\r", QUIET, "un perro ", QUIET, "y", LONG, " un gato"], id="pastes"),
@@ -57,7 +58,7 @@ def test_typing_answers_nothing(world, ask, typed_before, script):
     assert world.listing("grants") == []
 
     terminal.send("y")
-    terminal.expect("Allow(\\?| in 2 seconds)")
+    terminal.expect(r"Allow\?")
     play(terminal, [QUIET, CTRL_Y])
     terminal.expect(f"Allowed: {AGENT} may read the file ~/.ssh/id_ed25519")
     assert KEY.strip() in run.finish().out

@@ -240,7 +240,7 @@ static void test_lasting_answer_needs_confirmation(void) {
             press(&user, last_key);
             pause_for(&user, random_gap());
         }
-        if (!choice_is_lasting(user.answer))
+        if (user.answer->scope < SCOPE_PROJECT)
             continue;
 
         g_assert_cmpstr(last_key, ==, CTRL_Y);

@@ -62,8 +62,16 @@ bool choice_is_offered(const Choice *choice, const Request *request) {
     return true;
 }
 
-bool choice_is_lasting(const Choice *choice) {
-    return choice->scope == SCOPE_PROJECT || choice->scope == SCOPE_ALWAYS;
+bool choice_needs_confirmation(const Choice *choice, const Request *request) {
+    if (choice->scope == SCOPE_PROJECT || choice->scope == SCOPE_ALWAYS)
+        return true;
+    if (choice->verdict == VERDICT_DENY)
+        return false;
+
+    /* The warning is for the real secret, or for the whole network, and these give neither. */
+    if (choice->offer == OFFER_MASKED || choice->offer == OFFER_LOCAL_PORT)
+        return false;
+    return request->warning != NULL;
 }
 
 const Choice *choice_for_key(char key, const Request *request) {

@@ -32,8 +32,8 @@ extern const Choice choice_table[CHOICE_COUNT];
 
 bool choice_is_offered(const Choice *choice, const Request *request);
 
-/* Whether its grant outlasts the run. */
-bool choice_is_lasting(const Choice *choice);
+/* Whether its grant outlasts the run, or gives what the request warns of. Silence never confirms such a choice. */
+bool choice_needs_confirmation(const Choice *choice, const Request *request);
 
 /* What a key chooses for this request, or NULL. */
 const Choice *choice_for_key(char key, const Request *request);

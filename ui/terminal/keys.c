@@ -37,7 +37,7 @@ void keys_hide(Keys *keys) {
 static void choose(Keys *keys, const Choice *choice, InputKind input, gint64 now) {
     if (input == INPUT_ESCAPE)
         enter(keys, KEYS_CONFIRMED, choice, now + KEYS_PAUSE);
-    else if (keys->is_mid_line || keys->steps > 0 || choice_is_lasting(choice))
+    else if (keys->is_mid_line || keys->steps > 0 || choice_needs_confirmation(choice, keys->request))
         enter(keys, KEYS_CONFIRMING, choice, 0);
     else
         enter(keys, KEYS_COUNTING_DOWN, choice, now + KEYS_COUNTDOWN);

@@ -3,9 +3,9 @@
  * and the time, in monotonic microseconds, and reads neither.
  *
  * A key chooses only if it comes alone and after a pause, and any further key takes the choice back. A choice becomes
- * the answer by silence alone if it ends with the run and the user was not in the middle of a line. Every other choice
- * needs Ctrl-Y, which no text contains, with a pause on both sides. Ctrl-N opens a note, and Enter then denies.
- * Tab changes what the answer applies to.
+ * the answer by silence alone if it ends with the run, gives nothing that the prompt warns of, and the user was not in
+ * the middle of a line. Every other choice needs Ctrl-Y, which no text contains, with a pause on both sides. Ctrl-N
+ * opens a note, and Enter then denies. Tab changes what the answer applies to.
  */
 #pragma once
 
