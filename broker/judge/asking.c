@@ -12,6 +12,7 @@
 #include "broker/report/telling.h"
 #include "policy/config/unit.h"
 #include "protocol/remark.h"
+#include "protocol/wording/prompt.h"
 #include "protocol/wording/words.h"
 
 static bool is_proxy(const char *target) {
@@ -141,7 +142,7 @@ static void announce_wait(const Asker *asker, const Call *call, const Request *r
     if (!call_actor(call)->command || !daemon_ask_waits(asker->link, sent))
         return;
 
-    g_autofree char *line = explain_wait(request->kind, request->target);
+    g_autofree char *line = explain_wait(request->kind, prompt_first_target(request));
     if (telling_is_news(call, line))
         telling_say(call, line);
 }
