@@ -60,6 +60,17 @@ def test_a_confined_shell_shows_it(world, shell, rc, text):
     assert "(askfirst) (askfirst)" not in terminal.out
 
 
+def test_a_confined_shell_does_not_list_its_own_history(world):
+    history = put(world.home / ".bash_history", "earlier\n")
+    terminal = world.terminal("bash")
+    terminal.expect(r"\(askfirst\) ")
+    terminal.send("true\nexit\n")
+    assert "history" not in terminal.finish().out
+    assert str(history) in [entry["target"] for entry in world.listing("log", "--event", "denial")]
+
+    assert ".bash_history" in world.run("cat", history, status=1).err.partition("was not allowed to")[2]
+
+
 @pytest.mark.parametrize("script, status", [
     ("cat hello.txt", 0),
     ("cat ~/.curlrc; true", 0),

@@ -4,6 +4,10 @@
 
 #define MARK "(askfirst) "
 
+/* Where the run's command, if it is an interactive shell, keeps its history; or NULL. It is set before the run starts.
+ */
+static char *history;
+
 static bool is_interactive(char *const *argv) {
     static const char *const options[] = {"-i",     "-l",          "-il",      "-li",         "--login",
                                           "--norc", "--noprofile", "--no-rcs", "--no-config", NULL};
@@ -54,6 +58,9 @@ void shell_prompt_mark(char *const *argv, GStrvBuilder *arguments, GStrv *variab
         return;
 
     g_autofree char *name = g_path_get_basename(argv[0]);
+    if (g_str_equal(name, "bash") || g_str_equal(name, "zsh"))
+        history = g_strdup_printf("%s/.%s_history", places_home(), name);
+
     bool reads_no_files = g_strv_contains((const char *const *)argv, "--no-rcs");
     if (g_str_equal(name, "bash"))
         mark_bash(arguments, variables);
@@ -63,4 +70,8 @@ void shell_prompt_mark(char *const *argv, GStrvBuilder *arguments, GStrv *variab
         mark_fish(arguments);
     else if (g_str_equal(name, "zsh") || g_strv_contains(plain_shells, name))
         mark_by_variable(variables);
+}
+
+bool shell_prompt_is_own_history(const char *path) {
+    return g_strcmp0(path, history) == 0;
 }

@@ -1,5 +1,6 @@
 #include "broker/report/summary.h"
 
+#include "broker/report/shell_prompt.h"
 #include "policy/rules/temp_names.h"
 #include "protocol/wording/words.h"
 #include "secrets/mask/form.h"
@@ -139,7 +140,19 @@ static GPtrArray *lasting_grants(const Policy *policy) {
     return lasting;
 }
 
-void summary_print_denials(const GPtrArray *denials, const Setup *setup, const Subject *subject, GrantCache *grants) {
+/* The array does not own them. */
+static GPtrArray *worth_listing(const GPtrArray *denials) {
+    GPtrArray *kept = g_ptr_array_new();
+    for (guint i = 0; i < denials->len; i++) {
+        Denial *denial = denials->pdata[i];
+        if (denial->by != DECIDER_QUIET || !shell_prompt_is_own_history(denial->target))
+            g_ptr_array_add(kept, denial);
+    }
+    return kept;
+}
+
+void summary_print_denials(const GPtrArray *all, const Setup *setup, const Subject *subject, GrantCache *grants) {
+    g_autoptr(GPtrArray) denials = worth_listing(all);
     if (denials->len == 0)
         return;
 

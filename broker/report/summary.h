@@ -6,7 +6,7 @@
 #include "policy/config/setup.h"
 
 /* `denials` holds Denial. Each is listed with its cause, or with the commands that would allow it in the next run. */
-void summary_print_denials(const GPtrArray *denials, const Setup *setup, const Subject *subject, GrantCache *grants);
+void summary_print_denials(const GPtrArray *all, const Setup *setup, const Subject *subject, GrantCache *grants);
 
 /* `count` changes cannot be taken back. `first` names one of them, with the reason. */
 void summary_print_unsaved(const char *run, guint count, const char *first);
