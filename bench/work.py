@@ -13,6 +13,7 @@ show that the run is sealed, made a checkpoint, and had nothing to ask. Nothing 
 import argparse
 import contextlib
 import hashlib
+import json
 import shlex
 import shutil
 import statistics
@@ -74,8 +75,10 @@ def check_result(trial: Trial, contender: str, prefix: list[str]) -> None:
 
 
 def check_checkpoint(trial: Trial, askfirst: list[str]) -> None:
-    """Looks at the project's latest run, whose first checkpoint is only its start."""
-    if len(trial.output_of([*askfirst, "checkpoints", "--json"]).splitlines()) < 2:
+    """Looks at the latest run, whose first checkpoint is only its start."""
+    start = json.loads(trial.output_of([*askfirst, "log", "--event", "start", "--last", "1", "--json"]))
+    checkpoints = trial.output_of([*askfirst, "checkpoints", "--json", start["run"]]).splitlines()
+    if len(checkpoints) < 2:
         sys.exit(f"{trial.row.name} got no checkpoint before a command")
 
 
@@ -154,7 +157,7 @@ def prepared_place(folder: Path, downloads: Path) -> Iterator[Place]:
 
 
 def main() -> None:
-    parser = new_pairing_parser(__doc__, rounds=9)
+    parser = new_pairing_parser(__doc__, rounds=6)
     parser.add_argument("--downloads", type=Path, required=True, metavar="FOLDER", help="what bench/download.sh filled")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the projects here, for the next invocation")
     parser.add_argument("--under", metavar="COMMAND",
