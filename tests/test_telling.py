@@ -90,7 +90,7 @@ def test_wait_and_denial_with_a_note_are_told_on_standard_error(world):
     first, later, other = results(run)
 
     wait, denial = lines(first)
-    assert "waiting for the user" in wait and "~/Documents" in wait
+    assert "waiting for the user's permission to read the file ~/Documents/taxes.txt;" in wait
     assert all(text in denial for text in ["~/Documents/taxes.txt", "denied by the user", NOTE, "askfirst request"])
     assert first.out == "out\n" and first.err.endswith("Permission denied\n")
     assert lines(later) == [denial]

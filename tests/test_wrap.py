@@ -278,3 +278,13 @@ def test_an_agents_name_as_the_command_gives_a_hint(world):
 @pytest.mark.parametrize("command", ["run", "wrap", "grant"])
 def test_help_of_a_command(world, command):
     assert world.askfirst("help", command).out == world.askfirst(command, "--help").out
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_shell_that_is_not_interactive_needs_the_wrappers_path(world, claude, shell):
+    """sshd starts a command this way, in home."""
+    wrap(world)
+    assert world.spawn(shell, "-c", "claude").finish().out.startswith(UNCONFINED)
+
+    by_path = world.spawn(shell, "-c", ".local/share/askfirst/wrap/bin/claude", cwd=world.home)
+    assert by_path.finish().out.startswith(CONFINED)

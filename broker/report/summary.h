@@ -5,7 +5,7 @@
 #include "broker/report/denials.h"
 #include "policy/config/setup.h"
 
-/* `denials` holds Denial. Each is listed with its cause, or with the commands that would allow it in the next run. */
+/* `all` holds Denial. Each is listed with its cause, or with the commands that would allow it in the next run. */
 void summary_print_denials(const GPtrArray *all, const Setup *setup, const Subject *subject, GrantCache *grants);
 
 /* `count` changes cannot be taken back. `first` names one of them, with the reason. */
