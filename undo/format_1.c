@@ -291,3 +291,8 @@ gint64 format_1_last_write(const SavedRun *run) {
     g_auto(State) state = state_read(run->folder, FORMAT_1_BEFORE, NULL);
     return state.modified;
 }
+
+/* If this fails, undo only takes the run's late changes for someone else's, and leaves them. */
+void format_1_note_end(const SavedRun *run) {
+    utimensat(run->folder, FORMAT_1_BEFORE, NULL, AT_SYMLINK_NOFOLLOW);
+}

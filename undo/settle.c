@@ -1,6 +1,7 @@
 #include "undo/settle.h"
 
 #include "base/tree.h"
+#include "undo/format_1.h"
 #include "undo/journal.h"
 #include "undo/opener.h"
 #include "undo/prune.h"
@@ -173,6 +174,8 @@ static void finish_ended_run(gpointer data, gpointer unused G_GNUC_UNUSED) {
     saved_run_wait_for_end(run);
 
     saved_run_lock(run);
+    if (run->version == 1)
+        format_1_note_end(run);
     settle_run(run, 0, SETTLE_AFTER_KILL);
     g_clear_pointer(&run, saved_run_free);
 

@@ -15,9 +15,11 @@ enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 enum { MAX_LEADING = 4 };
 
-/* The plan has external linkage, so that the compiler cannot assume that its words are still empty. */
+/* The plans have external linkage, so that the compiler cannot assume that their words are still empty. */
 extern Plan plan;
+extern Plan plan_1;
 Plan plan = {.magic = PLAN_MAGIC};
+Plan plan_1 = {.magic = PLAN_1_MAGIC};
 
 _Noreturn static void give_up(const char *program) {
     err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "%s", program);
@@ -63,13 +65,26 @@ _Noreturn static void load(char *loader, char *program, int argc, char **argv) {
     give_up(loader);
 }
 
-int main(int argc, char **argv) {
-    char *words[MAX_LEADING] = {0};
-    char *word = plan.words;
-    for (int i = 0; i < PLAN_MAX_WORDS && word[0] != '\0'; i++) {
+static void split_words(Plan *source, char *words[static MAX_LEADING]) {
+    char *word = source->words;
+    for (int i = 0; i < MAX_LEADING && word[0] != '\0'; i++) {
         words[i] = word;
         word += strlen(word) + 1;
     }
+}
+
+static void read_plan_1(char *own_name, char *words[static MAX_LEADING]) {
+    split_words(&plan_1, words);
+    for (int i = 0; i < MAX_LEADING && words[i]; i++)
+        if (strcmp(words[i], PLAN_1_OWN_NAME) == 0)
+            words[i] = own_name;
+}
+
+int main(int argc, char **argv) {
+    char *words[MAX_LEADING] = {0};
+    split_words(&plan, words);
+    if (!words[0])
+        read_plan_1(argv[0], words);
 
     if (argc < 1 || !words[0])
         errx(EXIT_CANNOT_EXECUTE, "this program is started by askfirst run");

@@ -13,6 +13,13 @@ enum {
     PLAN_WORDS_SIZE = 3 * 4096,
 };
 
+/*
+ * A broker of release 0.1.0 may outlive an upgrade, and then looks for this plan in the new launcher. Its words take
+ * the place of argv[0], and the first is the program.
+ */
+#define PLAN_1_MAGIC "askfirst launch plan 1"
+#define PLAN_1_OWN_NAME "\001" /* a word that stands for the original argv[0] */
+
 typedef struct {
     char magic[32];
     char words[PLAN_WORDS_SIZE];
