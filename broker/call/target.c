@@ -11,7 +11,7 @@ void target_clear(Target *target) {
     g_free(target->path);
     g_free(target->spelled);
     g_free(target->given);
-    *target = (Target)TARGET_INIT;
+    *target = TARGET_INIT;
 }
 
 bool target_is_entry(const Target *target) {

@@ -36,8 +36,7 @@ typedef struct {
     bool ends_in_slash; /* of an entry */
 } Target;
 
-#define TARGET_INIT                                                                                                    \
-    { .unjudged = {.fd = -1, .directory = -1}, .held_flags = O_PATH }
+#define TARGET_INIT ((Target){.unjudged = {.fd = -1, .directory = -1}, .held_flags = O_PATH})
 
 void target_clear(Target *target);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_clear)

@@ -10,8 +10,12 @@ typedef struct {
     pid_t group;
     mode_t umask;
     int filters;     /* how many seccomp filters it has */
-    guint64 pending; /* signals that wait for it and are not blocked; bit 0 is signal 1 */
+    guint64 pending; /* signals that wait for it and are not blocked, each by its signal_bit() */
 } ProcessStatus;
+
+static inline guint64 signal_bit(int number) {
+    return G_GUINT64_CONSTANT(1) << (number - 1);
+}
 
 /* Returns 0, or a negative errno: -ESRCH for a thread that is gone. */
 int process_status(pid_t tid, ProcessStatus *status);

@@ -2,15 +2,15 @@
 
 #include "broker/kernel/census.h"
 #include "broker/kernel/locks.h"
+#include "broker/kernel/process.h"
 
 #include <signal.h>
 
 #define PATIENCE G_TIME_SPAN_SECOND
 #define POLL_INTERVAL (G_TIME_SPAN_MILLISECOND / 5)
 
-#define SIGNAL_BIT(signal) (G_GUINT64_CONSTANT(1) << ((signal)-1))
-#define CTRL_Z_BIT SIGNAL_BIT(SIGTSTP)
-#define USERS_SIGNALS (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP) | CTRL_Z_BIT)
+#define CTRL_Z_BIT signal_bit(SIGTSTP)
+#define USERS_SIGNALS (signal_bit(SIGINT) | signal_bit(SIGQUIT) | signal_bit(SIGTERM) | signal_bit(SIGHUP) | CTRL_Z_BIT)
 
 static struct {
     /* tables_lock guards these. */

@@ -12,8 +12,7 @@ typedef struct {
     Target file; /* a unix socket's, whose pin the endpoint names */
 } Route;
 
-#define ROUTE_INIT                                                                                                     \
-    { .file = TARGET_INIT }
+#define ROUTE_INIT ((Route){.file = TARGET_INIT})
 
 static inline void route_clear(Route *route) {
     target_clear(&route->file);

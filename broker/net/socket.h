@@ -9,8 +9,7 @@ typedef struct {
     int type;
 } Socket;
 
-#define SOCKET_INIT                                                                                                    \
-    { .fd = -1 }
+#define SOCKET_INIT ((Socket){.fd = -1})
 
 static inline void socket_clear(Socket *socket) {
     fd_clear(&socket->fd);

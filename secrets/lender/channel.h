@@ -40,8 +40,7 @@ typedef struct {
     int fd;
 } Packet;
 
-#define PACKET_INIT                                                                                                    \
-    { .fd = -1 }
+#define PACKET_INIT ((Packet){.fd = -1})
 
 void packet_clear(Packet *packet);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Packet, packet_clear)

@@ -13,14 +13,19 @@ typedef struct {
     const GOptionEntry *options; /* may be NULL */
 } Usage;
 
+/* Versions of clang-format disagree on these. */
+/* clang-format off */
+
 /* Options that take a value leave its bytes as they are, whatever the locale. */
-#define OPTION_VALUE(name, variable, placeholder, help)                                                                \
-    { name, 0, 0, G_OPTION_ARG_FILENAME, variable, help, placeholder }
-#define OPTION_LIST(name, variable, placeholder, help)                                                                 \
-    { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, variable, help, placeholder }
-#define OPTION_FLAG(name, variable, help)                                                                              \
-    { name, 0, 0, G_OPTION_ARG_NONE, variable, help, NULL }
+#define OPTION_VALUE(name, variable, placeholder, help) \
+    {name, 0, 0, G_OPTION_ARG_FILENAME, variable, help, placeholder}
+#define OPTION_LIST(name, variable, placeholder, help) \
+    {name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, variable, help, placeholder}
+#define OPTION_FLAG(name, variable, help) \
+    {name, 0, 0, G_OPTION_ARG_NONE, variable, help, NULL}
 #define OPTION_JSON(variable) OPTION_FLAG("json", variable, "Print one JSON object a line")
+
+/* clang-format on */
 
 /* Comes before the others, and names the command in their help and messages. */
 void usage_prepare(const char *command);
