@@ -1,9 +1,9 @@
 # UNTESTED: written for Fedora, and never built there.
-# git archive --prefix askfirst-0.1.0/ -o ~/rpmbuild/SOURCES/askfirst-0.1.0.tar.gz HEAD
+# git archive --prefix askfirst-0.2.0/ -o ~/rpmbuild/SOURCES/askfirst-0.2.0.tar.gz HEAD
 # rpmbuild -ba packaging/askfirst.spec
 
 Name:           askfirst
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Permission manager for AI coding agents
 License:        MIT
@@ -25,9 +25,17 @@ BuildRequires:  pkgconfig(libsecret-1)
 BuildRequires:  pkgconfig(libsodium)
 BuildRequires:  pkgconfig(sqlite3) >= 3.35
 BuildRequires:  systemd-rpm-macros
+Requires:       diffutils
 Requires:       hicolor-icon-theme
+Recommends:     ca-certificates
+Recommends:     git-core
+Suggests:       desktop-notification-daemon
+Suggests:       gh
+Suggests:       gnome-keyring
 Suggests:       gnupg2
 Suggests:       openssh-clients
+Suggests:       systemd
+Suggests:       xdg-utils
 
 %global __provides_exclude_from ^%{_libexecdir}/askfirst/
 
@@ -66,5 +74,12 @@ the user gets a prompt, and the same call then succeeds or fails.
 %{_mandir}/man[15]/askfirst*
 
 %changelog
+* Thu Dec 31 2026 The askfirst authors <askfirst@example.org> - 0.2.0-1
+- Lend tokens and keys to a run without giving them to it, and mask secret files
+- Keep an agent's login from its commands, and tell the model about denials
+- Add checkpoints, rewind, resource limits, log encryption and askfirst wrap
+- Grants, the log, trust and undo data are kept, and converted so that 0.1.0
+  can no longer read them. See Upgrading in docs/install.md
+
 * Fri Dec 25 2026 The askfirst authors <askfirst@example.org> - 0.1.0-1
 - First release

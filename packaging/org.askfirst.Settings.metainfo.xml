@@ -18,5 +18,9 @@
   <provides>
     <binary>askfirst</binary>
   </provides>
+  <releases>
+    <release version="0.2.0" date="2026-12-31"/>
+    <release version="0.1.0" date="2026-12-25"/>
+  </releases>
   <content_rating type="oars-1.1"/>
 </component>
