@@ -157,10 +157,23 @@ class Window:
     def size(self):
         return tuple(map(int, re.search(r"(\d+)x(\d+)", self._xdotool("getwindowgeometry", self.x_id)).groups()))
 
+    def _origin(self):
+        """
+        How far inside the X window a box's coordinates start, both across and down. Without a compositor GTK draws a
+        frame around the content, and GTK 4.18 gives the content itself a negative position.
+        """
+        windows = self._windows
+        boxes = [windows.call(child, COMPONENT, "GetExtents", WINDOW_COORDINATES)
+                 for child in windows.children(self._address)]
+        left, _, width, _ = (int(length) * windows.scale for length in max(boxes, key=lambda box: box[2]))
+        return (self.size()[0] - width) // 2 - left
+
     def click(self, name, row=""):
         """`row` is part of the title of the row that a button belongs to."""
         left, top, width, height = (length * self._windows.scale for length in self.box(name, row))
-        self._xdotool("mousemove", "--window", self.x_id, left + width // 2, top + height // 2, "click", 1)
+        origin = self._origin()
+        x, y = origin + left + width // 2, origin + top + height // 2
+        self._xdotool("mousemove", "--window", self.x_id, x, y, "click", 1)
 
     def _focus(self):
         """There is no window manager to do this."""
