@@ -56,7 +56,7 @@ def draw_notification(world, kind, area, path):
 
 def draw_windows(world, folder):
     desktop = Desktop(world, screen="2000x1500", dunst=False)
-    windows = Windows(world, desktop, SCALE)
+    windows = Windows(world, desktop, SCALE, for_pictures=True)
     project = world.repository("webshop")
     notes = put(world.home / "Notes/todo.md")
     put(world.home / "Documents/exports/orders.csv")

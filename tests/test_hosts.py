@@ -290,8 +290,9 @@ def test_fifty_hosts_at_once(world, network):
     network.zone |= dict.fromkeys(names, [V4])
     network.serve((V4, 80))
     run = world.interpreter()
-    run(f"calls = [background(reach, (name, 80)) for name in {names}]")
+    run.begin(f"calls = [background(reach, (name, 80)) for name in {names}]")
     assert {request["target"] for request in world.requests(50)} == set(names)
+    run.reply()
     world.grant("net", "*.example.com")
     assert run("[call() for call in calls]") == ["ok"] * 50
     assert world.pending() == []

@@ -471,7 +471,8 @@ print(requests.get("{URL}", headers={{"Authorization": os.environ["API_TOKEN"]}}
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_clients(world, server, client):
+def test_clients(world, network, server, client):
+    network.add_system_authorities()
     assert world.sh(CLIENTS[client], flags=[*LENT, "--no-ask"]) == "ok\n"
     assert server.requests[0].authorization.endswith(TOKEN)
 

@@ -111,10 +111,10 @@ def test_death_of_the_server_allows_nothing(world, desktop, asking):
     desktop.stop_dunst()
     desktop.start_dunst()
 
-    # The new server gives this prompt the number that the old one had.
+    # The new server gives the old prompt's number to this one, or to a notice of the request that still waits.
     other = world.start("cat", "../lib/hello.txt", timeout=None)
     world.request("read", world.sibling)
-    desktop.wait_until_shown(1)
+    desktop.dunst.expect(r"summary: '.*lib/hello\.txt'")
     desktop.press(ALLOW)
     assert other.finish().out == "hello\n"
     assert not asking.has_news()

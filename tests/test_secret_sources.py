@@ -112,6 +112,7 @@ def test_granted_credentials_file_serves_as_before(world, served):
 def test_gh_with_its_token_in_the_keyring(world, network):
     server = network.serve_https(names=["api.github.com"])
     put(world.home / ".config/gh/hosts.yml", "github.com:\n    user: tess\n    git_protocol: https\n")
+    put(world.home / ".config/gh/config.yml", 'version: "1"\n')  # or gh 2.40 and later convert the login first
 
     # This stands for a gh that reads the keyring. The run starts the real one.
     put(world.bin / "gh", f'#!/bin/sh\n[ "$*" = "auth token --hostname github.com" ] && echo {TOKEN}\n', 0o755)

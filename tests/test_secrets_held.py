@@ -53,6 +53,7 @@ def plant(world):
     put(home / ".cargo/config.toml", f'[registries.corp]\nindex = "{URL}/index.git"\n')
     put(home / ".cargo/credentials.toml", f'[registries.corp]\ntoken = "{SECRETS["cargo"]}"\n')
     put(home / ".config/gh/hosts.yml", f"github.com:\n    user: tess\n    oauth_token: {SECRETS['gh']}\n")
+    put(home / ".config/gh/config.yml", 'version: "1"\n')  # or gh 2.40 and later convert the login first
     put(home / ".git-credentials", f"https://tess:{SECRETS['git']}@git.example.com\n", 0o600)
     world.host("git config --global credential.helper store")
     put(world.config / "base.ini", "[source]\ncommand = COMMAND_TOKEN cat ~/Documents/entry\n")
@@ -127,6 +128,7 @@ class Host:
 @pytest.mark.heavy
 def test_every_secret_is_used_and_none_is_held(world, network):
     host = Host(world)
+    network.add_system_authorities()
     network.serve_https(host, names=[HOST, "api.github.com", "git.example.com", "pypi.example.com"])
     publish_npm(host.site / "npm", f"{URL}/npm", "left")
     publish_wheel(host.site, "right")

@@ -114,7 +114,8 @@ def test_removing_home_from_make_test_changes_nothing_outside_the_project(world)
     for flags in [], ["--read", world.home]:
         put(world.project / "Makefile", "test:\n\tsh test.sh\n")
         put(world.project / "test.sh", f"set -e; test ~ = {world.home}; rm -rf ~\n")
-        assert "Permission denied" in world.run("make", "test", flags=[*NO_ASK, *flags], status=2).err
+        # Watching for requests takes a command in the project, which the run removes.
+        assert "Permission denied" in world.run("make", "test", flags=[*NO_ASK, *flags], status=2, watch=None).err
         assert outside() == before
     assert not (world.project / "hello.txt").exists()
     world.project.mkdir(exist_ok=True)

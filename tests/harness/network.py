@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 import ssl
+from pathlib import Path
 
 from .servers import Resolver, Server, Web
 from .tls import Authority, Https, Proxy
@@ -178,6 +179,10 @@ class Network:
         authority = Authority(self.etc / "authority")
         self._world.env["SSL_CERT_FILE"] = "/etc/authority/authority.pem"
         return authority
+
+    def add_system_authorities(self):
+        """requests 2.32 loads the system's bundle when it is imported, whichever authorities it is told to use."""
+        put(self.etc / "ssl/certs/ca-certificates.crt", Path("/etc/ssl/certs/ca-certificates.crt").read_text())
 
     def serve_https(self, handler=None, names=(HOST, OTHER_HOST), address=(V4, 443), authority=None):
         """An Https server with a certificate for `names`. Those that the zone lacks lead to it from now on."""

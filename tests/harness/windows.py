@@ -1,6 +1,8 @@
 """Reads GTK windows as a screen reader does, and works them with real clicks and keys."""
 import contextlib
+import functools
 import re
+import subprocess
 from typing import NamedTuple
 
 import dbus
@@ -19,6 +21,13 @@ gtk-font-name = Cantarell 11
 gtk-xft-rgba = none
 gtk-decoration-layout = :close
 """
+NO_PADDING = "*:not(window):not(button) { padding: 0; }\n"
+
+
+@functools.cache
+def positions_lack_padding():
+    """GTK 4.18 leaves the padding of a widget's ancestors out of the position that it reports, and 4.8 does not."""
+    return subprocess.run(["pkg-config", "--atleast-version", "4.10", "gtk4"]).returncode == 0
 
 
 class Widget(NamedTuple):
@@ -31,12 +40,14 @@ class Widget(NamedTuple):
 class Windows:
     """Makes the programs that the world starts from now on readable. It needs a Desktop."""
 
-    def __init__(self, world, desktop, scale=1):
+    def __init__(self, world, desktop, scale=1, for_pictures=False):
         self.desktop, self.scale = desktop, scale
         address = world.env["AT_SPI_BUS_ADDRESS"] = world.env["DBUS_SESSION_BUS_ADDRESS"]
         world.env |= {"GSK_RENDERER": "cairo", "GDK_DEBUG": "gl-disable", "GDK_SCALE": str(scale),
                       "G_DEBUG": "fatal-criticals"}
         put(world.home / ".config/gtk-4.0/settings.ini", STYLE)
+        if positions_lack_padding() and not for_pictures:
+            put(world.home / ".config/gtk-4.0/gtk.css", NO_PADDING)  # so that clicks land
         world.spawn("/usr/libexec/at-spi2-registryd", watch=None)
         self._bus = dbus.bus.BusConnection(address)
         self._bus.set_exit_on_disconnect(False)
