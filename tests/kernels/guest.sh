@@ -10,7 +10,12 @@ chown -R $user:$user home prefix tests
 echo 1 > /proc/sys/kernel/yama/ptrace_scope
 as_guest prefix/bin/askfirst doctor
 mapfile -d '' selection < selection
-as_guest python3 -m pytest -n 2 --color=no --tb=short tests "${selection[@]}"
+as_guest python3 -m pytest -n 2 --color=no --tb=short "${selection[@]}" || echo "guest: failed"
+
+if [ -e no-limits ]; then
+    echo "guest: done"
+    exit
+fi
 
 # systemd gets these units alone, so that it starts nothing that the host has enabled.
 units=/run/systemd/system

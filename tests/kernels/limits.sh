@@ -14,4 +14,4 @@ for scope in 2 3; do
     echo "$message"
     [[ $status -eq 125 && $message == *"ptrace_scope is $scope"* ]] || exit
 done
-echo "guest: passed"
+echo "guest: done"
