@@ -2,6 +2,7 @@
 
 #include "broker/limits/scope.h"
 #include "broker/limits/usage.h"
+#include "broker/vault/outside.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +10,9 @@
 
 /* systemd sets the scope's own files back whenever it reloads, so the limits go on a cgroup below it. */
 #define LEAF "run"
+
+/* A cgroup that passes controllers on can hold no process itself, so the keeper has a leaf too. */
+#define KEEPER_LEAF "keeper"
 
 enum {
     PERIODS_A_SECOND = 10,
@@ -20,6 +24,7 @@ enum {
 struct Cgroup {
     char *scope;
     char *folder;
+    int keeper_input; /* or -1 */
     bool can_limit[LIMIT_KINDS];
 };
 
@@ -45,24 +50,55 @@ static bool has_file(const Cgroup *cgroup, const char *name) {
 }
 
 void cgroup_free(Cgroup *cgroup) {
+    fd_clear(&cgroup->keeper_input);
     g_free(cgroup->scope);
     g_free(cgroup->folder);
     g_free(cgroup);
 }
 
-static bool enter_leaf(Cgroup *cgroup, pid_t pid, GError **error) {
-    cgroup->folder = g_build_filename(cgroup->scope, LEAF, NULL);
-    if (mkdir(cgroup->folder, 0755) < 0)
-        return fail_errno(error, "cannot make %s", cgroup->folder);
-    return write_number(cgroup, "cgroup.procs", pid, error);
+/*
+ * systemd removes a scope as soon as it is empty, and with it the counts of what the kernel did in the run's last
+ * moment. The keeper is an idle process that stays in the scope until its input ends, with the broker at the latest.
+ */
+static bool start_keeper(Cgroup *cgroup, pid_t *keeper, GError **error) {
+    g_autofree char *cat = outside_find("cat", error);
+    if (!cat)
+        return false;
+
+    char *argv[] = {cat, NULL};
+    char *environment[] = {NULL};
+    GSpawnFlags flags =
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL | G_SPAWN_CLOEXEC_PIPES;
+    return g_spawn_async_with_pipes("/", argv, environment, flags, outside_detach, NULL, keeper, &cgroup->keeper_input,
+                                    NULL, NULL, error);
+}
+
+static bool enter_leaf(const char *folder, pid_t pid, GError **error) {
+    if (mkdir(folder, 0755) < 0)
+        return fail_errno(error, "cannot make %s", folder);
+
+    g_autofree char *number = g_strdup_printf("%d", pid);
+    return write_text(folder, "cgroup.procs", number, error);
 }
 
 Cgroup *cgroup_new(const char *id, pid_t pid, GError **error) {
     g_autoptr(Cgroup) cgroup = g_new0(Cgroup, 1);
-    cgroup->scope = scope_start(id, pid, error);
+    cgroup->keeper_input = -1;
+
+    pid_t keeper;
+    if (!start_keeper(cgroup, &keeper, error))
+        return NULL;
+
+    cgroup->scope = scope_start(id, pid, keeper, error);
     if (!cgroup->scope)
         return NULL;
-    if (!enter_leaf(cgroup, pid, error))
+
+    g_autofree char *keepers_folder = g_build_filename(cgroup->scope, KEEPER_LEAF, NULL);
+    if (!enter_leaf(keepers_folder, keeper, error))
+        return NULL;
+
+    cgroup->folder = g_build_filename(cgroup->scope, LEAF, NULL);
+    if (!enter_leaf(cgroup->folder, pid, error))
         return NULL;
 
     /* The kernel refuses a controller that was not delegated. */
@@ -110,7 +146,7 @@ bool cgroup_set_limit(const Cgroup *cgroup, LimitKind kind, gint64 amount, GErro
     return write_number(cgroup, "pids.max", amount, error);
 }
 
-/* Empty once the run has ended, and systemd has removed the cgroup. */
+/* Empty if the cgroup is gone, as when the user has had systemd stop the scope. */
 static char *read_text(const Cgroup *cgroup, const char *name) {
     g_autofree char *path = g_build_filename(cgroup->folder, name, NULL);
     char *text;

@@ -36,12 +36,12 @@ bool scope_is_available(GError **error) {
 }
 
 /* The broker has no D-Bus of its own, since loading it would slow every start. */
-static bool ask_systemd(const char *unit, pid_t pid, GError **error) {
+static bool ask_systemd(const char *unit, pid_t first, pid_t keeper, GError **error) {
     g_autofree char *call =
         g_strdup_printf("busctl --user --quiet --timeout=10 call org.freedesktop.systemd1 /org/freedesktop/systemd1 "
                         "org.freedesktop.systemd1.Manager StartTransientUnit ssa(sv)a(sa(sv)) %s fail "
-                        "3 PIDs au 1 %d Delegate b true CollectMode s inactive-or-failed 0",
-                        unit, pid);
+                        "3 PIDs au 2 %d %d Delegate b true CollectMode s inactive-or-failed 0",
+                        unit, first, keeper);
     g_auto(GStrv) argv = g_strsplit(call, " ", -1);
 
     /* Without DBUS_SESSION_BUS_ADDRESS, which may name another bus, busctl takes the one that systemd is on. */
@@ -69,12 +69,8 @@ static char *find_folder(const char *unit, pid_t pid) {
     return NULL;
 }
 
-char *scope_start(const char *id, pid_t pid, GError **error) {
-    g_autofree char *unit = g_strdup_printf("askfirst-%s.scope", id);
-    if (!ask_systemd(unit, pid, error))
-        return NULL;
-
-    /* The call only queues a job. */
+/* The call to systemd only queues a job, which then moves one process after the other. */
+static char *await_folder(const char *unit, pid_t pid, GError **error) {
     gint64 deadline = g_get_monotonic_time() + PATIENCE;
     while (g_get_monotonic_time() < deadline) {
         char *folder = find_folder(unit, pid);
@@ -86,4 +82,15 @@ char *scope_start(const char *id, pid_t pid, GError **error) {
 
     (void)fail(error, "systemd did not start %s; see journalctl --user", unit);
     return NULL;
+}
+
+char *scope_start(const char *id, pid_t first, pid_t keeper, GError **error) {
+    g_autofree char *unit = g_strdup_printf("askfirst-%s.scope", id);
+    if (!ask_systemd(unit, first, keeper, error))
+        return NULL;
+
+    g_autofree char *keepers_folder = await_folder(unit, keeper, error);
+    if (!keepers_folder)
+        return NULL;
+    return await_folder(unit, first, error);
 }

@@ -1,4 +1,4 @@
-/* Has the user's systemd put a process into a scope of its own, whose cgroup it delegates. */
+/* Has the user's systemd put processes into a scope of their own, whose cgroup it delegates. */
 #pragma once
 
 #include "base/base.h"
@@ -7,7 +7,7 @@
 bool scope_is_available(GError **error);
 
 /*
- * Returns the folder of the scope's cgroup, once the process is in it. systemd removes the scope when it is empty.
+ * Returns the folder of the scope's cgroup, once both processes are in it. systemd removes the scope when it is empty.
  * `id` has only letters and digits.
  */
-char *scope_start(const char *id, pid_t pid, GError **error);
+char *scope_start(const char *id, pid_t first, pid_t keeper, GError **error);

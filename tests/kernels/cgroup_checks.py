@@ -1,9 +1,10 @@
 """What holds only with a cgroup from the user's systemd. tests/kernels/limits.sh runs this."""
 import os
+import signal
 import socket
 from pathlib import Path
 
-from harness import wait_for
+from harness import is_alive, wait_for
 from harness.agent import agent_running, make_agent, results
 from test_run_limits import KILLED, MEGABYTE, HOG, session  # noqa: F401
 
@@ -55,6 +56,26 @@ def test_kernel_refuses_the_fork_that_is_one_too_many(world):
     result = world.run("sh", "-c", "echo a | cat", flags=["--processes", "1"], status=2)
     assert "Cannot fork" in result.err and "could not start more" in result.err
     assert world.sh("echo a | cat", flags=["--processes", "3"]) == "a\n"
+
+
+def test_refused_fork_is_reported_though_the_run_is_gone_at_the_next_look(world):
+    run = world.start("sh", "-c", "echo $$; read line; echo a | cat", flags=["--processes", "1"])
+    shell = run.expect(r"(\d+)\n")[1]
+    os.kill(run.pid, signal.SIGSTOP)
+    run.send("\n")
+    wait_for(lambda: not is_alive(shell), "the shell to give up")
+
+    # By the end of a reload, systemd has removed each scope that is empty.
+    world.host("systemctl --user daemon-reload")
+    os.kill(run.pid, signal.SIGCONT)
+    assert "could not start more" in run.finish(2).err
+
+
+def test_scope_goes_when_its_broker_is_killed(world):
+    run = world.start("sh", "-c", "echo $$; read line", flags=LIMITS)
+    scope = cgroup_of(run.expect(r"(\d+)\n")[1]).parent
+    os.kill(run.pid, signal.SIGKILL)
+    wait_for(lambda: not scope.exists(), "systemd to remove the scope")
 
 
 def test_file_in_memory_counts(world):
