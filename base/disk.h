@@ -6,6 +6,11 @@
 #include <limits.h>
 #include <linux/openat2.h>
 
+/* With this flag, a new kernel opens nothing but a regular file. An older one gives EINVAL. */
+#ifndef OPENAT2_REGULAR
+#define OPENAT2_REGULAR (G_GUINT64_CONSTANT(1) << 32)
+#endif
+
 /* The most symlinks that the kernel follows in one lookup. */
 enum { PATH_MAX_LINKS = 40 };
 

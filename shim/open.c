@@ -41,13 +41,23 @@ static bool may_block(int dirfd, const char *path) {
     return S_ISFIFO(st.st_mode);
 }
 
+/* libc does not notice when the other threads have ended, as git's have by the time that it writes files. */
+static bool is_only_thread(void) {
+    enum { LINKS_WITH_ONE_TASK = 3 };
+    if (is_single_threaded())
+        return true;
+
+    struct stat st = {0};
+    return stat_at(AT_FDCWD, "/proc/self/task", 0, &st) && st.st_nlink == LINKS_WITH_ONE_TASK;
+}
+
 /*
  * Tells the broker the umask, which saves it a read of /proc. A umask can be read only by setting it, which is safe
  * with no other thread. It is set to what it probably is, so that one call is usually enough.
  */
 static long umask_hint(void) {
     static mode_t last = S_IWGRP | S_IWOTH;
-    if (!is_single_threaded())
+    if (!is_only_thread())
         return 0;
 
     mode_t now = umask(last);

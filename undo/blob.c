@@ -38,6 +38,13 @@ static BlobName given_up_name(const Blob *blob) {
     return name;
 }
 
+/* A copy is shared by its digest, so a run must not be able to make two alike. A link's names nothing. */
+int blob_take_digest(Blob *blob, int file) {
+    if (blob->kind == BLOB_LINK)
+        return file_content_quick_digest(file, &blob->digest);
+    return file_content_digest(file, &blob->digest);
+}
+
 int blob_open(int folder, const Blob *blob) {
     if (!blob_is_stored(blob))
         return -ENOENT;
@@ -183,7 +190,7 @@ int blob_copy(int folder, int file, Blob *blob) {
 
     /* The size and the digest are those of the copy, since the file may be changing. */
     Blob copy = {.kind = BLOB_COPY, .size = lseek(unfinished.fd, 0, SEEK_END)};
-    r = file_content_digest(unfinished.fd, &copy.digest);
+    r = blob_take_digest(&copy, unfinished.fd);
     if (r < 0)
         return r;
 
@@ -221,11 +228,11 @@ void blob_sweep_shared(void) {
 
 static bool has_its_digest(int folder, const Blob *blob) {
     AUTO_FD int file = blob_open(folder, blob);
-    Digest digest;
-    if (file < 0 || file_content_digest(file, &digest) < 0)
+    Blob found = {.kind = blob->kind};
+    if (file < 0 || blob_take_digest(&found, file) < 0)
         return false;
 
-    return g_str_equal(digest.text, blob->digest.text);
+    return g_str_equal(found.digest.text, blob->digest.text);
 }
 
 BlobHealth blob_check(int folder, const Blob *blob, bool thoroughly) {

@@ -34,6 +34,9 @@ static inline bool blob_is_stored(const Blob *blob) {
     return blob->kind != BLOB_NONE && blob->kind != BLOB_LOST;
 }
 
+/* Sets a blob's digest from the open file that has its content. */
+int blob_take_digest(Blob *blob, int file);
+
 /* Returns a descriptor to read from. */
 int blob_open(int folder, const Blob *blob);
 

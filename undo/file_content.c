@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 /* Digests are stored, so the size of a block is part of the format. */
 enum { BLOCK_BYTES = 16384 };
@@ -32,7 +33,12 @@ static int open_unreadable(const char *path, mode_t mode) {
 }
 
 int file_content_open(int directory, const char *name) {
-    /* The type is checked on a pin, since opening a FIFO or a device could block or have effects. */
+    /* Opening a FIFO or a device could block or have effects. A new kernel can refuse those itself. */
+    struct open_how how = {.flags = O_RDONLY | O_NOFOLLOW | O_CLOEXEC | OPENAT2_REGULAR};
+    int direct = name[0] ? (int)syscall(SYS_openat2, directory, name, &how, sizeof how) : -1;
+    if (direct >= 0)
+        return direct;
+
     AUTO_FD int pin = pin_file(directory, name);
     if (pin < 0)
         return pin;
@@ -133,7 +139,7 @@ static void digest_number(GChecksum *checksum, guint64 number) {
 }
 
 /* What is hashed is the size, and then each block that is not all zeros, after its offset. */
-int file_content_digest(int file, Digest *digest) {
+static int digest_with(int file, GChecksumType type, Digest *digest) {
     static const guchar zeros[BLOCK_BYTES];
     guchar block[BLOCK_BYTES];
 
@@ -141,7 +147,7 @@ int file_content_digest(int file, Digest *digest) {
     if (fstat(file, &st) < 0)
         return negative_errno(-1);
 
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GChecksum) checksum = g_checksum_new(type);
     digest_number(checksum, st.st_size);
 
     off_t offset = 0;
@@ -164,6 +170,14 @@ int file_content_digest(int file, Digest *digest) {
 
     g_strlcpy(digest->text, g_checksum_get_string(checksum), sizeof digest->text);
     return 0;
+}
+
+int file_content_digest(int file, Digest *digest) {
+    return digest_with(file, G_CHECKSUM_SHA256, digest);
+}
+
+int file_content_quick_digest(int file, Digest *digest) {
+    return digest_with(file, G_CHECKSUM_MD5, digest);
 }
 
 /* The kernel refuses a read lease on a file that can be written. A broken lease sends SIGURG, which is ignored. */

@@ -57,7 +57,7 @@ static int save_by_link(Saver *saver, const Doomed *file, int fd, guint64 size, 
 
     /* Reading everything would make deleting slow, so other files are checked by their size and time. */
     if (file->state->size <= SMALL_FILE_SIZE && !bulk_is_generated(file->path, saver->run->project))
-        file_content_digest(fd, &blob->digest);
+        blob_take_digest(blob, fd);
     return 0;
 }
 

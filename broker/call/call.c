@@ -33,9 +33,19 @@ void pass_clear(Pass *pass) {
     *pass = (Pass){0};
 }
 
-void caller_clear(Caller *caller) {
+static void caller_clear(Caller *caller) {
     fd_clear(&caller->pidfd);
     fd_clear(&caller->directory);
+}
+
+void callers_init(Callers *callers) {
+    for (size_t i = 0; i < G_N_ELEMENTS(callers->by_tid); i++)
+        callers->by_tid[i] = (Caller){.pidfd = -1, .directory = -1};
+}
+
+void callers_clear(Callers *callers) {
+    for (size_t i = 0; i < G_N_ELEMENTS(callers->by_tid); i++)
+        caller_clear(&callers->by_tid[i]);
 }
 
 Author author_of_thread(pid_t tid) {
@@ -171,7 +181,7 @@ static int take_from_caller(Caller *caller, int fd) {
 }
 
 int call_take_fd(Call *call, int fd) {
-    Caller *caller = call->caller;
+    Caller *caller = &call->callers->by_tid[(size_t)call->tid % G_N_ELEMENTS(call->callers->by_tid)];
 
     /* The kept handles may be those of an earlier thread with the same ID. They then find nothing. */
     if (caller->tid == call->tid) {

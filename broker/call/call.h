@@ -16,12 +16,17 @@ typedef struct {
     int own_fds; /* the broker's /proc/self/fd, through which a pinned object is named and opened */
 } Listener;
 
-/* Handles to the last caller, which a worker keeps from call to call. They die with that thread. */
+/* Handles to a thread of the run, which die with it. */
 typedef struct {
     pid_t tid;
     int pidfd;
     int directory; /* its folder in /proc */
 } Caller;
+
+/* A worker keeps a few from call to call, since a program's threads take turns. */
+typedef struct {
+    Caller by_tid[8];
+} Callers;
 
 /* Why the judge did not allow a call. */
 typedef struct {
@@ -76,7 +81,7 @@ typedef struct {
 typedef struct {
     const Listener *listener;
     const Author *author; /* If this is set, nobody waits for the call, and only it, the listener and the pass count. */
-    Caller *caller;
+    Callers *callers;
     guint64 id;
     pid_t tid;
     Actor actor; /* Read it through call_actor(). */
@@ -87,7 +92,8 @@ typedef struct {
 
 void refusal_clear(Refusal *refusal);
 void pass_clear(Pass *pass);
-void caller_clear(Caller *caller);
+void callers_init(Callers *callers);
+void callers_clear(Callers *callers);
 
 Author author_of_thread(pid_t tid);
 Author call_author(const Call *call);

@@ -239,30 +239,37 @@ static char *path_without_lookup(const Call *call, int base, const char *path) {
     return path_join_plainly(start, path);
 }
 
-bool resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *path, int open_flags, Target *target) {
-    if (call->pass.lookup.restrictions)
-        return false;
+Shortcut resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *path, int open_flags,
+                            Target *target) {
+    if (call->pass.lookup.restrictions || !path[0])
+        return SHORTCUT_NOT_TAKEN;
 
     AUTO_FD int base = -1;
     if (take_base(call, dirfd, path, &base) < 0)
-        return false;
+        return SHORTCUT_NOT_TAKEN;
 
     g_autofree char *canonical = path_without_lookup(call, base, path);
     if (!canonical || !floor_reads(floor, canonical))
-        return false;
+        return SHORTCUT_NOT_TAKEN;
 
     struct open_how how = {.flags = (unsigned)open_flags | O_NOCTTY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
     if (!(open_flags & O_DIRECTORY))
         how.flags |= OPENAT2_REGULAR;
     target->unjudged.fd = (int)syscall(SYS_openat2, base, path, &how, sizeof how);
+
+    /* A lookup that ends at a missing name has met no symlink before it, so no other would get further. */
+    if (target->unjudged.fd < 0 && errno == ENOENT) {
+        note_missing_name(call, path);
+        return SHORTCUT_FOUND_NOTHING;
+    }
     if (target->unjudged.fd < 0 || read_status(target) < 0) {
         target_clear(target);
-        return false;
+        return SHORTCUT_NOT_TAKEN;
     }
 
     target->path = g_steal_pointer(&canonical);
     target->is_open = true;
-    return true;
+    return SHORTCUT_OPENED;
 }
 
 /* Where the last name of a path lies in it, trailing slashes aside. For "/" the name is empty. */

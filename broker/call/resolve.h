@@ -27,12 +27,15 @@ int resolve_open_file(Call *call, int fd, Target *target);
 /* Replaces an entry that is a symlink by the entry that it points to. -ESTALE says that it is no symlink any more. */
 int resolve_entry_link(Call *call, Target *target);
 
+typedef enum { SHORTCUT_NOT_TAKEN, SHORTCUT_OPENED, SHORTCUT_FOUND_NOTHING } Shortcut;
+
 /*
  * A shortcut for an open that only reads: the pin is the open itself. It is taken for a regular file or directory that
- * lies in the floor and behind no symlink, where opening before judging has no effect. False if it was not. Unless
+ * lies in the floor and behind no symlink, where opening before judging has no effect. Unless
  * `open_flags` has O_DIRECTORY, this needs kernel_opens_regular().
  */
-bool resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *path, int open_flags, Target *target);
+Shortcut resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *path, int open_flags,
+                            Target *target);
 
 /* For a question with no call behind it: the object at a canonical path, or a missing one. */
 void resolve_canonical(const char *path, Target *target);

@@ -317,9 +317,13 @@ static Result open_path(const Open *open) {
         return open_new(open);
 
     g_auto(Target) target = TARGET_INIT;
-    const Floor *floor = open->files->floor;
-    if (can_pin_by_opening(open) && resolve_by_opening(open->call, floor, open->dirfd, open->path, flags, &target))
+    Shortcut shortcut = SHORTCUT_NOT_TAKEN;
+    if (can_pin_by_opening(open))
+        shortcut = resolve_by_opening(open->call, open->files->floor, open->dirfd, open->path, flags, &target);
+    if (shortcut == SHORTCUT_OPENED)
         return open_existing(open, &target);
+    if (shortcut == SHORTCUT_FOUND_NOTHING)
+        return result_of(-ENOENT);
 
     int r = resolve_object(open->call, open->dirfd, open->path, open_lookup_flags(flags), &target);
     if (r == 0 && (flags & TMPFILE_BIT))

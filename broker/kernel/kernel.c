@@ -1,5 +1,7 @@
 #include "broker/kernel/kernel.h"
 
+#include "base/disk.h"
+
 #include <linux/capability.h>
 #include <linux/landlock.h>
 #include <linux/openat2.h>

@@ -16,10 +16,6 @@
 #define PIDFD_THREAD O_EXCL
 #endif
 
-#ifndef OPENAT2_REGULAR
-#define OPENAT2_REGULAR (G_GUINT64_CONSTANT(1) << 32)
-#endif
-
 #ifndef EFTYPE
 #define EFTYPE 134
 #endif

@@ -110,7 +110,8 @@ static bool await_turn(WorkerPool *pool) {
 
 static void *work(void *data) {
     WorkerPool *pool = data;
-    Caller caller = {.pidfd = -1, .directory = -1};
+    Callers callers;
+    callers_init(&callers);
 
     /* A worker takes on its caller's umask and working directory, so it must not share those with other threads. */
     bool has_own_umask = unshare(CLONE_FS) == 0;
@@ -119,7 +120,7 @@ static void *work(void *data) {
     while (receive(pool->listener->fd, &notice)) {
         stop_receiving(pool);
 
-        Call call = {.listener = pool->listener, .caller = &caller, .id = notice.id};
+        Call call = {.listener = pool->listener, .callers = &callers, .id = notice.id};
         call.tid = (pid_t)notice.pid;
         call.actor = actor_of_thread(call.tid);
         call.number = notice.data.nr;
@@ -134,7 +135,7 @@ static void *work(void *data) {
             break;
     }
 
-    caller_clear(&caller);
+    callers_clear(&callers);
     return NULL;
 }
 
