@@ -23,12 +23,17 @@ int resolve_flags(int at_flags) {
     return flags;
 }
 
+/* False for one that has been deleted, or that the broker's root does not lead to. */
+static bool read_working_directory(char path[static PATH_MAX]) {
+    return syscall(SYS_getcwd, path, PATH_MAX) > 0 && path[0] == '/';
+}
+
 /* For a directory, getcwd() takes half the time of /proc. Each worker has a working directory of its own. */
 static int read_directory_path(const Listener *listener, int fd, char path[static PATH_MAX]) {
     if (fchdir(fd) < 0)
         return fd_read_path(listener, fd, path);
 
-    bool has_path = syscall(SYS_getcwd, path, PATH_MAX) > 0 && path[0] == '/';
+    bool has_path = read_working_directory(path);
     if (fchdir(listener->root) < 0)
         return -errno;
 
@@ -226,36 +231,17 @@ int resolve_open_file(Call *call, int fd, Target *target) {
     return fcntl(target->unjudged.fd, F_GETFL) & O_PATH ? -EBADF : 0;
 }
 
-/* Where `path` leads if it meets no symlink; NULL if that takes a lookup to tell. */
-static char *path_without_lookup(const Call *call, int base, const char *path) {
-    if (path[0] == '/')
-        return path_join_plainly("/", path);
-
-    char start[PATH_MAX];
-    if (read_directory_path(call->listener, base, start) < 0)
-        return NULL;
-    if (start[0] != '/' || g_str_has_suffix(start, DELETED))
-        return NULL;
-    return path_join_plainly(start, path);
-}
-
-Shortcut resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *path, int open_flags,
-                            Target *target) {
-    if (call->pass.lookup.restrictions || !path[0])
-        return SHORTCUT_NOT_TAKEN;
-
-    AUTO_FD int base = -1;
-    if (take_base(call, dirfd, path, &base) < 0)
-        return SHORTCUT_NOT_TAKEN;
-
-    g_autofree char *canonical = path_without_lookup(call, base, path);
+/* `start` is where the path starts: the root, or else the worker's working directory. */
+static Shortcut open_in_floor(Call *call, const Floor *floor, const char *start, const char *path, int open_flags,
+                              Target *target) {
+    g_autofree char *canonical = path_join_plainly(start, path);
     if (!canonical || !floor_reads(floor, canonical))
         return SHORTCUT_NOT_TAKEN;
 
     struct open_how how = {.flags = (unsigned)open_flags | O_NOCTTY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
     if (!(open_flags & O_DIRECTORY))
         how.flags |= OPENAT2_REGULAR;
-    target->unjudged.fd = (int)syscall(SYS_openat2, base, path, &how, sizeof how);
+    target->unjudged.fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
 
     /* A lookup that ends at a missing name has met no symlink before it, so no other would get further. */
     if (target->unjudged.fd < 0 && errno == ENOENT) {
@@ -270,6 +256,39 @@ Shortcut resolve_by_opening(Call *call, const Floor *floor, int dirfd, const cha
     target->path = g_steal_pointer(&canonical);
     target->is_open = true;
     return SHORTCUT_OPENED;
+}
+
+/* Entering the caller's working directory by its link takes half the time of pinning it. */
+static bool enter_base(Call *call, int dirfd) {
+    if (dirfd != AT_FDCWD) {
+        AUTO_FD int base = call_take_fd(call, dirfd);
+        return base >= 0 && fchdir(base) == 0;
+    }
+
+    char link[sizeof "/proc/" + sizeof(FdName) + sizeof "/cwd"];
+    char *end = g_stpcpy(link, "/proc/");
+    end = g_stpcpy(end, fd_name(call->tid).text);
+    g_stpcpy(end, "/cwd");
+    return chdir(link) == 0;
+}
+
+Shortcut resolve_by_opening(Call *call, const Floor *floor, int dirfd, const char *path, int open_flags,
+                            Target *target) {
+    if (call->pass.lookup.restrictions || !path[0])
+        return SHORTCUT_NOT_TAKEN;
+    if (path[0] == '/')
+        return open_in_floor(call, floor, "/", path, open_flags, target);
+    if (!enter_base(call, dirfd))
+        return SHORTCUT_NOT_TAKEN;
+
+    Shortcut shortcut = SHORTCUT_NOT_TAKEN;
+    char start[PATH_MAX];
+    if (read_working_directory(start))
+        shortcut = open_in_floor(call, floor, start, path, open_flags, target);
+
+    /* A worker that stayed would keep the file system from being unmounted. */
+    (void)!fchdir(call->listener->root);
+    return shortcut;
 }
 
 /* Where the last name of a path lies in it, trailing slashes aside. For "/" the name is empty. */
