@@ -179,7 +179,7 @@ static bool take_listener(const Launch *launch, Child *child, GError **error) {
     return true;
 }
 
-bool launch_command(const Launch *launch, Child *child, GError **error) {
+bool launch_begin(const Launch *launch, Child *child, GError **error) {
     /* An orphan of the run has to stay the broker's descendant, or its memory could not be read. */
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return fail_errno(error, "cannot become the parent of the run's orphans");
@@ -197,6 +197,10 @@ bool launch_command(const Launch *launch, Child *child, GError **error) {
 
     close(ends[1]);
     child->reports = ends[0];
+    return true;
+}
+
+bool launch_finish(const Launch *launch, Child *child, GError **error) {
     if (take_listener(launch, child, error))
         return true;
 

@@ -36,8 +36,12 @@ typedef struct {
     int reports; /* where the child says why its exec failed */
 } Child;
 
-/* The child's exec waits until a worker answers it. */
-bool launch_command(const Launch *launch, Child *child, GError **error);
+/*
+ * The child confines itself between these two, which takes long enough for the broker to do other work. Its exec then
+ * waits until a worker answers it, and it dies with the broker.
+ */
+bool launch_begin(const Launch *launch, Child *child, GError **error);
+bool launch_finish(const Launch *launch, Child *child, GError **error);
 
 /* Once the child has ended: the errno of its exec, or 0 if that succeeded. */
 int launch_exec_error(const Child *child);

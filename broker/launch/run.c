@@ -350,7 +350,13 @@ static bool start(Run *run, GError **error) {
         .floor = run->floor,
         .label = run->label,
     };
-    if (!launch_command(&launch, &run->child, error))
+    if (!launch_begin(&launch, &run->child, error))
+        return false;
+    if (!services_protect(&run->services, run->setup->policy, error))
+        return false;
+
+    checkpoints_start(&run->services.files);
+    if (!launch_finish(&launch, &run->child, error))
         return false;
     if (!apply_limits(run, error))
         return false;
@@ -358,7 +364,6 @@ static bool start(Run *run, GError **error) {
     if (run->setup->has_commands)
         commands_enable(run->label, run->child.pid);
 
-    checkpoints_start(&run->services.files);
     run->services.listener.fd = run->child.listener;
     if (!workers_start(&run->services.listener, &run->services.dispatcher, error))
         return false;
@@ -446,7 +451,11 @@ static bool set_up(Run *run, GError **error) {
         return false;
     if (!confine(run, error))
         return false;
-    return start(run, error);
+    if (start(run, error))
+        return true;
+
+    checkpoints_stop(&run->services.files);
+    return false;
 }
 
 static int give_up(const Run *run, const GError *error) {

@@ -17,11 +17,10 @@ static bool init_listener(Listener *listener, GError **error) {
     return true;
 }
 
-static bool init_access(Access *access, const ServicesPlan *plan, GError **error) {
+static void init_access(Access *access, const ServicesPlan *plan) {
     History *history = history_new(plan->subject, plan->policy, floor_ruleset(plan->floor));
     access->sources = (FactSources){
         .subject = plan->subject,
-        .protected_inodes = protected_inodes_new(plan->policy, error),
         .terminals = plan->terminals,
         .floor = plan->floor,
         .history = history,
@@ -32,7 +31,6 @@ static bool init_access(Access *access, const ServicesPlan *plan, GError **error
     };
     access->claims = claims_new();
     access->uses = uses_new(plan->link);
-    return access->sources.protected_inodes != NULL;
 }
 
 static Asker make_asker(const ServicesPlan *plan, const Access *access) {
@@ -64,9 +62,8 @@ static Files make_files(const ServicesPlan *plan, const Access *access) {
 bool services_init(Services *services, const ServicesPlan *plan, GError **error) {
     if (!init_listener(&services->listener, error))
         return false;
-    if (!init_access(&services->access, plan, error))
-        return false;
 
+    init_access(&services->access, plan);
     services->asker = make_asker(plan, &services->access);
     services->consent = (Consent){&services->access, &services->asker};
     services->files = make_files(plan, &services->access);
@@ -97,4 +94,9 @@ bool services_init(Services *services, const ServicesPlan *plan, GError **error)
         .floor_lacks = floor_lacks(plan->floor),
     };
     return true;
+}
+
+bool services_protect(Services *services, const Policy *at_launch, GError **error) {
+    services->access.sources.protected_inodes = protected_inodes_new(at_launch, error);
+    return services->access.sources.protected_inodes != NULL;
 }

@@ -37,3 +37,6 @@ typedef struct {
 
 /* The parts point at one another, so `services` must stay where it is. They last as long as the process. */
 bool services_init(Services *services, const ServicesPlan *plan, GError **error);
+
+/* Pins what is protected. No call can be judged before this. */
+bool services_protect(Services *services, const Policy *at_launch, GError **error);
