@@ -64,8 +64,6 @@ def make_home(place: Place) -> None:
         ".cargo/config.toml": "[term]\ncolor = 'never'\n",
         ".claude.json": json.dumps(claude),
         ".claude/settings.json": "{}",
-        # The shipped profile has this rule for /run/user/UID, but XDG_RUNTIME_DIR is elsewhere here.
-        ".config/askfirst/claude.ini": "[quiet]\nread = ~/cc-socks\nread = ~/baseline/cc-socks\n",
         LOGIN: json.dumps({"other": SECRET}),
     }
     for name, text in dotfiles.items():
