@@ -2,7 +2,8 @@
 """
 Everyday work under no sandbox, bubblewrap, askfirst and landstrip, as times native.
 
-usage: bench/compare.py [--askfirst PATH] [--baseline PATH] [--landstrip PATH] [--agent PATH] [--rounds N] [WORK...]
+usage: bench/compare.py [--askfirst PATH] [--baseline PATH] [--bare PATH] [--landstrip PATH] [--agent PATH]
+                        [--rounds N] [WORK...]
 
 The contenders take turns in each round, in a rotating order. A ratio is taken within a round; the table has the median
 and the quartiles of those. askfirst has its log and undo on, and a throw-away home and daemon. A baseline is
@@ -149,7 +150,8 @@ def compare(options: argparse.Namespace) -> None:
                 continue
 
             project = projects[work.project]
-            access = Access(["--no-ask", "--net", f"127.0.0.1:{port}"], [project, home / ".npm", home / "tmp"])
+            access = Access(["--no-ask", "--net", f"127.0.0.1:{port}"], [project, home / ".npm", home / "tmp"],
+                            is_sealed=(project / ".env").exists())
             prefixes = contenders(options, home, access)
             time_once = functools.partial(time_work, work, project, environment)
             take_turns(prefixes, 1, time_once)  # This round warms the caches.

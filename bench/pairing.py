@@ -19,11 +19,13 @@ class Access:
     flags: list[str]  # for askfirst run
     writable: list[Path]  # for the other sandboxes, like the next
     readable: list[Path] = field(default_factory=list)
+    is_sealed: bool = False
 
 
 def new_pairing_parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
     parser = new_parser(description)
     parser.add_argument("--baseline", metavar="PATH", help="another build of askfirst, to compare with")
+    parser.add_argument("--bare", metavar="PATH", help="bare-broker, to time the least that a broker costs")
     parser.add_argument("--rounds", type=int, default=rounds, metavar="N", help=f"default: {rounds}")
     parser.add_argument("work", nargs="*", metavar="WORK", help="only these rows")
     return parser
@@ -66,6 +68,9 @@ def contenders(options: argparse.Namespace, home: Path, access: Access) -> dict[
     }
     for name, askfirst in builds(options, home).items():
         found[name] = [*askfirst, "run", *access.flags, "--"]
+
+    if options.bare:
+        found["bare broker"] = [options.bare, "reads" if access.is_sealed else "writes"]
 
     if options.landstrip:
         files = {"allowWrite": [*writable, "/dev/null"], "denyRead": [str(home)],

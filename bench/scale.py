@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """
-How askfirst's cost grows with files, grants, runs and calls; what it uses when idle; and how fast a prompt is.
+How askfirst's cost grows with grants, runs and calls; what it uses when idle; and how fast a prompt is.
 
-usage: bench/scale.py [--askfirst PATH] [--largest N]
+usage: bench/scale.py [--askfirst PATH]
 
 The runs have a throw-away home and daemon. The notification is timed against dunst, on a private bus and X server.
 """
@@ -10,16 +10,14 @@ import contextlib
 import ctypes
 import os
 import pty
-import sqlite3
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from common import environment_in, find_askfirst, new_parser, stop_daemon, throw_away_home
+from start import store_grants
 
-SETTLE_SECONDS = 2.1  # A folder that has just changed is not cached.
 OPEN_LOOP = """if True:
     import os, sys, time
     for line in sys.stdin:
@@ -51,8 +49,8 @@ class Bench:
         self.stack.callback(process.terminate)
         return process
 
-    def output(self, *argv: str, cwd: Path | None = None) -> str:
-        return subprocess.check_output(argv, cwd=cwd or self.project, env=self.environment, text=True)
+    def output(self, *argv: str) -> str:
+        return subprocess.check_output(argv, cwd=self.project, env=self.environment, text=True)
 
     def looper(self) -> subprocess.Popen[str]:
         process = self.start(*self.run, "--no-ask", "--seal", "python3", "-c", OPEN_LOOP, "file")
@@ -74,14 +72,6 @@ def loop(process: subprocess.Popen[str], count: int) -> float:
     return float(hear(process))
 
 
-def median_ms(action: Callable[[], object], times: int) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        action()
-        return (time.perf_counter() - start) * 1000
-    return statistics.median(once() for _ in range(times))
-
-
 def resident_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
@@ -93,36 +83,16 @@ def cpu_ms(pid: int) -> float:
     return time.clock_gettime(clock.value) * 1000
 
 
-def starts(bench: Bench, largest: int) -> None:
-    project, planted = bench.home / "large", 0
-    for files in (size for size in (1000, 100_000, 1_000_000) if size <= largest):
-        for folder in (project / str(number // 100) / str(number) for number in range(planted // 100, files // 100)):
-            folder.mkdir(parents=True)
-            (folder / "0").touch()
-            for number in range(1, 100):  # Links need no inodes.
-                os.link(folder / "0", folder / str(number))
-        planted = files
-        time.sleep(SETTLE_SECONDS)
-        first = median_ms(lambda: bench.output(*bench.run, "true", cwd=project), 1)
-        later = median_ms(lambda: bench.output(*bench.run, "true", cwd=project), 41)
-        print(f"start in {files:,} files: {later:.1f} ms; the first time, {first:.1f} ms", flush=True)
-
-
 def decisions(bench: Bench) -> None:
     for grants in 10, 10_000:
-        bench.output(bench.askfirst, "grants")
+        bench.output(*bench.run, "true")
         stop_daemon(bench.home)
-        with contextlib.closing(sqlite3.connect(bench.home / ".local/state/askfirst/askfirst.db")) as store, store:
-            store.execute("DELETE FROM grants")
-            store.executemany("INSERT INTO grants (agent, kind, target, label, scope, verdict, created, by)"
-                              " VALUES ('bench', 'read', ?1, ?1, 'always', 'allow', 0, 'command')",
-                              [(f"{bench.home}/granted/{number}".encode(),) for number in range(grants)])
+        store_grants(bench.home, "bench", grants)
         looper = bench.looper()
         each = statistics.median(loop(looper, 5000) for _ in range(9))
-        start = median_ms(lambda: bench.output(*bench.run, "true"), 11)
-        print(f"with {grants:,} grants: a sealed open takes {each:.1f} µs, and a start {start:.1f} ms", flush=True)
+        print(f"with {grants:,} grants: a sealed open takes {each:.1f} µs", flush=True)
         looper.communicate()
-    bench.output(bench.askfirst, "revoke", "--agent", "bench")
+        bench.output(bench.askfirst, "revoke", "--agent", "bench")
     stop_daemon(bench.home)
 
 
@@ -209,12 +179,10 @@ def notification(bench: Bench) -> None:
 
 def main() -> None:
     parser = new_parser(__doc__)
-    parser.add_argument("--largest", type=int, default=1_000_000, metavar="N", help="the most files in a project")
     options = parser.parse_args()
     askfirst = find_askfirst(parser, options.askfirst)
     with contextlib.ExitStack() as stack:
         bench = Bench(os.path.realpath(askfirst), stack.enter_context(throw_away_home()), stack)
-        starts(bench, options.largest)
         for measure in decisions, crowds, footprint, terminal_prompt, notification:
             measure(bench)
 

@@ -2,8 +2,8 @@
 """
 Real work in sealed projects under no sandbox, bubblewrap, askfirst and landstrip, as times native.
 
-usage: bench/work.py --downloads FOLDER [--keep FOLDER] [--askfirst PATH] [--baseline PATH] [--rounds N]
-                     [--under COMMAND] [WORK...]
+usage: bench/work.py --downloads FOLDER [--keep FOLDER] [--askfirst PATH] [--baseline PATH] [--bare PATH]
+                     [--rounds N] [--under COMMAND] [WORK...]
 
 The rows are npm-ci, vite, pytest, cargo, checkout, rg and agent. Each is a whole run under the shipped claude profile,
 in a git project with a .env. The last is a turn of Claude Code; the others are a command that follows an agent's edit.
@@ -120,7 +120,7 @@ def measure(options: argparse.Namespace, place: Place, row: Row) -> None:
     # With --strict, any run fails that was denied something that it would have asked for, or that a rule forbids.
     access = Access(flags=["--agent", "claude", "--strict", *row.flags],
                     writable=[trial.project, *(place.home / name for name in WRITABLE)],
-                    readable=[place.home / name for name in READABLE])
+                    readable=[place.home / name for name in READABLE], is_sealed=True)
     prefixes = contenders(options, place.home, access)
     askfirsts = builds(options, place.home)
 
