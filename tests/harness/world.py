@@ -213,7 +213,7 @@ class World:
         return {(entry["kind"], entry["target"]) for entry in self.listing("log") if entry.get("by") == "no-ask"}
 
     def pending(self):
-        return self.listing("pending")
+        return self.listing("pending", cwd=self.root)  # The run may have removed the project.
 
     def _unseen(self):
         return [request for request in self.pending() if request["id"] not in self._seen]
