@@ -77,6 +77,7 @@ broker_sources = files(
   'judge/intent.c',
   'judge/narrowing.c',
   'judge/protected_inodes.c',
+  'judge/random_names.c',
   'judge/scratch_names.c',
   'judge/ssh_files.c',
   'judge/terminals.c',

@@ -69,3 +69,27 @@ def test_lasting_file_with_a_random_looking_name_is_asked_for_by_that_name(world
     assert world.why("write", lasting)["asks_for"] == str(lasting)
     world.grant("write", lasting)
     assert [world.why("write", file)["verdict"] for file in (lasting, world.home / ".bashrc")] == ["allow", "ask"]
+
+
+@pytest.mark.parametrize("name, other", [("code/lib/.env", "code/lib/.env.k8sdev"), ("notes", "notes.2024Q1"),
+                                         (".bashrc", ".bashrc.macOS1")])
+def test_grant_for_a_file_leaves_a_lasting_file_with_a_random_looking_name_closed(world, name, other):
+    world.grant("write", put(world.home / name, "one"))
+    other = put(world.home / other, "two")
+    probe = world.probe(flags=NO_ASK)
+    assert (probe.cat(other), probe.attempt("unlink", other)) == ("EACCES", "EACCES")
+    assert world.why("read", other)["verdict"] == "ask"
+
+    world.grant("read", other)
+    assert probe.cat(other) == "two"
+
+
+@pytest.mark.parametrize("name", ["notes", ".bashrc"])
+def test_grant_for_a_file_covers_a_lock_folder_but_not_what_a_backup_folder_holds(world, name):
+    world.grant("write", put(world.home / name))
+    put(world.home / f"{name}.bak/inner", "two")
+    world.sh(f"mkdir ~/{name}.lock; rmdir ~/{name}.lock")
+
+    run = world.start("sh", "-ec", f"mv ~/{name}.bak moved; cat moved/inner")
+    world.allow(world.request("write", world.home / f"{name}.bak"))
+    assert run.finish().out == "two"

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "broker/judge/content_facts.h"
 #include "broker/judge/deeds.h"
+#include "broker/judge/random_names.h"
 #include "policy/rules/scratch.h"
 
 static void note_refusal(Call *call, const Inquiry *inquiry, const Outcome *outcome) {
@@ -109,6 +110,9 @@ bool access_file(const Access *access, Call *call, FileUse use, Target *target, 
 
     if (action_changes_file(use.action))
         history_before_change(access->sources.history, target->path);
+    if (target->missing && outcome.rule && outcome.rule->is_file)
+        random_names_note_made(target->path);
+
     *judged = judged_of(target, outcome);
     return true;
 }

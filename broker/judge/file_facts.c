@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "broker/judge/content_facts.h"
+#include "broker/judge/random_names.h"
 #include "broker/kernel/process.h"
 #include "policy/config/device.h"
 
@@ -144,6 +145,7 @@ void file_inquiry_init(FileInquiry *file, const FactSources *sources, Call *call
     if (target->has_no_path || target->in_proc)
         return;
 
+    facts->is_lasting = !target->missing && random_names_is_foreign(target->path);
     if (use->action == ACTION_READ)
         facts->ssh_file = ssh_files_find(sources->ssh_files, call, target->path);
 

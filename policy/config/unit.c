@@ -67,6 +67,11 @@ static char *unit_of_guard(const Subject *subject, const Policy *policy, const c
     return g_strdup(asks_alike(policy, folder, guard) ? folder : path);
 }
 
+/* Such as ~/.bashrc.bak, which a rule for ~/.bashrc asks about. */
+static bool is_folder_beside(const char *path, const Rule *rule) {
+    return !path_within(rule->target, path) && path_is_directory(path);
+}
+
 /* The unit that a rule or a guard gives, or NULL if it is the path that decides. */
 static char *unit_of_rule(const Subject *subject, const Policy *policy, const char *path, const Rule *rule) {
     if (rule->effect == EFFECT_GUARD)
@@ -81,7 +86,7 @@ static char *unit_of_rule(const Subject *subject, const Policy *policy, const ch
     if (is_inside && git_is_dot_git(rule->target))
         return g_strdup(path);
 
-    if (!is_inside && only_looks_temporary(path))
+    if (!is_inside && (only_looks_temporary(path) || is_folder_beside(path, rule)))
         return g_strdup(path);
     if (judge_is_too_broad(subject, policy, rule->target))
         return NULL;

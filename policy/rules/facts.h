@@ -74,6 +74,7 @@ typedef struct {
     const char *spelled; /* its path before symlinks were followed, or NULL if none were */
     bool is_absent;      /* nothing has that name yet */
     bool is_made;        /* what the call puts there is new, and is not moved or linked from elsewhere */
+    bool is_lasting;     /* its name ends like a temporary one, but the run has not made it */
     bool has_no_path;    /* it is a pipe, a socket or a memfd */
     bool is_dots;        /* it is the entry ".", ".." or "/", on which every change fails by itself */
     bool is_held;        /* the caller named a descriptor of its own that already gives this access */

@@ -47,6 +47,9 @@ Query query_of(const Case *c) {
     query.is_directory = S_ISDIR(c->facts->type);
     query.subtree = covers_subtree(c);
     query.adds_nothing = c->action == ACTION_REMOVE;
+
+    /* A lock may be a folder, but whoever moves a folder gets all that it holds. */
+    query.is_no_sibling = c->facts->is_lasting || (query.is_directory && c->action == ACTION_MOVE);
     return query;
 }
 

@@ -232,7 +232,12 @@ static void matches_offer(Matches *matches, const Rule *rule) {
         g_ptr_array_add(matches->all, (Rule *)rule);
 }
 
-static void match_key(Matches *matches, const Policy *policy, const char *key, bool files_only) {
+static bool covers_sibling(const Rule *rule, const Query *query) {
+    bool is_granted = rule->effect == EFFECT_ALLOW && rule->deliberate;
+    return rule->is_file && !(is_granted && query->is_no_sibling);
+}
+
+static void match_key(Matches *matches, const Policy *policy, const char *key, bool for_sibling) {
     for (const Policy *layer = policy; layer; layer = layer->below) {
         if (layer->rules->len == 0)
             continue;
@@ -240,7 +245,7 @@ static void match_key(Matches *matches, const Policy *policy, const char *key, b
         const GPtrArray *rules = g_hash_table_lookup(layer->by_key, key);
         for (guint i = 0; rules && i < rules->len; i++) {
             const Rule *rule = rules->pdata[i];
-            if (rule->is_file || !files_only)
+            if (!for_sibling || covers_sibling(rule, matches->query))
                 matches_offer(matches, rule);
         }
     }

@@ -55,6 +55,7 @@ typedef struct {
     bool is_directory;
     bool adds_nothing;    /* the act removes the target, or otherwise puts no content there */
     bool holds_no_secret; /* whatever its name suggests */
+    bool is_no_sibling;   /* no grant for another file covers it, whatever its name suggests */
     bool any_port;        /* the target is a host, and an allow for one of its ports is enough */
 } Query;
 
