@@ -144,3 +144,12 @@ def test_sealed_read_of_a_fifo_waits_for_its_writer(world):
     assert writer.status is None
     world.grant("read", fifo)
     assert world.run("cat", fifo, flags=["--seal"]).out == "KEY=1\n"
+
+
+def test_secret_in_a_worktree_that_lies_in_the_git_directory(world, mode):
+    secret = put(world.project / ".git/trees/feature/api/.env", SECRET)
+    probe = world.probe(mode, flags=NO_ASK)
+    assert probe.cat(secret) == "EACCES"
+
+    world.grant("read", secret)
+    assert probe.cat(secret) == SECRET

@@ -162,6 +162,12 @@ bool git_is_ref_store(const char *path) {
     return g_strv_contains(names, last_name(path));
 }
 
+bool git_is_storage_name(const char *name) {
+    static const char *const names[] = {"annex",    "branches", "info",     "lfs", "logs",      "modules", "objects",
+                                        "reftable", "refs",     "rr-cache", "svn", "worktrees", NULL};
+    return g_strv_contains(names, name);
+}
+
 bool git_is_monitor_socket(const char *path) {
     return g_ascii_strcasecmp(last_name(path), git_entry_name(GIT_MONITOR_SOCKET)) == 0;
 }

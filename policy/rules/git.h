@@ -32,6 +32,9 @@ bool git_is_worktree_config(const char *path);
 /* Whether git writes this file in place to set a working tree up: a .git file, a commondir, or the one above. */
 bool git_is_link_file(const char *path);
 
+/* Whether a folder of this name at the top of a git directory holds only what git and its extensions store. */
+bool git_is_storage_name(const char *name);
+
 /* Whether the last name is that of a folder in which a git directory keeps refs or their logs. */
 bool git_is_ref_store(const char *path);
 

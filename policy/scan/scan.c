@@ -96,9 +96,9 @@ static bool matters(const char *folder, const char *name, unsigned type, const G
     if (type != DT_DIR)
         return type == DT_LNK || is_device(type) || guards_may_match(guards, name);
 
-    /* Of the folders in a git directory, only the hooks can hold anything but data. */
-    if (git_find_dot_git(folder))
-        return git_is_dot_git(folder) && g_str_equal(name, git_entry_name(GIT_HOOKS));
+    /* Some people keep their worktrees in a git directory, so only git's own folders there are left out. */
+    if (git_is_dot_git(folder) && git_is_storage_name(name))
+        return false;
 
     return !guards_is_dependency_dir(guards, name);
 }

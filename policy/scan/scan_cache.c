@@ -22,7 +22,7 @@ enum {
  * The cache is strings that end in NUL: a header, then for each folder its path, its stamp, and one string of entries,
  * each a letter for the type, the name, and a slash.
  */
-#define FORMAT "askfirst scan 3"
+#define FORMAT "askfirst scan 4"
 #define CACHE_FOLDER "surveys"
 #define FIRST_TYPE_LETTER 'a'
 
