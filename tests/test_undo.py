@@ -178,6 +178,11 @@ def test_old_data_is_pruned(world):
     first = world.sh("echo one > hello.txt; echo $ASKFIRST_RUN").strip()
     label = world.state / "undo" / first / "run"
     label.write_text(re.sub(r"\d{16}", "1000000000000000", label.read_text()))
+
+    # The time of the last change is under the journal's checksum. Without that, the files' own times count.
+    journal = put(label.with_name("journal"))
+    for path in journal, journal.parent:
+        os.utime(path, (1e9, 1e9))
     world.stop_daemon()
     world.sh("echo two > hello.txt")
     wait_for(lambda: not label.parent.exists(), "the old run to go")

@@ -284,6 +284,24 @@ static int compare_paths(gconstpointer one, gconstpointer other) {
     return strcmp(one_change->path, other_change->path);
 }
 
+static void pair_if_replaced(Change *earlier, Change *later) {
+    if (change_kind(earlier) != CHANGE_DELETED || change_kind(later) != CHANGE_CREATED)
+        return;
+    if (!g_str_equal(earlier->path, later->path) || !state_same_type(change_before(earlier), change_after(later)))
+        return;
+
+    earlier->successor = later;
+    later->predecessor = earlier;
+}
+
+/* The changes are sorted, so two at one path are neighbours. */
+static void pair_in_swapped_folders(const GPtrArray *all) {
+    for (guint i = 1; i < all->len; i++) {
+        pair_if_replaced(g_ptr_array_index(all, i - 1), g_ptr_array_index(all, i));
+        pair_if_replaced(g_ptr_array_index(all, i), g_ptr_array_index(all, i - 1));
+    }
+}
+
 Changes *changes_new(const SavedRun *run, Replay *replay) {
     Changes *changes = g_new0(Changes, 1);
     changes->run = run;
@@ -300,6 +318,7 @@ Changes *changes_new(const SavedRun *run, Replay *replay) {
         add_change(changes, g_ptr_array_index(replay->entries, i));
 
     g_ptr_array_sort(changes->all, compare_paths);
+    pair_in_swapped_folders(changes->all);
     opener_apply_modes(changes->opener);
     return changes;
 }
@@ -343,13 +362,17 @@ static bool is_renamed_to(const Entry *entry) {
 }
 
 const Change *changes_origin(const Changes *changes, const Change *change) {
-    return is_renamed_to(change->entry) ? changes_at(changes, change->entry->is->home) : NULL;
+    return is_renamed_to(change->entry) ? changes_at(changes, change->entry->is->home) : change->predecessor;
 }
 
 ChangeKind change_kind(const Change *change) {
     const Entry *entry = change->entry;
     if (is_renamed_to(entry))
         return CHANGE_RENAMED;
+    if (change->predecessor)
+        return CHANGE_CHANGED;
+    if (change->successor)
+        return CHANGE_NONE;
     if (entry->is)
         return entry->was ? CHANGE_CHANGED : CHANGE_CREATED;
 

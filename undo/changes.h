@@ -4,13 +4,18 @@
 #include "undo/opener.h"
 #include "undo/replay.h"
 
-typedef struct {
+typedef struct Change Change;
+struct Change {
     Entry *entry;
     char *path;        /* where the entry is now; in a directory that is gone, where it was */
     char *former_path; /* where it was at the checkpoint */
     State now;
     bool is_rewritten; /* the file that was here has other content now, wherever it is */
-} Change;
+
+    /* Where the run has swapped a folder for another, these lead from each one's file to the other's at that path. */
+    const Change *predecessor;
+    const Change *successor;
+};
 
 typedef struct {
     const SavedRun *run;
@@ -66,5 +71,5 @@ ChangeKind change_kind(const Change *change);
 /* "created"; NULL for CHANGE_NONE. */
 const char *change_kind_name(ChangeKind kind);
 
-/* For a rename, the change at the old name; else NULL. */
+/* For a rename, the change at the old name; in a swapped folder, the predecessor; else NULL. */
 const Change *changes_origin(const Changes *changes, const Change *change);

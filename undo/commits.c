@@ -8,7 +8,7 @@
 
 #define HEAD_REFLOG "/logs/HEAD"
 
-enum { MAX_REFLOG_SIZE = 64 << 20, SHORTEST_ID = 40 };
+enum { MAX_REFLOG_SIZE = 64 << 20, SHORTEST_ID = 40, FIRST_IDS_SIZE = 2 * SHORTEST_ID };
 
 /* How git's messages start when it has made a commit, and not only moved to one. */
 static const char *const actions[] = {
@@ -68,6 +68,7 @@ typedef struct {
     const Change *reflog;
     GHashTable *known; /* IDs */
     GArray *commits;
+    bool is_brought_back; /* an undo has restored the reflog, so the commits that it had then are old ones */
 } Search;
 
 static void note_known(const char *id, const char *subject G_GNUC_UNUSED, size_t end G_GNUC_UNUSED, void *data) {
@@ -80,21 +81,41 @@ static void add_if_new(const char *id, const char *subject, size_t end, void *da
     if (!g_hash_table_add(search->known, g_strdup(id)))
         return;
 
-    Commit commit = {search->reflog, g_strdup(id), g_strdup(subject), end > change_after(search->reflog)->size};
+    bool is_later = end > change_after(search->reflog)->size;
+    if (search->is_brought_back && !is_later)
+        return;
+
+    Commit commit = {search->reflog, g_strdup(id), g_strdup(subject), is_later};
     g_array_append_val(search->commits, commit);
 }
 
-static void search_reflog(const Changes *changes, const Change *reflog, GArray *commits) {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Search search = {reflog, known, commits};
+/* git only appends to a reflog, unless it lets old entries expire. */
+static bool starts_alike(int one, int other) {
+    char one_start[FIRST_IDS_SIZE] = "";
+    char other_start[FIRST_IDS_SIZE] = "";
+    if (pread(one, one_start, sizeof one_start, 0) < 0 || pread(other, other_start, sizeof other_start, 0) < 0)
+        return false;
 
-    if (reflog->entry->was) {
-        int before = changes_open_before(changes, reflog->entry->was);
-        if (before < 0)
-            return;
-        read_reflog(before, note_known, &search);
-    }
-    read_reflog(opener_open_file(changes->opener, reflog->path), add_if_new, &search);
+    return memcmp(one_start, other_start, sizeof one_start) == 0;
+}
+
+static void search_reflog(const Changes *changes, const Change *reflog, GArray *commits) {
+    const File *earlier = reflog->predecessor ? reflog->predecessor->entry->was : reflog->entry->was;
+    AUTO_FD int before = earlier ? changes_open_before(changes, earlier) : -1;
+    AUTO_FD int now = opener_open_file(changes->opener, reflog->path);
+    if (reflog->successor || now < 0 || (earlier && before < 0))
+        return;
+
+    /* An undo gives a file its time back. The run may have removed this one, as with a worktree, or cut it short. */
+    const State *after = change_after(reflog);
+    bool may_follow_undo = changes->replay->checkpoint > 0;
+    bool predates_run = may_follow_undo && state_exists(after) && after->modified / 1000 < changes->run->started;
+    bool was_cut_since = earlier && earlier->before.modified > after->modified && !starts_alike(before, now);
+
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Search search = {reflog, known, commits, predates_run || was_cut_since};
+    read_reflog(fd_steal(&before), note_known, &search);
+    read_reflog(fd_steal(&now), add_if_new, &search);
 }
 
 static void commit_clear(gpointer data) {

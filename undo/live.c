@@ -4,6 +4,7 @@
 #include "base/places.h"
 #include "policy/config/identity.h"
 #include "protocol/protocol.h"
+#include "undo/state.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -22,15 +23,47 @@ static int open_folder(void) {
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* A socket's name is its run's ID and this, so that a project's runs are found without asking any of them. */
-static char *project_suffix(const char *project) {
+/*
+ * A socket's name is its run's ID and these two marks, so that a project's runs are found without asking any of them.
+ * The first outlasts a new clone in the project's place, and the second a rename of the project.
+ */
+static char *path_mark(const char *project) {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project ? project : "", -1);
     return g_strdup_printf("-%.*s", PROJECT_DIGITS, digest);
 }
 
+/* NULL if there is no such folder. */
+static char *identity_mark(const char *project) {
+    g_auto(State) folder = project ? state_read(AT_FDCWD, project, NULL) : (State){0};
+    return state_exists(&folder) ? g_strdup_printf("-%016" G_GINT64_MODIFIER "x", folder.identity) : NULL;
+}
+
 static char *socket_name(const char *id, const char *project) {
-    g_autofree char *suffix = project_suffix(project);
-    return g_strconcat(id, suffix, NULL);
+    g_autofree char *path = path_mark(project);
+    g_autofree char *identity = identity_mark(project);
+    return g_strconcat(id, path, identity, NULL);
+}
+
+static GStrv list_sockets(void) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autofree char *path = folder_path();
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    if (!entries)
+        return g_strv_builder_end(names);
+
+    for (const char *name = g_dir_read_name(entries); name; name = g_dir_read_name(entries))
+        g_strv_builder_add(names, name);
+    return g_strv_builder_end(names);
+}
+
+/* The name of a run's socket, or NULL. */
+static char *find_socket(const char *id) {
+    g_auto(GStrv) sockets = list_sockets();
+    g_autofree char *prefix = g_strconcat(id, "-", NULL);
+    for (char **name = sockets; *name; name++)
+        if (g_str_has_prefix(*name, prefix))
+            return g_strdup(*name);
+    return NULL;
 }
 
 int live_listen(const char *id, const char *project) {
@@ -52,10 +85,10 @@ int live_listen(const char *id, const char *project) {
     return fd_steal(&listener);
 }
 
-void live_stop_listening(const char *id, const char *project) {
+void live_stop_listening(const char *id) {
     AUTO_FD int folder = open_folder();
-    g_autofree char *name = socket_name(id, project);
-    if (folder >= 0)
+    g_autofree char *name = find_socket(id);
+    if (name)
         unlinkat(folder, name, 0);
 }
 
@@ -72,18 +105,6 @@ bool live_reply(int connection, int reply) {
 }
 
 /* The command's end */
-
-static GStrv list_sockets(void) {
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_autofree char *path = folder_path();
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    if (!entries)
-        return g_strv_builder_end(names);
-
-    for (const char *name = g_dir_read_name(entries); name; name = g_dir_read_name(entries))
-        g_strv_builder_add(names, name);
-    return g_strv_builder_end(names);
-}
 
 /* Returns the connection, or a negative errno. */
 static int connect_to(const char *name) {
@@ -110,12 +131,14 @@ static bool is_abandoned(const char *name) {
 
 static GStrv runs_of_project(char **sockets, const char *project) {
     g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
-    g_autofree char *suffix = project_suffix(project);
+    g_autofree char *path = path_mark(project);
+    g_autofree char *identity = identity_mark(project);
     for (char **name = sockets; *name; name++) {
-        if (!g_str_has_suffix(*name, suffix) || is_abandoned(*name))
+        bool is_projects = strstr(*name, path) || (identity && g_str_has_suffix(*name, identity));
+        if (!is_projects || is_abandoned(*name))
             continue;
 
-        g_autofree char *id = g_strndup(*name, strlen(*name) - strlen(suffix));
+        g_autofree char *id = g_strndup(*name, strcspn(*name, "-"));
         g_strv_builder_add(ids, id);
     }
     return g_strv_builder_end(ids);
@@ -136,12 +159,8 @@ GStrv live_runs_here(const char *here) {
 }
 
 static int connect_to_run(const char *id) {
-    g_auto(GStrv) sockets = list_sockets();
-    g_autofree char *prefix = g_strconcat(id, "-", NULL);
-    for (char **name = sockets; *name; name++)
-        if (g_str_has_prefix(*name, prefix))
-            return connect_to(*name);
-    return -ENOENT;
+    g_autofree char *name = find_socket(id);
+    return name ? connect_to(name) : -ENOENT;
 }
 
 static bool fail_unreachable(const char *id, int cause, GError **error) {

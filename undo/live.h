@@ -20,7 +20,7 @@ typedef struct {
 
 /* The broker's end. A reply is a number, or a negative errno. `project` may be NULL. */
 int live_listen(const char *id, const char *project);
-void live_stop_listening(const char *id, const char *project);
+void live_stop_listening(const char *id);
 bool live_receive(int connection, LiveRequest *request);
 bool live_reply(int connection, int reply);
 

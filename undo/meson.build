@@ -19,6 +19,7 @@ undo_sources = files(
   'packed_refs.c',
   'plan.c',
   'prune.c',
+  'pruned.c',
   'record.c',
   'recorder.c',
   'replay.c',

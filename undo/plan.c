@@ -5,6 +5,7 @@
 #include "policy/rules/git.h"
 #include "undo/history.h"
 #include "undo/packed_refs.h"
+#include "undo/pruned.h"
 
 typedef struct {
     const Changes *changes;
@@ -12,6 +13,7 @@ typedef struct {
     GPtrArray *steps;
     GHashTable *by_entry;
     PackedRefs *packed_refs;
+    Pruned *pruned;
 } Planner;
 
 static void step_free(gpointer data) {
@@ -320,6 +322,10 @@ static void judge_step(const Planner *planner, Step *step) {
         step->action = STEP_SKIP;
         return;
     }
+    if (pruned_is_needed_by(planner->pruned, change)) {
+        step->action = STEP_LEAVE_PRUNED;
+        return;
+    }
 
     StepAction obstacle = git_role(change) == IN_OBJECTS ? STEP_RESTORE : find_others_work(planner, change);
     step->takes_others_work = obstacle != STEP_RESTORE;
@@ -462,7 +468,8 @@ static bool leave_working_trees(const Planner *planner) {
 GPtrArray *plan_make(const Changes *changes, char *const *paths, bool force) {
     g_autoptr(GHashTable) by_entry = g_hash_table_new(NULL, NULL);
     g_autoptr(PackedRefs) packed_refs = packed_refs_new(changes->opener);
-    Planner planner = {changes, force, g_ptr_array_new_with_free_func(step_free), by_entry, packed_refs};
+    g_autoptr(Pruned) pruned = pruned_new(changes);
+    Planner planner = {changes, force, g_ptr_array_new_with_free_func(step_free), by_entry, packed_refs, pruned};
     for (guint i = 0; i < changes->all->len; i++) {
         Step *step = g_new0(Step, 1);
         step->change = g_ptr_array_index(changes->all, i);

@@ -11,6 +11,7 @@ typedef enum {
     STEP_LEAVE_CHANGED, /* the path has changed since the run left it */
     STEP_LEAVE_SHARED,  /* it was changed during the run, too */
     STEP_LEAVE_PACKED,  /* it is a ref that git has moved to packed-refs since */
+    STEP_LEAVE_PRUNED,  /* it is a ref that would name an object which git has pruned since */
     STEP_LEAVE_OPEN,    /* another program has it open for writing */
     STEP_LEAVE_FILLED,  /* it is a directory that the run made, and holds something that is not the run's */
 

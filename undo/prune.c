@@ -37,8 +37,8 @@ void undo_store_prune(void) {
         bytes += MIN(size, UNDO_DEFAULT_LIMIT);
 
         bool fits = i < KEPT_RUNS && bytes <= KEPT_BYTES;
-        gint64 started = past->run ? past->run->started : past->changed;
-        if (!fits || started < oldest_kept)
+        gint64 last_active = past->run ? MAX(past->run->started, past->changed) : past->changed;
+        if (!fits || last_active < oldest_kept)
             undo_store_drop(past->id, NULL);
     }
 

@@ -94,6 +94,5 @@ void checkpoints_start(const Files *files) {
 }
 
 void checkpoints_stop(const Files *files) {
-    const SavedRun *run = recorder_run(files->recorder);
-    live_stop_listening(run->id, run->project);
+    live_stop_listening(recorder_run(files->recorder)->id);
 }

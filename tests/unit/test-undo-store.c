@@ -193,6 +193,18 @@ static int create_old_run(const char *id, int days_ago) {
     return create_run(run);
 }
 
+static void test_pruning_keeps_a_long_run_that_has_just_changed_something(void) {
+    close(create_old_run("0000000a", UNDO_KEPT_DAYS + 1));
+    g_autoptr(SavedRun) run = saved_run_open("0000000a", NULL);
+    g_autoptr(Journal) journal = journal_open(run, NULL);
+    journal->header.changed = g_get_real_time();
+    g_assert_cmpint(journal_flush(journal), ==, 0);
+
+    undo_store_prune();
+
+    g_assert_true(g_file_test(at(STORE "/0000000a"), G_FILE_TEST_EXISTS));
+}
+
 static void test_pruning_keeps_recent_and_live_runs(void) {
     close(create_old_run("0000000a", UNDO_KEPT_DAYS + 1));
     close(create_old_run("0000000b", UNDO_KEPT_DAYS - 1));
@@ -243,6 +255,7 @@ void add_tests(void) {
     fixture_add("/undo/label/comes-back", test_label_comes_back);
     fixture_add("/undo/label/bad", test_bad_label_is_refused);
     fixture_add("/undo/prune", test_pruning_keeps_recent_and_live_runs);
+    fixture_add("/undo/prune-long-run", test_pruning_keeps_a_long_run_that_has_just_changed_something);
     fixture_add("/undo/limit", test_limit);
     fixture_add("/undo/checkpoint-ids", test_checkpoint_ids);
 }

@@ -76,7 +76,7 @@ static char *note_for(const Changes *changes, const ReviewRow *row) {
         return g_strdup("not saved");
     if (change->entry->has_others_work || (change->entry->is && change->entry->is->has_others_work))
         return g_strdup("someone else changed it too");
-    if (!origin)
+    if (!origin || row->kind != CHANGE_RENAMED)
         return state_equivalent(&change->now, change_after(change)) ? NULL : g_strdup("changed again since");
 
     const File *replaced = change->entry->was;
@@ -104,7 +104,8 @@ static bool add_line_counts(Table *table, const Change *change, GVariantBuilder 
 
 static bool add_row(Table *table, const ReviewRow *row, GError **error) {
     const SavedRun *run = table->changes->run;
-    const Change *origin = row->change ? changes_origin(table->changes, row->change) : NULL;
+    const Change *origin =
+        row->change && row->kind == CHANGE_RENAMED ? changes_origin(table->changes, row->change) : NULL;
     g_autofree char *name = g_strconcat(history_short_path(run, row->path), S_ISDIR(mode_of(row)) ? "/" : "", NULL);
     g_autofree char *note = note_for(table->changes, row);
 

@@ -34,6 +34,8 @@ static const char *reason_for(const Step *step) {
         return "someone else changed it during the run";
     case STEP_LEAVE_PACKED:
         return "git has packed it since the run; reset or delete it with git";
+    case STEP_LEAVE_PRUNED:
+        return "git has pruned the commit that it would go back to; fetch that again first";
     case STEP_LEAVE_OPEN:
         return "another program has it open for writing";
     case STEP_LEAVE_FILLED:
