@@ -8,7 +8,7 @@ import pytest
 from harness import AGENT, TAXES, put, wait_for
 from harness.desktop import Desktop
 from harness.network import HOST
-from harness.windows import Windows
+from harness.windows import Windows, gtk_is_at_least
 
 
 @pytest.fixture
@@ -205,6 +205,7 @@ def test_a_run_shows_what_it_did(world, windows, settings):
     settings.click("Runs")
     settings.wait_for_text(f"{AGENT} in ~/code/proj\n.* · 1 change · 1 denial")
     settings.press("ctrl+f", "Return", "Return")
+    settings.resize(1000, 800)  # GTK 4.18 does not tell of rows that are out of sight.
     settings.wait_for_text("(?s)Changes\nChanged hello.txt\nCheckpoints\n.*Denied\nRead [^\n]*~/code/lib.*"
                            "Limits That Acted\n--time 5s.*Permissions Used\nRead [^\n]*~/Documents.*"
                            "Commands\n.*echo bye > hello.txt")
@@ -332,6 +333,9 @@ def test_permission_is_added_with_a_chooser_and_a_duration(world, windows, setti
     chooser.type(str(world.taxes))
     chooser.box("Choose")
     chooser.press("Return")
+    if gtk_is_at_least("4.18"):  # which first shows the file in its folder
+        chooser.box("/")
+        chooser.click("Choose")
     windows.wait_until_shown(2)
 
     form.press("Tab", "Tab", "Tab", "space")

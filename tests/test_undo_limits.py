@@ -18,7 +18,7 @@ def edit(world, text, **options):
 def expired_run(world):
     """A run that is too old to keep. Pruning comes to it last, so once it is gone, pruning is over."""
     folder = world.state / "undo/0123abcd"
-    put(folder / "before")
+    os.utime(put(folder / "before"), (1e9, 1e9))
     put(folder / "run", f"(1, 'tester', b'{world.project}', 1000000000000000, '')\n")
     return folder
 

@@ -25,9 +25,8 @@ NO_PADDING = "*:not(window):not(button) { padding: 0; }\n"
 
 
 @functools.cache
-def positions_lack_padding():
-    """GTK 4.18 leaves the padding of a widget's ancestors out of the position that it reports, and 4.8 does not."""
-    return subprocess.run(["pkg-config", "--atleast-version", "4.10", "gtk4"]).returncode == 0
+def gtk_is_at_least(version):
+    return subprocess.run(["pkg-config", "--atleast-version", version, "gtk4"]).returncode == 0
 
 
 class Widget(NamedTuple):
@@ -46,8 +45,9 @@ class Windows:
         world.env |= {"GSK_RENDERER": "cairo", "GDK_DEBUG": "gl-disable", "GDK_SCALE": str(scale),
                       "G_DEBUG": "fatal-criticals"}
         put(world.home / ".config/gtk-4.0/settings.ini", STYLE)
-        if positions_lack_padding() and not for_pictures:
-            put(world.home / ".config/gtk-4.0/gtk.css", NO_PADDING)  # so that clicks land
+        # GTK 4.18, unlike 4.8, leaves the padding of a widget's ancestors out of its position, so clicks would miss.
+        if gtk_is_at_least("4.10") and not for_pictures:
+            put(world.home / ".config/gtk-4.0/gtk.css", NO_PADDING)
         world.spawn("/usr/libexec/at-spi2-registryd", watch=None)
         self._bus = dbus.bus.BusConnection(address)
         self._bus.set_exit_on_disconnect(False)
@@ -167,6 +167,9 @@ class Window:
 
     def size(self):
         return tuple(map(int, re.search(r"(\d+)x(\d+)", self._xdotool("getwindowgeometry", self.x_id)).groups()))
+
+    def resize(self, width, height):
+        self._xdotool("windowsize", "--sync", self.x_id, width, height)
 
     def _origin(self):
         """
