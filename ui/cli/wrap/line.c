@@ -57,31 +57,31 @@ static bool append_whole(const char *path, gsize size, const char *addition, GEr
     return fail(error, "cannot change %s: %s", path, g_strerror(cause));
 }
 
-bool line_append(const char *path, const char *line, LineAdded *added, GError **error) {
+bool line_append(const char *path, const char *line, LineFunc announce, void *data, GError **error) {
     g_autoptr(GString) text = read_text(path, error);
     if (!text)
         return false;
 
-    if (find_line(text, line, &(Span){0})) {
-        *added = LINE_WAS_THERE;
+    if (find_line(text, line, &(Span){0}))
         return true;
-    }
 
     bool needs_break = text->len > 0 && text->str[text->len - 1] != '\n';
-    g_autofree char *addition = g_strconcat(needs_break ? "\n" : "", line, "\n", NULL);
-    if (!append_whole(path, text->len, addition, error))
+    if (!announce(needs_break, data, error))
         return false;
 
-    *added = needs_break ? LINE_ADDED_AFTER_BREAK : LINE_ADDED;
-    return true;
+    g_autofree char *addition = g_strconcat(needs_break ? "\n" : "", line, "\n", NULL);
+    return append_whole(path, text->len, addition, error);
 }
 
-/* `text` is shorter than the file, so this needs no room on the disk. */
-static bool overwrite_text(const char *path, const GString *text, GError **error) {
+/* `text` is shorter than the file's `size`, so this needs no room on the disk. */
+static bool overwrite_text(const char *path, gsize size, const GString *text, GError **error) {
     AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "cannot change %s", path);
-    if (write(fd, text->str, text->len) != (ssize_t)text->len)
+    /* Until the file is cut, it ends in empty lines and not in a piece of its old text. */
+    g_autofree char *padded = g_strnfill(size, '\n');
+    memcpy(padded, text->str, MIN(text->len, size));
+    if (write(fd, padded, size) != (ssize_t)size)
         return fail_errno(error, "cannot change %s", path);
     if (ftruncate(fd, (off_t)text->len) < 0)
         return fail_errno(error, "cannot change %s", path);
@@ -97,10 +97,10 @@ static bool replace_text(const char *path, const GString *text, GError **error) 
 
     /* A new file would part it from its other names, such as the one in a repository of dotfiles. */
     if (st.st_nlink > 1)
-        return overwrite_text(target, text, error);
+        return overwrite_text(target, st.st_size, text, error);
 
     GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
-    if (!g_file_set_contents_full(target, text->str, (gssize)text->len, flags, S_IRUSR | S_IWUSR, error))
+    if (!g_file_set_contents_full(target, text->str, (gssize)text->len, flags, st.st_mode & ACCESSPERMS, error))
         return false;
     if (chmod(target, st.st_mode & ALLPERMS) < 0)
         return fail_errno(error, "cannot give %s its mode back", path);

@@ -3,14 +3,11 @@
 
 #include "base/base.h"
 
-typedef enum {
-    LINE_WAS_THERE,
-    LINE_ADDED,
-    LINE_ADDED_AFTER_BREAK, /* the file's last line had no line break, and has one now */
-} LineAdded;
+/* `adds_break` says that the file's last line lacks a line break, and gets one. Return false to add nothing. */
+typedef bool (*LineFunc)(bool adds_break, void *data, GError **error);
 
-/* `line` has no line break. */
-bool line_append(const char *path, const char *line, LineAdded *added, GError **error);
+/* Unless the file has the line already, this calls `announce` and then adds it. `line` has no line break. */
+bool line_append(const char *path, const char *line, LineFunc announce, void *data, GError **error);
 
 /* `with_break` removes the break before it too, if the line is still the last. It is no failure if the line is gone. */
 bool line_remove(const char *path, const char *line, bool with_break, GError **error);

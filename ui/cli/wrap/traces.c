@@ -117,22 +117,34 @@ static bool make_file(Traces *traces, const char *path, GError **error) {
     return true;
 }
 
+typedef struct {
+    Traces *traces;
+    const char *path;
+    const char *line;
+} Addition;
+
+/* A line is written down before it is added, so that unwrap finds it even if wrap is killed in between. */
+static bool note_line(bool adds_break, void *data, GError **error) {
+    const Addition *addition = data;
+    note(addition->traces, adds_break ? TRACE_LINE_AFTER_BREAK : TRACE_LINE, addition->path, addition->line);
+    return save(addition->traces, error);
+}
+
 static bool add_line(Traces *traces, const char *path, const char *line, GError **error) {
     if (access(path, F_OK) < 0 && !make_file(traces, path, error))
         return false;
 
-    LineAdded added;
-    if (!line_append(path, line, &added, error))
-        return false;
+    guint count = traces->all->len;
+    if (line_append(path, line, note_line, &(Addition){traces, path, line}, error))
+        return true;
 
-    if (added != LINE_WAS_THERE)
-        note(traces, added == LINE_ADDED ? TRACE_LINE : TRACE_LINE_AFTER_BREAK, path, line);
-    return true;
+    g_ptr_array_set_size(traces->all, (int)count);
+    return false;
 }
 
 bool traces_add_line(Traces *traces, const char *path, const char *line, GError **error) {
     if (add_line(traces, path, line, error))
-        return save(traces, error);
+        return true;
 
     /* Folders may have been made on the way. */
     save(traces, NULL);
@@ -169,17 +181,31 @@ static bool take_back(GVariant *trace) {
     return false;
 }
 
+/* Those that lead to the wrappers' folder are empty only once that is gone. */
+static void remove_empty_folders(const Traces *traces) {
+    for (guint i = traces->all->len; i > 0; i--) {
+        guint32 kind;
+        g_variant_get_child(traces->all->pdata[i - 1], 0, "u", &kind);
+        if (kind == TRACE_FOLDER)
+            take_back(traces->all->pdata[i - 1]);
+    }
+}
+
 bool traces_remove_all(Traces *traces) {
-    g_autofree char *folder = wrappers_path(NULL, NULL);
-    tree_remove(AT_FDCWD, folder);
-
-    bool is_clean = access(folder, F_OK) < 0;
-    if (!is_clean)
-        words_say("cannot remove %s; remove it yourself", folder);
-
+    bool is_clean = true;
     for (guint i = traces->all->len; i > 0; i--) {
         if (!take_back(traces->all->pdata[i - 1]))
             is_clean = false;
     }
+
+    /* The record goes only now, so that an unwrap that is killed can be run again. */
+    g_autofree char *folder = wrappers_path(NULL, NULL);
+    tree_remove(AT_FDCWD, folder);
+    if (access(folder, F_OK) == 0) {
+        words_say("cannot remove %s; remove it yourself", folder);
+        return false;
+    }
+
+    remove_empty_folders(traces);
     return is_clean;
 }
