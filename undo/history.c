@@ -26,6 +26,14 @@ static gint64 folder_time(const char *id) {
     return MAX(folder.modified, journal.modified) / 1000;
 }
 
+static gint64 last_change(const PastRun *past) {
+    JournalHeader header;
+    if (!journal_read_header(past->run, &header))
+        return folder_time(past->id);
+
+    return past->is_live ? header.changed : journal_last_change(past->run, &header);
+}
+
 static PastRun *past_run_new(const char *id) {
     PastRun *past = g_new0(PastRun, 1);
     past->id = g_strdup(id);
@@ -39,8 +47,7 @@ static PastRun *past_run_new(const char *id) {
         return past;
     }
 
-    JournalHeader header;
-    past->changed = journal_read_header(past->run, &header) ? header.changed : folder_time(id);
+    past->changed = last_change(past);
     fd_clear(&past->run->folder);
     return past;
 }

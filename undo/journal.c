@@ -176,6 +176,13 @@ gint64 journal_last_write(const SavedRun *run) {
     return state.modified;
 }
 
+gint64 journal_last_change(const SavedRun *run, const JournalHeader *header) {
+    if (header->is_closed)
+        return header->changed;
+
+    return MAX(header->changed, journal_last_write(run) / 1000);
+}
+
 bool journal_is_incomplete(const SavedRun *run) {
     g_auto(State) state = state_read(run->folder, run->version == 1 ? FORMAT_1_BEFORE : JOURNAL, NULL);
     return (state.mode & INCOMPLETE_BIT) != 0;
@@ -352,6 +359,7 @@ static bool open_journal(const SavedRun *run, Journal **journal, GError **error)
     if (opened->fd < 0)
         return fail_errno(error, "cannot write the journal of run %s", run->id);
 
+    opened->header.changed = journal_last_change(run, &opened->header);
     opened->header.is_closed = false;
     *journal = g_steal_pointer(&opened);
     return true;

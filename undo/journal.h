@@ -25,6 +25,12 @@ bool journal_read_header(const SavedRun *run, JournalHeader *header);
 /* When anything was last added, in nanoseconds since the epoch. */
 gint64 journal_last_write(const SavedRun *run);
 
+/*
+ * As the header's `changed`. That learns of a change only once it is made, so where the last writer was killed, its
+ * last record counts too. Otherwise `undo` would take the run before this one.
+ */
+gint64 journal_last_change(const SavedRun *run, const JournalHeader *header);
+
 /* Whether the run made changes that the journal has no record of. */
 bool journal_is_incomplete(const SavedRun *run);
 

@@ -123,8 +123,12 @@ static Result replace_with_content(const Files *files, Call *call, const Move *m
     if (S_ISDIR(target_type(to)))
         return result_of(-EISDIR);
 
-    /* The copy's first name is not guarded, so the claim has to keep the run from opening it. */
-    g_autofree char *temporary = g_strdup_printf("askfirst-%08x", g_random_int());
+    /*
+     * The copy may hold real secrets, and a killed broker leaves it behind. So it is named like an editor's copy, which
+     * is guarded along with a secret file. For other files only the claim keeps the run from opening it.
+     */
+    int room = NAME_MAX - (int)strlen(".tmp01234567");
+    g_autofree char *temporary = g_strdup_printf("%.*s.tmp%08x", room, move->to.name, g_random_int());
     g_autofree char *folder = g_path_get_dirname(to->path);
     g_autofree char *temporary_path = g_build_filename(folder, temporary, NULL);
     if (!claims_take(files->access->claims, call, temporary_path, CLAIM_EXCLUSIVE))
@@ -132,6 +136,8 @@ static Result replace_with_content(const Files *files, Call *call, const Move *m
 
     g_auto(Edit) edit = edit_begin(files->recorder);
     saving_before(files, &edit, &move->from, LOSES_NAME);
+    if (edit.touches)
+        edit_touch(&edit, temporary_path, move->to.directory, temporary, LOSES_NOTHING);
     saving_before(files, &edit, &move->to, LOSES_NAME);
     return result_of(install_checked_copy(move, temporary, content));
 }

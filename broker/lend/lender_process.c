@@ -5,6 +5,7 @@
 #include "broker/report/notices.h"
 #include "secrets/lender/channel.h"
 
+#include <glib-unix.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -44,17 +45,25 @@ static int spawn(const char *roots, GError **error) {
     return fd_steal(&ours);
 }
 
+static void say_gone(void) {
+    notice_once("askfirst-lender is not running, so the hosts that have a secret bound cannot be reached; start the "
+                "run again");
+}
+
+/* A program whose request was under way sees only that its connection ends. */
+static gboolean on_hang_up(int jobs G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED) {
+    say_gone();
+    return G_SOURCE_REMOVE;
+}
+
 int lender_process_start(const char *roots) {
     g_autoptr(GError) error = NULL;
     int jobs = spawn(roots, &error);
     if (jobs < 0)
         notice_once("askfirst-lender cannot be started (%s); check the installation", error->message);
+    else
+        g_unix_fd_add(jobs, G_IO_HUP, on_hang_up, NULL);
     return jobs;
-}
-
-static void say_gone(void) {
-    notice_once("askfirst-lender is not running, so the hosts that have a secret bound cannot be reached; start the "
-                "run again");
 }
 
 bool lender_process_is_alive(int jobs) {
