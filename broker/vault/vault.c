@@ -183,19 +183,21 @@ static void binding_free(gpointer data) {
     g_free(binding);
 }
 
-static void add_binding(GPtrArray *bindings, const Secret *secret, const char *endpoint) {
-    for (guint i = 0; i < bindings->len; i++) {
-        const Binding *other = bindings->pdata[i];
-        if (other->secret == secret && g_str_equal(other->endpoint, endpoint))
-            return;
-    }
+typedef struct {
+    GPtrArray *all;
+    GHashTable *seen; /* a set of "SECRET ENDPOINT", with the secret's address */
+} Bindings;
+
+static void add_binding(const Bindings *bindings, const Secret *secret, const char *endpoint) {
+    if (!g_hash_table_add(bindings->seen, g_strdup_printf("%p %s", (const void *)secret, endpoint)))
+        return;
 
     Binding binding = {secret, g_strdup(endpoint)};
-    g_ptr_array_add(bindings, g_memdup2(&binding, sizeof binding));
+    g_ptr_array_add(bindings->all, g_memdup2(&binding, sizeof binding));
 }
 
 /* `endpoint` is a rule's. With a secret that has hosts of its own, the narrower of the two holds. */
-static void add_bindings(GPtrArray *bindings, const Secret *secret, const char *endpoint) {
+static void add_bindings(const Bindings *bindings, const Secret *secret, const char *endpoint) {
     g_autofree char *host = net_host(endpoint, NULL);
     if (!secret->hosts && !g_str_equal(host, SECRET_OWN_HOSTS))
         add_binding(bindings, secret, endpoint);
@@ -208,12 +210,26 @@ static void add_bindings(GPtrArray *bindings, const Secret *secret, const char *
     }
 }
 
+/* From each name to an array of the secrets that have it. */
+static GHashTable *group_by_name(const GPtrArray *secrets) {
+    GHashTable *groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < secrets->len; i++) {
+        Secret *secret = secrets->pdata[i];
+        if (!g_hash_table_contains(groups, secret->name))
+            g_hash_table_insert(groups, secret->name, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(groups, secret->name), secret);
+    }
+    return groups;
+}
+
 GPtrArray *vault_bindings(Vault *vault, const Policy *policy) {
     GPtrArray *bindings = g_ptr_array_new_with_free_func(binding_free);
     g_autoptr(GPtrArray) secrets = vault_list(vault);
     if (secrets->len == 0)
         return bindings;
 
+    g_autoptr(GHashTable) by_name = group_by_name(secrets);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) rules = policy_rules(policy);
     gint64 now = g_get_real_time();
     for (guint i = 0; i < rules->len; i++) {
@@ -222,11 +238,9 @@ GPtrArray *vault_bindings(Vault *vault, const Policy *policy) {
             continue;
 
         g_auto(SecretTarget) target = secret_target_split(rule->target);
-        for (guint j = 0; j < secrets->len; j++) {
-            const Secret *secret = secrets->pdata[j];
-            if (g_strcmp0(secret->name, target.name) == 0)
-                add_bindings(bindings, secret, target.endpoint);
-        }
+        const GPtrArray *named = target.name ? g_hash_table_lookup(by_name, target.name) : NULL;
+        for (guint j = 0; named && j < named->len; j++)
+            add_bindings(&(Bindings){bindings, seen}, named->pdata[j], target.endpoint);
     }
     return bindings;
 }

@@ -72,14 +72,55 @@ static const char *find(Range text, Range wanted) {
     return memmem(text.start, range_length(text), wanted.start, range_length(wanted));
 }
 
-/* A stand-in is not always a span where it has ended up: its line may have been commented out, or its value be one that
- * passes for harmless. */
-static void restore_by_search(const Unmasking *unmasking, const Span *original) {
-    Range text = whole(unmasking->written);
-    Range stand_in = view_range(unmasking->old->masked, original);
+/* Many stand-ins begin alike, with a well-known prefix. So they are looked up by their last bytes. */
+static gpointer key_of_ending(const char *end) {
+    gpointer key;
+    G_STATIC_ASSERT(sizeof key <= SHORTEST_UNIQUE);
+    memcpy(&key, end - sizeof key, sizeof key);
+    return key;
+}
 
-    for (const char *at = find(text, stand_in); at; at = find((Range){at + original->length, text.end}, stand_in))
-        add_edit(unmasking, at - text.start, original->length, original);
+/* From each ending to an array of the spans whose stand-ins have it, are long enough, and differ. */
+static GHashTable *index_endings(const View *view) {
+    GHashTable *index = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < view->spans->len; i++) {
+        Span *span = view->spans->pdata[i];
+        bool is_unique = span->type == SPAN_SECRET && span->length >= SHORTEST_UNIQUE;
+        if (!is_unique || !g_hash_table_add(seen, identity_of(view->masked, span)))
+            continue;
+
+        gpointer key = key_of_ending(view_range(view->masked, span).end);
+        if (!g_hash_table_contains(index, key))
+            g_hash_table_insert(index, key, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(index, key), span);
+    }
+    return index;
+}
+
+static void restore_if_it_ends_at(const Unmasking *unmasking, const Span *original, size_t end) {
+    if (original->length > end)
+        return;
+
+    size_t start = end - original->length;
+    Range stand_in = view_range(unmasking->old->masked, original);
+    if (memcmp(whole(unmasking->written).start + start, stand_in.start, original->length) == 0)
+        add_edit(unmasking, start, original->length, original);
+}
+
+/*
+ * A stand-in is not always a span where it has ended up: its line may have been commented out, or its value be one that
+ * passes for harmless.
+ */
+static void restore_by_search(const Unmasking *unmasking) {
+    g_autoptr(GHashTable) index = index_endings(unmasking->old);
+    Range text = whole(unmasking->written);
+
+    for (size_t end = SHORTEST_UNIQUE; end <= range_length(text); end++) {
+        const GPtrArray *candidates = g_hash_table_lookup(index, key_of_ending(text.start + end));
+        for (guint i = 0; candidates && i < candidates->len; i++)
+            restore_if_it_ends_at(unmasking, candidates->pdata[i], end);
+    }
 }
 
 static int earlier_and_longer_first(gconstpointer one_data, gconstpointer other_data) {
@@ -142,19 +183,6 @@ static bool has_foreign_stand_in(const View *old, const GString *rest, IsStandIn
     return false;
 }
 
-static void restore(const Unmasking *unmasking) {
-    const View *old = unmasking->old;
-    restore_spans(unmasking);
-
-    g_autoptr(GHashTable) searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < old->spans->len; i++) {
-        const Span *span = old->spans->pdata[i];
-        bool is_unique = span->type == SPAN_SECRET && span->length >= SHORTEST_UNIQUE;
-        if (is_unique && g_hash_table_add(searched, identity_of(old->masked, span)))
-            restore_by_search(unmasking, span);
-    }
-}
-
 GBytes *unmask(const GPtrArray *olds, GBytes *written, IsStandInFunc is_stand_in, void *data) {
     /* This holds even for stand-ins that are too short to be told apart. */
     for (guint i = 0; i < olds->len; i++) {
@@ -167,14 +195,16 @@ GBytes *unmask(const GPtrArray *olds, GBytes *written, IsStandInFunc is_stand_in
     Unmasking unmasking = {NULL, written, edits};
     for (guint i = 0; i < olds->len; i++) {
         unmasking.old = olds->pdata[i];
-        restore(&unmasking);
+        restore_spans(&unmasking);
+        restore_by_search(&unmasking);
     }
 
     g_autoptr(GString) rest = g_string_new("");
     g_autoptr(GBytes) result = apply_edits(&unmasking, rest);
     for (guint i = 0; i < olds->len; i++) {
         const View *old = olds->pdata[i];
-        if (loses_something(old, result, is_stand_in, data) && has_foreign_stand_in(old, rest, is_stand_in, data))
+        /* The second check searches the text for each value, so it is left for the rare case. */
+        if (has_foreign_stand_in(old, rest, is_stand_in, data) && loses_something(old, result, is_stand_in, data))
             return NULL;
     }
     return g_steal_pointer(&result);
