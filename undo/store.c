@@ -160,7 +160,7 @@ int saved_run_sync_label(const SavedRun *run) {
 }
 
 static bool parse_label(SavedRun *run, const char *text) {
-    if (!g_str_has_suffix(text, "\n"))
+    if (!g_str_has_suffix(text, "\n") || !g_utf8_validate(text, -1, NULL))
         return false;
 
     g_autoptr(GVariant) label = g_variant_parse(G_VARIANT_TYPE(LABEL_TYPE), text, NULL, NULL, NULL);

@@ -20,6 +20,13 @@ static const char *const system_bundles[] = {
     "/etc/ssl/cert.pem",
 };
 
+/* An empty line is what parts one certificate from the next. */
+static void append_without_empty_lines(GString *roots, const char *start, const char *end) {
+    for (const char *at = start; at < end; at++)
+        if (at[0] != '\n' || at[1] != '\n')
+            g_string_append_c(roots, *at);
+}
+
 void roots_add_file(GString *roots, const char *path) {
     g_autoptr(GBytes) bytes = path ? tree_read_file(AT_FDCWD, path, 0, MAX_FILE_SIZE) : NULL;
     if (!bytes || g_bytes_get_size(bytes) == 0)
@@ -32,7 +39,7 @@ void roots_add_file(GString *roots, const char *path) {
         if (strncmp(end, END, strlen(END)) != 0)
             continue;
 
-        g_string_append_len(roots, start, end - start);
+        append_without_empty_lines(roots, start, end);
         g_string_append(roots, END "\n\n");
     }
 }

@@ -26,3 +26,15 @@ void assert_canonical(const char *path) {
     g_assert_cmpstr(path, ==, plain);
     g_assert_null(strstr(path, "//"));
 }
+
+void assert_safe_to_show(char *owned) {
+    g_autofree char *shown = owned;
+    g_assert_true(g_utf8_validate(shown, -1, NULL));
+
+    for (const char *at = shown; *at; at = g_utf8_next_char(at)) {
+        GUnicodeType type = g_unichar_type(g_utf8_get_char(at));
+        g_assert_cmpint(type, !=, G_UNICODE_CONTROL);
+        g_assert_cmpint(type, !=, G_UNICODE_FORMAT);
+        g_assert_cmpint(type, !=, G_UNICODE_LINE_SEPARATOR);
+    }
+}

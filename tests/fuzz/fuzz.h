@@ -19,3 +19,6 @@ void fuzz_put(const char *name, const void *data, size_t size);
 
 /* Absolute, and without ".", ".." or an empty name. */
 void assert_canonical(const char *path);
+
+/* Valid UTF-8, with no character that a screen would obey. It frees the text. */
+void assert_safe_to_show(char *owned);
