@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define STORE "~/.local/state/askfirst/undo"
 #define JOURNAL STORE "/0123abcd/journal"
@@ -190,7 +191,12 @@ static void test_bad_label_is_refused(void) {
 static int create_old_run(const char *id, int days_ago) {
     g_autoptr(SavedRun) run = saved_run_new(id, "claude", NULL);
     run->started -= days_ago * G_TIME_SPAN_DAY;
-    return create_run(run);
+    int lock = create_run(run);
+
+    /* The journal of a run that did not finish counts as changed when it was last written. */
+    struct timespec then = {.tv_sec = run->started / G_USEC_PER_SEC};
+    g_assert_no_errno(utimensat(run->folder, "journal", (struct timespec[]){then, then}, 0));
+    return lock;
 }
 
 static void test_pruning_keeps_a_long_run_that_has_just_changed_something(void) {
