@@ -27,9 +27,6 @@ enum { SYNC_WAKE_UP = 1, PIDFD_OF_THREAD = O_EXCL };
 
 enum { WORKERS = 2, LONGEST_PATH = 256 };
 
-/* The calls that have a path first. All others that are trapped have a descriptor first. */
-static const char *const path_calls[] = {"unlink", "rmdir"};
-
 typedef struct {
     pid_t tid;
     int pidfd;
@@ -37,8 +34,8 @@ typedef struct {
 
 static int install_filter(bool traps_reads) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    for (size_t i = 0; i < sizeof path_calls / sizeof *path_calls; i++)
-        seccomp_rule_add(filter, SCMP_ACT_NOTIFY, seccomp_syscall_resolve_name(path_calls[i]), 0);
+    seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(unlink), 0);
+    seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(rmdir), 0);
     seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(unlinkat), 0);
     seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(mkdirat), 0);
     seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(utimensat), 1, SCMP_A1(SCMP_CMP_EQ, 0));
