@@ -272,7 +272,7 @@ def least_cost(askfirst: str, measure: Case, size: int, rounds: int) -> Cost:
     for _ in range(rounds):
         with throw_away_home() as home:
             costs.append(measure(Meter(askfirst, home), size))
-    return Cost(*map(min, zip(*costs)))
+    return Cost(min(cost.seconds for cost in costs), min(cost.megabytes for cost in costs))
 
 
 def main() -> None:

@@ -113,8 +113,12 @@ def agent_turn(place: Place) -> Iterator[Row]:
         variables = {"ANTHROPIC_BASE_URL": f"http://{address}", "ANTHROPIC_API_KEY": projects.API_KEY,
                      "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
                      "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1"}
-        yield Row("agent", "python", argv, is_right, reset="git checkout -q shop", flags=["--net", address],
-                  variables=variables)
+
+        # A baseline has a state folder of its own, and Claude Code follows it there.
+        moved_state = place.home / "baseline/.local/state/claude"
+        moved_state.mkdir(parents=True, exist_ok=True)
+        flags = ["--net", address, "--write", str(moved_state)]
+        yield Row("agent", "python", argv, is_right, reset="git checkout -q shop", flags=flags, variables=variables)
 
 
 @contextlib.contextmanager
