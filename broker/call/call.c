@@ -5,6 +5,7 @@
 #include "broker/kernel/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -13,6 +14,11 @@
 #include <sys/uio.h>
 
 enum { SMALLEST_PAGE = 4096, USUAL_STRING = 256, MAX_STRINGS = 4096 };
+
+bool listener_is_deserted(const Listener *listener) {
+    struct pollfd state = {.fd = listener->fd};
+    return poll(&state, 1, 0) > 0 && (state.revents & POLLHUP);
+}
 
 void refusal_clear(Refusal *refusal) {
     g_free(refusal->target);

@@ -16,6 +16,9 @@ typedef struct {
     int own_fds; /* the broker's /proc/self/fd, through which a pinned object is named and opened */
 } Listener;
 
+/* Whether the run has no process left. Unlike a listing of /proc, this cannot miss one that is forking. */
+bool listener_is_deserted(const Listener *listener);
+
 /* Handles to a thread of the run, which die with it. */
 typedef struct {
     pid_t tid;

@@ -18,6 +18,7 @@ enum { SWEEP_INTERVAL_MS = 20, SETTLING_MS = 100, EXIT_BY_SIGNAL = 128 };
 
 struct Job {
     Relay *relay;
+    const Listener *listener;
     pid_t command; /* 0 once it has ended */
     int status;
     bool is_watched;
@@ -116,7 +117,7 @@ static void settle(Job *job) {
     if (job->is_settling || job->kill_at)
         return;
 
-    /* The broker's child may also be a daemon that it started. And whoever kills a command expects the rest to go. */
+    /* Whoever kills a command expects the rest to go. */
     g_autofree char *leftover = WIFEXITED(job->status) ? process_any_program() : NULL;
     if (!leftover) {
         end_processes(job);
@@ -153,11 +154,16 @@ static Reaped reap_children(Job *job) {
     }
 }
 
+/* The broker's own helpers are its children too, but are not waited for. */
+static bool has_leftovers(const Job *job, Reaped reaped) {
+    return reaped.has_children && !listener_is_deserted(job->listener);
+}
+
 static void on_child(Job *job) {
     Reaped reaped = reap_children(job);
     if (reaped.stopped_by && !job->kill_at)
         stop_with_command(job, reaped.stopped_by);
-    else if (!job->command && reaped.has_children)
+    else if (!job->command && has_leftovers(job, reaped))
         settle(job);
     else if (!job->command)
         job->is_done = true;
@@ -244,7 +250,8 @@ Job *job_new(Relay *relay, GError **error) {
     return job;
 }
 
-int job_wait(Job *job, pid_t command) {
+int job_wait(Job *job, pid_t command, const Listener *listener) {
+    job->listener = listener;
     job->command = command;
     while (!job->is_done)
         g_main_context_iteration(NULL, TRUE);

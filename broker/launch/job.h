@@ -1,6 +1,7 @@
 /* The run as a shell's job: the broker passes signals on, stops when the command stops, and ends as it ends. */
 #pragma once
 
+#include "broker/call/call.h"
 #include "broker/tty/relay.h"
 
 typedef struct Job Job;
@@ -9,7 +10,7 @@ typedef struct Job Job;
 Job *job_new(Relay *relay, GError **error);
 
 /* Runs the main loop until the command and all that it left behind are gone. Returns the command's wait status. */
-int job_wait(Job *job, pid_t command);
+int job_wait(Job *job, pid_t command, const Listener *listener);
 
 /* A broker that has stopped with its command watches no limit, so from now on the whole run stops with it. */
 void job_set_watched(Job *job);

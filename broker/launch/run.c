@@ -419,8 +419,9 @@ static bool is_cut_short(const void *job) {
 }
 
 G_NORETURN static void supervise(Run *run) {
-    int status = job_wait(run->job, run->child.pid);
+    int status = job_wait(run->job, run->child.pid, &run->services.listener);
     watcher_stop(run->watcher);
+    lending_finish(run->services.network.lending);
     draft_review_finish(run->services.files.review, is_cut_short, run->job);
     if (run->mark)
         mark_stop(run->mark);

@@ -13,7 +13,9 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-enum { MAX_CONNECTIONS = 512 };
+enum { MAX_CONNECTIONS = 512, CLOSING_POLL_MICROSECONDS = 200 };
+
+#define CLOSING_PATIENCE (50 * G_TIME_SPAN_MILLISECOND)
 
 static const char *const proxy_variables[] = {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"};
 
@@ -213,4 +215,16 @@ void lending_serve(Lending *lending, const Call *call, const Crossing *crossing,
         return;
     }
     attendant_start(&lending->desk, call, crossing, channel, client, dial);
+}
+
+/* The lender may not have said yet why a client has left, as when that one refused its certificate. */
+void lending_finish(const Lending *lending) {
+    if (!lending)
+        return;
+
+    gint64 deadline = g_get_monotonic_time() + CLOSING_PATIENCE;
+    while (lending->desk.connections > 0 && g_get_monotonic_time() < deadline) {
+        g_usleep(CLOSING_POLL_MICROSECONDS);
+        g_main_context_iteration(NULL, FALSE);
+    }
 }

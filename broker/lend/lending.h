@@ -30,3 +30,6 @@ bool lending_is_open(Lending *lending);
 
 /* Has the lender serve the socket `client`, whose other end is the caller's. It takes that and the dial. */
 void lending_serve(Lending *lending, const Call *call, const Crossing *crossing, int client, Dial *dial);
+
+/* For the main thread, once the run has ended. `lending` may be NULL. */
+void lending_finish(const Lending *lending);

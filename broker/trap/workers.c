@@ -4,7 +4,6 @@
 #include "broker/kernel/kernel.h"
 #include "broker/kernel/locks.h"
 
-#include <poll.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -57,14 +56,12 @@ static int add_worker(WorkerPool *pool) {
 }
 
 /* False once the run has no process left. */
-static bool receive(int listener, struct seccomp_notif *notice) {
+static bool receive(const Listener *listener, struct seccomp_notif *notice) {
     for (;;) {
         memset(notice, 0, sizeof *notice);
-        if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, notice) == 0)
+        if (ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_RECV, notice) == 0)
             return true;
-
-        struct pollfd state = {.fd = listener};
-        if (poll(&state, 1, 0) > 0 && (state.revents & POLLHUP))
+        if (listener_is_deserted(listener))
             return false;
     }
 }
@@ -117,7 +114,7 @@ static void *work(void *data) {
     bool has_own_umask = unshare(CLONE_FS) == 0;
 
     struct seccomp_notif notice;
-    while (receive(pool->listener->fd, &notice)) {
+    while (receive(pool->listener, &notice)) {
         stop_receiving(pool);
 
         Call call = {.listener = pool->listener, .callers = &callers, .id = notice.id};
