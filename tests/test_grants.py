@@ -67,6 +67,20 @@ def test_timed_grant_expires_in_a_live_run(world):
     assert not can_read(world)
 
 
+@pytest.mark.kernel
+@pytest.mark.parametrize("folder", ["project", "documents"])
+def test_ask_that_a_grant_lifted_at_launch_comes_back_when_that_ends(world, mode, folder):
+    file = put(getattr(world, folder) / "private.txt", "private")
+    put(world.config / f"{AGENT}.ini", f"[allow]\nread = ~/Documents\n[ask]\nread = {file}\n")
+    grant = world.grant("read", file, "--for", "1h")
+    probe = world.probe(mode, flags=["--no-ask"])
+    assert probe.cat(file) == "private"
+
+    world.askfirst("revoke", grant)
+    assert probe.cat(file) == "EACCES"
+    assert (probe.cat("hello.txt"), probe.cat(world.taxes)) == ("hello\n", TAXES)
+
+
 def test_grant_holds_for_its_agent_and_project_only(world):
     world.grant("read", world.documents, "--project", world.project)
     assert can_read(world)

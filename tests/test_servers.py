@@ -55,6 +55,15 @@ def test_a_rule_holds_for_the_server_alone(world):
     assert world.why("read", world.taxes)["verdict"] == "ask"
 
 
+@pytest.mark.kernel
+def test_a_deny_for_the_server_holds_inside_the_project(world):
+    configure(world, "", "cat hello.txt || echo refused")
+    assert as_agent(world, START) == "hello\n"
+
+    world.grant("read", world.project / "hello.txt", "--deny", agent="tester/issues")
+    assert as_agent(world, f"{START}; server") == "refused\nhello\n"
+
+
 @pytest.mark.parametrize("by", ["profile", "grant"])
 def test_a_secret_is_lent_to_the_server_alone(world, network, by):
     host = network.serve_https()

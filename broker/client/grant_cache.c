@@ -114,6 +114,12 @@ GStrv grant_cache_lasting_programs(const GrantCache *cache) {
     return grant_list_lasting_programs(cache->grants);
 }
 
+Policy *grant_cache_floor_policy(const GrantCache *cache) {
+    Policy *policy = policy_new(cache->at_launch);
+    grant_list_add_for_floor(cache->grants, policy);
+    return policy;
+}
+
 static bool needs_fetch(const GrantCache *cache) {
     if (cache->seen != *cache->announced)
         return true;

@@ -18,6 +18,9 @@ bool grant_cache_load(GrantCache *cache, Policy *at_launch, const char *state_di
 /* The targets of the exec grants that outlast a run. It is for the launch, before any worker runs. */
 GStrv grant_cache_lasting_programs(const GrantCache *cache);
 
+/* Likewise. It lacks every other allow, which may end during the run, and so must not lift an ask in the floor. */
+Policy *grant_cache_floor_policy(const GrantCache *cache);
+
 /*
  * A reference to the current policy, and its generation. This may wait for the daemon, so it is not for the main loop.
  *

@@ -71,14 +71,31 @@ gint64 grant_list_add_to_policy(const GrantList *list, bool only_denies, Policy 
     return first_deadline;
 }
 
+static bool is_lasting_program(const Grant *grant) {
+    if (grant->scope == SCOPE_RUN || grant->expires)
+        return false;
+    return grant->kind == KIND_EXEC && grant->verdict == VERDICT_ALLOW;
+}
+
+void grant_list_add_for_floor(const GrantList *list, Policy *policy) {
+    gint64 uptime = protocol_uptime();
+    for (guint i = 0; i < list->entries->len; i++) {
+        const Entry *entry = &g_array_index(list->entries, Entry, i);
+        if (entry->deadline <= uptime)
+            continue;
+
+        /* A mask makes a secret of its file. */
+        bool restricts = entry->grant.verdict == VERDICT_DENY || entry->grant.kind == KIND_MASK;
+        if (restricts || is_lasting_program(&entry->grant))
+            grant_add_to_policy(&entry->grant, policy);
+    }
+}
+
 GStrv grant_list_lasting_programs(const GrantList *list) {
     g_autoptr(GStrvBuilder) targets = g_strv_builder_new();
     for (guint i = 0; i < list->entries->len; i++) {
         const Grant *grant = &g_array_index(list->entries, Entry, i).grant;
-        if (grant->scope == SCOPE_RUN || grant->expires)
-            continue;
-
-        if (grant->kind == KIND_EXEC && grant->verdict == VERDICT_ALLOW)
+        if (is_lasting_program(grant))
             g_strv_builder_add(targets, grant->target);
     }
     return g_strv_builder_end(targets);

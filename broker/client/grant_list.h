@@ -14,5 +14,8 @@ void grant_list_free(GrantList *list);
 /* Adds those that hold now. Returns when the first of them ends, by protocol_uptime(); or NEVER. */
 gint64 grant_list_add_to_policy(const GrantList *list, bool only_denies, Policy *policy);
 
+/* Adds those that restrict, and the exec grants that outlast a run. */
+void grant_list_add_for_floor(const GrantList *list, Policy *policy);
+
 /* The targets of the exec grants that outlast a run. */
 GStrv grant_list_lasting_programs(const GrantList *list);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "broker/kernel/kernel.h"
 #include "policy/config/device.h"
+#include "policy/config/server.h"
 #include "policy/scan/scan.h"
 
 #include <linux/landlock.h>
@@ -143,13 +144,24 @@ static bool overlaps(const char *one, const char *other) {
     return path_within(one, other) || path_within(other, one);
 }
 
-static bool is_allowed(const FloorPlan *plan, Action action, const char *path, Facts facts) {
+/* `server` is NULL for a command that is none. */
+static bool command_may(const FloorPlan *plan, const char *server, Action action, const char *path, Facts facts) {
     facts.now = g_get_real_time();
 
-    /* The floor is every process's, so it holds only what any command may do. */
     Subject command = *plan->subject;
     command.role = ROLE_COMMAND;
+    command.server = server;
     return judge(&command, &(Capability){action, path}, &facts, plan->policy).verdict == VERDICT_ALLOW;
+}
+
+/* The floor is every process's, so it holds only what any command may do, also one that is a server. */
+static bool is_allowed(const FloorPlan *plan, Action action, const char *path, Facts facts) {
+    for (guint i = 0; i < plan->servers->len; i++) {
+        const Server *server = plan->servers->pdata[i];
+        if (!command_may(plan, server->name, action, path, facts))
+            return false;
+    }
+    return command_may(plan, NULL, action, path, facts);
 }
 
 /*
@@ -166,7 +178,7 @@ static void add_readable(Floor *floor, const FloorPlan *plan, const char *tree, 
         return;
     }
 
-    if (!is_essential || !is_allowed(plan, ACTION_READ, tree, (Facts){0}))
+    if (!is_essential || !command_may(plan, NULL, ACTION_READ, tree, (Facts){0}))
         return;
     if (add_tree(floor, tree, rights))
         floor->lacks |= LACKS_READ_FENCE | LACKS_LIST_FENCE;

@@ -8,12 +8,13 @@ typedef struct Floor Floor;
 
 typedef struct {
     const Subject *subject;
-    const Policy *at_launch; /* without the grants; what it lets be read and executed goes into the floor */
-    const Policy *policy;    /* with them; a tree that it restricts in part is left out, or seals the run */
-    char *const *programs;   /* more trees to execute */
-    char *const *writable;   /* the only trees to write */
-    bool seal;               /* as the user asked */
-    bool has_secrets;        /* in one of the trees that can be read */
+    const Policy *at_launch;  /* without the grants; what it lets be read and executed goes into the floor */
+    const Policy *policy;     /* with those that count here; a tree that it restricts is left out, or seals the run */
+    const GPtrArray *servers; /* of Server */
+    char *const *programs;    /* more trees to execute */
+    char *const *writable;    /* the only trees to write */
+    bool seal;                /* as the user asked */
+    bool has_secrets;         /* in one of the trees that can be read */
     bool has_commands;
 } FloorPlan;
 

@@ -218,15 +218,17 @@ static bool join_daemon(Run *run, GError **error) {
     return grant_cache_load(run->grants, run->setup->policy, directories[0], error);
 }
 
-static bool make_floor(Run *run, const Policy *policy, GError **error) {
+static bool make_floor(Run *run, GError **error) {
     /* If the caches' folder cannot be made, it is left out of the floor, and tools meet the same error themselves. */
     g_mkdir_with_parents(run->setup->cache, 0700);
 
+    g_autoptr(Policy) policy = grant_cache_floor_policy(run->grants);
     g_auto(GStrv) programs = grant_cache_lasting_programs(run->grants);
     FloorPlan plan = {
         .subject = &run->subject,
         .at_launch = run->setup->policy,
         .policy = policy,
+        .servers = run->setup->servers,
         .programs = programs,
         .writable = (char *[]){run->temporary, run->setup->cache, NULL},
         .seal = run->options->seal,
@@ -286,7 +288,7 @@ static bool prepare_commands(Run *run, GError **error) {
 
 static bool confine(Run *run, GError **error) {
     g_autoptr(Policy) policy = grant_cache_policy(run->grants, &(guint){0});
-    if (!make_floor(run, policy, error))
+    if (!make_floor(run, error))
         return false;
 
     ServicesPlan plan = {
