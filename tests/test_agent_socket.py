@@ -145,6 +145,24 @@ def test_a_forged_bind_names_no_host(world, key, bind):
     assert client.reply()[0] == SIGN_ANSWER
 
 
+def test_an_unknown_hosts_bind_counts_only_for_a_login_that_names_that_host(world, key, bind):
+    """The run may have made that host's key, and so can bind any session to it."""
+    host_key, message = bind
+    (world.home / ".ssh/known_hosts").unlink()
+    client = Client(world)
+    assert client.ask(message) == SUCCESS
+
+    client.send(login(key, host_key=host_key))
+    request = world.request("ssh")
+    assert request["target"].startswith("git@unknown-host-")
+    world.allow(request)
+    assert client.reply()[0] == SIGN_ANSWER
+
+    client.send(login(key))
+    world.deny(world.request("ssh", "git@*"))
+    assert client.reply()[0] == FAILURE
+
+
 @pytest.mark.kernel
 def test_another_run_is_not_served(world, key):
     run = world.start("sh", "-c", "ssh-add -l; echo $SSH_AUTH_SOCK; read end")

@@ -108,17 +108,23 @@ static Login login_to_unknown_host(SshBytes user, SshBytes host_key) {
     return (Login){join(user, host, 0), warning};
 }
 
-Login destination_of_login(Destinations *destinations, const Inventory *inventory, const Peer *peer, SshBytes user,
-                           SshBytes host_key) {
+static Login login_to_any_host(SshBytes user) {
+    char *warning = g_strdup("This login is bound to no known host: it can go to any host that accepts your keys.");
+    return (Login){join(user, ANY_HOST, 0), warning};
+}
+
+Login destination_of_login(Destinations *destinations, const Inventory *inventory, const Peer *peer,
+                           const AgentRequest *request, SshBytes host_key) {
     if (host_key.size == 0)
-        return (Login){
-            join(user, ANY_HOST, 0),
-            g_strdup("This login is bound to no known host: it can go to any host that accepts your keys."),
-        };
+        return login_to_any_host(request->user);
 
     g_autoptr(SshHost) host = find_host(destinations, inventory, peer, host_key);
-    char *target = host ? destination_target(user, host) : NULL;
-    if (!target)
-        return login_to_unknown_host(user, host_key);
-    return (Login){target, NULL};
+    char *target = host ? destination_target(request->user, host) : NULL;
+    if (target)
+        return (Login){target, NULL};
+
+    /* The run may have made this key, and bound another host's session with it. Only the signed login can tell. */
+    if (request->host_key.size == 0)
+        return login_to_any_host(request->user);
+    return login_to_unknown_host(request->user, host_key);
 }

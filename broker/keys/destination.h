@@ -3,6 +3,7 @@
 
 #include "broker/keys/inventory.h"
 #include "broker/keys/peer.h"
+#include "secrets/ssh/message.h"
 
 /* What the run's last few ssh processes said that they were going to. Any thread may use it. */
 typedef struct Destinations Destinations;
@@ -22,5 +23,5 @@ void login_clear(Login *login);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Login, login_clear)
 
 /* `host_key` is that of a verified bind, or has no bytes. */
-Login destination_of_login(Destinations *destinations, const Inventory *inventory, const Peer *peer, SshBytes user,
-                           SshBytes host_key);
+Login destination_of_login(Destinations *destinations, const Inventory *inventory, const Peer *peer,
+                           const AgentRequest *request, SshBytes host_key);

@@ -75,7 +75,7 @@ static GByteArray *answer_login(Session *session, const AgentRequest *request, S
 
     g_autoptr(Inventory) inventory = take_inventory(session);
     g_auto(Login) login =
-        destination_of_login(session->filter->destinations, inventory, session->peer, request->user, bind.host_key);
+        destination_of_login(session->filter->destinations, inventory, session->peer, request, bind.host_key);
     if (!login.target) {
         notice_once("an ssh login was refused, since its user name has characters that no grant can name");
         return NULL;
