@@ -34,7 +34,9 @@ def test_a_pipe_gets_the_id_alone(world):
 @pytest.mark.parametrize("kind, target, warning", [
     ("write", "~", "full control"), ("write", "~/.bashrc", "full control"), ("read", "~", "keys"),
     ("read", "~/.ssh/id_ed25519", "keys"), ("net", "*", "every host"), ("net", "*:443", "every host"),
-    ("net", "0.0.0.0/0", "every host"), ("socket", "~/docker.sock", "full control")])
+    ("net", "0.0.0.0/0", "every host"), ("net", "0.0.0.0/0", "full control"), ("net", "localhost", "full control"),
+    ("net", "127.0.0.0/8", "full control"), ("ssh", "me@*", "full control"),
+    ("socket", "~/docker.sock", "full control")])
 def test_grant_warns(world, kind, target, warning):
     assert re.search(f"Warning: .*{warning}", on_terminal(world, "grant", "codex", kind, target))
 

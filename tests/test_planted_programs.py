@@ -71,7 +71,8 @@ def test_prompt_loads_no_library_of_the_project(world):
     assert "taxes.txt" in desktop.next_notification()[0]
 
 
-@pytest.mark.parametrize("folders, is_said", [("{project}/lib", True), ("/usr/lib:", True), ("/usr/lib", False)])
+@pytest.mark.parametrize("folders, is_said", [("{project}/lib", True), ("/usr/lib:", True), ("/usr/lib", False),
+                                              ("/usr/lib;{project}/lib", True)])
 def test_run_says_when_it_can_write_where_libraries_come_from(world, folders, is_said):
     said = world.run("true", env={"LD_LIBRARY_PATH": folders.format(project=world.project)}).err
     assert ("LD_LIBRARY_PATH" in said) == is_said

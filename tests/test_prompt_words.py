@@ -159,6 +159,13 @@ def test_long_name_does_not_push_the_reach_off_a_terminal(world, rows):
     tmux.shows(r"(?s)create folders in ~/Documents.*change or delete anything in this folder.*\[y\] Allow")
 
 
+def test_pending_names_a_file_that_a_long_diff_leaves_out(world):
+    world.start("sh", "-c", "seq 9000 > .envrc; echo x > .mcp.json")
+    world.request("write")
+    assert "Also covers: ~/" in (listing := world.askfirst("pending", kind=Terminal).out)
+    assert ".envrc" in listing and ".mcp.json" in listing
+
+
 def test_command_that_pending_gives_for_a_change_allows_only_that_change(world):
     world.start("sh", "-c", HOOK)
     world.request("write")

@@ -113,7 +113,7 @@ def test_prompt_says_when_the_list_cannot_be_read(world, network, damage, cause)
 @pytest.mark.parametrize("kind, target, is_warned", [
     ("ssh", "tess@localhost:22", True), ("ssh", "git@files.example.com", False), ("net", "localhost:2375", True),
     ("net", "localhost:6010", True), ("net", "localhost:9222", True), ("net", "localhost:3000", False),
-    ("net", "files.example.com:2375", False)])
+    ("net", "files.example.com:2375", False), ("net", "localhost", True)])
 def test_login_or_port_that_gives_control_of_this_computer_says_so(world, kind, target, is_warned):
     world.start("sh", "-c", f"askfirst request {kind} {target}")
     assert ("full control" in (world.request(kind)["warning"] or "")) == is_warned

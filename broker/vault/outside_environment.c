@@ -80,7 +80,7 @@ static void warn_of_libraries(void) {
         return;
 
     g_autoptr(Policy) policy = grant_cache_policy(grants, &(guint){0});
-    g_auto(GStrv) folders = g_strsplit(list, ":", -1);
+    g_auto(GStrv) folders = g_strsplit_set(list, ":;", -1);
     for (char **folder = folders; *folder; folder++) {
         /* An empty part stands for the working directory. */
         g_autofree char *absolute = g_canonicalize_filename(*folder, NULL);

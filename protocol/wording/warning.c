@@ -27,8 +27,10 @@ static const struct {
 static const char *port_warning(const char *target) {
     guint16 port;
     g_autofree char *host = net_host(target, &port);
-    if (!g_str_equal(host, NET_LOOPBACK))
+    if (!net_covers(host, NET_LOOPBACK))
         return NULL;
+    if (port == 0)
+        return MAY_GIVE_CONTROL "it covers every port of this computer, also those of Docker, X11 and debuggers.";
 
     for (size_t i = 0; i < G_N_ELEMENTS(local_ports); i++)
         if (port >= local_ports[i].first && port <= local_ports[i].last)
@@ -39,7 +41,8 @@ static const char *port_warning(const char *target) {
 static const char *login_warning(const char *target) {
     g_auto(SecretTarget) login = secret_target_split(target);
     g_autofree char *host = net_host(login.endpoint, NULL);
-    if (!g_str_equal(host, NET_LOOPBACK) && g_ascii_strcasecmp(host, g_get_host_name()) != 0)
+    g_autofree char *own_name = g_ascii_strdown(g_get_host_name(), -1);
+    if (!net_covers(host, NET_LOOPBACK) && !net_covers(host, own_name))
         return NULL;
     return MAY_GIVE_CONTROL "a login to this computer is not confined.";
 }

@@ -59,6 +59,8 @@ void details_print(const Request *request, RequestStage stage) {
     print_quote("", request->warning);
     print_reach(request);
     print_path("To: ", request->destination);
+    for (char **target = request->others; target && *target; target++)
+        print_path("Also covers: ", *target);
     print_quote("Command: ", prompt_command(request));
     print_quote("It says: ", request->reason);
     print_ways_to_allow(request, stage);

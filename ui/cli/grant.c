@@ -100,23 +100,26 @@ static bool is_every_host(const char *target) {
     return g_str_equal(host, "*") || g_str_has_suffix(host, "/0");
 }
 
-/* The prompt's warning. A prompt is never for every host, nor for reading all of home, so those have their own. */
-static const char *warning_for(const Question *question) {
+static const char *warning_of_prompt(const Question *question) {
     g_auto(Finding) finding = {0};
     if (!question_judge(question, &finding, NULL))
         return NULL;
 
     const Outcome *outcome = &finding.preview.outcome;
     const Rule *ask = outcome->verdict == VERDICT_ASK ? outcome->rule : NULL;
-    const char *warning = words_warning(finding.policy, question->kind, question->target, ask);
-    if (warning)
-        return warning;
+    return words_warning(finding.policy, question->kind, question->target, ask);
+}
 
+/* A prompt is never for every host, nor for reading all of home, so those have warnings of their own. */
+static void print_warnings(const Question *question) {
     if (question->kind == KIND_NET && is_every_host(question->target))
-        return "This covers every host: whatever the agent can read, it can send anywhere.";
-    if (kind_is_file(question->kind) && path_within(places_home(), question->target))
-        return "This covers all of your home, which may hold passwords or keys that askfirst does not know of.";
-    return NULL;
+        puts("Warning: This covers every host: whatever the agent can read, it can send anywhere.");
+
+    const char *warning = warning_of_prompt(question);
+    if (warning)
+        printf("Warning: %s\n", warning);
+    else if (kind_is_file(question->kind) && path_within(places_home(), question->target))
+        puts("Warning: This covers all of your home, which may hold passwords or keys that askfirst does not know of.");
 }
 
 static void tell_granted(const Question *question, const Grant *grant, const char *id, const char *duration) {
@@ -126,9 +129,8 @@ static void tell_granted(const Question *question, const Grant *grant, const cha
     else
         printf("%s, until you revoke it.\n", said);
 
-    const char *warning = grant->verdict == VERDICT_ALLOW ? warning_for(question) : NULL;
-    if (warning)
-        printf("Warning: %s\n", warning);
+    if (grant->verdict == VERDICT_ALLOW)
+        print_warnings(question);
 
     printf("To take it back: askfirst revoke %s\n", id);
     known_agents_hint(question->agent);
