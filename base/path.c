@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include <limits.h>
 #include <string.h>
 
 bool path_within(const char *path, const char *tree) {
@@ -121,6 +122,11 @@ char *path_sibling_owner(const char *path) {
     if (g_str_has_suffix(owner, "/.") || g_str_has_suffix(owner, "/.."))
         return NULL;
     return g_steal_pointer(&owner);
+}
+
+char *path_new_sibling_name(const char *name) {
+    int room = NAME_MAX - (int)strlen(".tmp-01234567");
+    return g_strdup_printf("%.*s.tmp-%08x", room, name, g_random_int());
 }
 
 char *path_expand(const char *path, const char *home, const char *base) {

@@ -21,6 +21,9 @@ char *path_join_plainly(const char *base, const char *path);
 /* The file that `path` is a temp, lock, swap or journal sibling of, or NULL. */
 char *path_sibling_owner(const char *path);
 
+/* A random name for a temp sibling of the file called `name`. Whatever guards that file as a secret guards it too. */
+char *path_new_sibling_name(const char *name);
+
 /* Makes `path` absolute: "~" is `home`, and other relative paths start at `base`. */
 char *path_expand(const char *path, const char *home, const char *base);
 

@@ -48,6 +48,22 @@ def test_rename_that_fails_keeps_its_source(world, prepare, name, error):
     assert (world.project / "source").read_text() == "known\n"
 
 
+@pytest.mark.parametrize("prepare, error", [(":", None), ("mount --bind .envrc .envrc", "busy"),
+                                            ("chmod 500 folder", "Permission denied")])
+def test_rename_onto_a_guarded_file_changes_both_names_or_neither(world, prepare, error):
+    """A file that is mounted into a container cannot be replaced."""
+    world.host("echo known > .envrc; git add .; git commit -qm first; echo old > .envrc")
+    source = put(world.project / "folder/source", "known\n")
+    world.run("true")  # so that the daemon does not start inside the namespace
+
+    script = f"{prepare}; setpriv --inh-caps=-all --ambient-caps=-all askfirst run --no-ask -- mv {source} .envrc"
+    in_namespace = ["unshare", "--map-current-user", "--keep-caps", "--mount"]
+    result = world.spawn(*in_namespace, "sh", "-ec", script).finish(1 if error else 0)
+    assert not error or error in result.err
+    assert source.exists() == bool(error)
+    assert (world.project / ".envrc").read_text() == ("old\n" if error else "known\n")
+
+
 def test_git_configuration_comes_back_when_its_replacement_is_refused(world):
     config = world.project / ".git/config"
     before = config.read_text()

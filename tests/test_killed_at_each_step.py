@@ -10,7 +10,7 @@ import pytest
 
 from harness import put, wait_for
 from harness.killing import killers
-from harness.trees import picture
+from harness.trees import new_names, picture
 from test_stored import HEAD
 
 NO_ASK = ["--no-ask"]
@@ -107,6 +107,23 @@ def test_undo(world, kind):
         assert picture(world.project) == after
 
 
+@pytest.mark.parametrize("script", ["for f in .env a.env; do echo new > new; mv new $f; done",
+                                    "mv .env .env.local; mv a.env b.env"])
+def test_undo_gives_a_secret_no_open_name(world, script):
+    """A kill would leave it there."""
+    secrets = [put(world.project / name, REAL_ENV) for name in (".env", "a.env")]
+    grants = [world.grant("write", world.project / name) for name in (".env", ".env.local", "a.env", "b.env")]
+    world.sh(script)
+    for grant in grants:
+        world.askfirst("revoke", grant)
+
+    with new_names(world.project) as names:
+        world.askfirst("undo")
+    assert [secret.read_text() for secret in secrets] == [REAL_ENV] * 2
+    assert len(names) >= 4
+    assert {world.why("read", world.project / name)["verdict"] for name in names} == {"ask"}
+
+
 def test_broker_while_it_judges_drafts(world):
     hook = put(world.project / ".envrc", "old\n")
     world.host("git add .; git commit -qm old; echo known > .envrc; git commit -qam known; echo old > .envrc")
@@ -120,7 +137,8 @@ def test_broker_while_it_judges_drafts(world):
         undo_if_changed(world, before)
 
 
-@pytest.mark.parametrize("script", ["sed -i s/3000/4000/ .env", "sed s/3000/4000/ .env > copy; cp copy .env"])
+@pytest.mark.parametrize("script", ["sed -i s/3000/4000/ .env", "sed s/3000/4000/ .env > copy; cp copy .env",
+                                    "sed s/3000/4000/ .env > $TMPDIR/copy; mv $TMPDIR/copy .env"])
 def test_broker_while_a_masked_file_is_edited(world, script):
     dotenv = put(world.project / ".env", REAL_ENV, 0o600)
 

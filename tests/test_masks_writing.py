@@ -2,6 +2,7 @@
 import pytest
 
 from harness import put
+from harness.trees import new_names
 
 REAL = "PORT=3000\nAPI_KEY=hush-1-a81f3c97d2e4\n# OLD_KEY=hush-2\nDB=postgres://app:hush%403@db/app\nPIN=1234\n"
 EDITED = REAL.replace("3000", "4000")
@@ -117,3 +118,27 @@ def test_npm_config_set_keeps_the_token(world):
     npmrc = put(world.home / ".npmrc", "//npm.example.org/:_authToken=npm_hush1a81f3c97d2e4\n", 0o600)
     change(world, npmrc, "npm config set --no-update-notifier fund false")
     assert npmrc.read_text() == "//npm.example.org/:_authToken=npm_hush1a81f3c97d2e4\nfund=false\n"
+
+
+def test_copy_with_the_real_values_is_as_secret_as_the_file(world):
+    """A killed broker leaves that copy behind. Its name is random, so this looks at many."""
+    npmrc = put(world.home / ".npmrc", "//npm.example.org/:_authToken=npm_hush1a81f3c97d2e4\n", 0o600)
+    with new_names(world.home) as names:
+        change(world, npmrc, "cat ~/.npmrc > view; for n in $(seq 20); do cp view copy; mv copy ~/.npmrc; done")
+    copies = [name for name in names if name.startswith(".npmrc.")]
+
+    world.grant("read", world.home)
+    assert world.why("read", world.home / "notes.tmp1")["verdict"] == "allow"
+    assert [world.why("read", world.home / name)["verdict"] for name in copies] == ["ask"] * 20
+
+
+@pytest.mark.parametrize("made_secret_by", ["link", "mask"])
+def test_copy_of_a_secret_with_an_ordinary_name_is_a_secret(world, made_secret_by):
+    settings = put(world.project / "settings.ini", REAL)
+    copy = put(world.project / "settings.ini.tmp-0a1b2c3d", REAL)
+    assert world.run("cat", copy, flags=["--no-ask"]).out == REAL
+
+    if made_secret_by == "link":
+        (world.project / ".env").symlink_to(settings)
+    flags = ["--mask", settings] if made_secret_by == "mask" else []
+    assert "hush" not in world.run("cat", copy, flags=["--no-ask", *flags], status=None).out

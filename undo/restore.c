@@ -5,6 +5,7 @@
  */
 #include "undo/restore.h"
 
+#include "base/path.h"
 #include "undo/operation.h"
 
 /* A file of this size is replaced and not written over, since then it can be saved without a copy. */
@@ -79,7 +80,8 @@ static Entry *add_temporary_entry(const Restorer *restorer, const Entry *near) {
     while (!directory->home && file_place(directory))
         directory = directory->place->directory;
 
-    g_autofree char *name = g_strdup_printf(".askfirst-undo-%08x%08x", g_random_int(), g_random_int());
+    /* A kill leaves the file under this name, where a secret must still be one. */
+    g_autofree char *name = path_new_sibling_name(near->name);
     return replay_entry_in(restorer->changes->replay, directory, name);
 }
 

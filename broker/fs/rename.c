@@ -1,4 +1,5 @@
 /* rename and its variants. They need write access at both ends, since a file takes on the rights of its new name. */
+#include "base/path.h"
 #include "base/tree.h"
 #include "broker/call/resolve.h"
 #include "broker/fs/carried.h"
@@ -100,12 +101,13 @@ static int install_checked_copy(const Move *move, const char *temporary, const V
     if (r < 0)
         return r;
 
-    r = negative_errno(unlinkat(move->from.directory, move->from.name, 0));
-    if (r == 0)
-        r = negative_errno(renameat(to->directory, temporary, to->directory, to->name));
-    if (r < 0)
+    r = negative_errno(renameat(to->directory, temporary, to->directory, to->name));
+    if (r < 0) {
         unlinkat(to->directory, temporary, 0);
-    return r;
+        return r;
+    }
+
+    return negative_errno(unlinkat(move->from.directory, move->from.name, 0));
 }
 
 static Result replace_with_content(const Files *files, Call *call, const Move *move, const Version *content,
@@ -117,18 +119,19 @@ static Result replace_with_content(const Files *files, Call *call, const Move *m
     if (changes_nothing(from, to, flags))
         return result_of(flags & RENAME_NOREPLACE ? -EEXIST : 0);
 
-    /* The old name is removed before the new one is tried, so that must not be bound to fail. */
     if (from->ends_in_slash || to->ends_in_slash)
         return result_of(-ENOTDIR);
-    if (S_ISDIR(target_type(to)))
-        return result_of(-EISDIR);
+
+    /* The old name is removed after the new one was given, so that must not be bound to fail. */
+    int r = target_check_permissions(from, W_OK);
+    if (r < 0)
+        return result_of(r);
 
     /*
      * The copy may hold real secrets, and a killed broker leaves it behind. So it is named like an editor's copy, which
      * is guarded along with a secret file. For other files only the claim keeps the run from opening it.
      */
-    int room = NAME_MAX - (int)strlen(".tmp01234567");
-    g_autofree char *temporary = g_strdup_printf("%.*s.tmp%08x", room, move->to.name, g_random_int());
+    g_autofree char *temporary = path_new_sibling_name(move->to.name);
     g_autofree char *folder = g_path_get_dirname(to->path);
     g_autofree char *temporary_path = g_build_filename(folder, temporary, NULL);
     if (!claims_take(files->access->claims, call, temporary_path, CLAIM_EXCLUSIVE))
@@ -136,9 +139,9 @@ static Result replace_with_content(const Files *files, Call *call, const Move *m
 
     g_auto(Edit) edit = edit_begin(files->recorder);
     saving_before(files, &edit, &move->from, LOSES_NAME);
+    saving_before(files, &edit, &move->to, LOSES_NAME);
     if (edit.touches)
         edit_touch(&edit, temporary_path, move->to.directory, temporary, LOSES_NOTHING);
-    saving_before(files, &edit, &move->to, LOSES_NAME);
     return result_of(install_checked_copy(move, temporary, content));
 }
 

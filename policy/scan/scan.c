@@ -31,6 +31,7 @@ static void add_ask(Policy *policy, Kind kind, const char *path, const char *ori
 
     Rule rule = {.effect = EFFECT_ASK, .kind = kind, .target = canonical, .origin = (char *)origin, .warns = true};
     rule.is_guard = is_guard;
+    rule.is_file = kind == KIND_READ && !path_is_directory(canonical);
     policy_add_restriction(policy, &rule, spellings);
 }
 

@@ -1,7 +1,11 @@
 """Trees of files for the tests of undo: planting them, changing them at random, and comparing them."""
+import contextlib
+import ctypes
+import os
 import random
 import re
 import stat
+import struct
 
 from .world import put
 
@@ -129,3 +133,20 @@ class Shell:
 
     def finish(self):
         return self.process.finish()
+
+
+@contextlib.contextmanager
+def new_names(folder):
+    """Gives a list, which at the end holds each name that appeared in the folder, however briefly."""
+    in_moved_to, in_create = 0x80, 0x100
+    libc = ctypes.CDLL(None)
+    names = []
+    with open(libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC), "rb", buffering=0) as watch:
+        assert libc.inotify_add_watch(watch.fileno(), bytes(folder), in_moved_to | in_create) >= 0
+        yield names
+        events = watch.read(1 << 16) or b""
+
+    while events:
+        end = 16 + struct.unpack_from("I", events, 12)[0]
+        names.append(events[16:end].rstrip(b"\0").decode())
+        events = events[end:]
