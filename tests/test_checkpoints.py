@@ -173,7 +173,8 @@ def test_hard_link_comes_back_as_one(world, script):
     assert picture(world.project) == before
 
 
-@pytest.mark.parametrize("script", ["echo new >> vendor/a", "ln vendor/a b; echo new > b", "chmod 600 vendor/a"])
+@pytest.mark.parametrize("script", ["echo new >> vendor/a", "ln vendor/a b; echo new > b", "chmod 600 vendor/a",
+                                    "mkdir node_modules; ln vendor/a node_modules/b; echo new > vendor/a"])
 def test_file_that_is_linked_from_outside_changes_in_the_project_alone(world, script):
     (world.project / "vendor").mkdir()
     os.link(world.taxes, world.project / "vendor/a")

@@ -6,6 +6,8 @@ import zlib
 import pytest
 
 from harness import put, wait_for
+from harness.probe import syscall_number
+from test_confinement import SHIM_MARK
 
 NO_ASK = ["--no-ask"]
 HOOK = ".husky/pre-commit"
@@ -236,6 +238,29 @@ for attempt in (lambda p: open(p, "a"), lambda p: os.chmod(p, 0o755), lambda p: 
 """
     assert world.run("./git", "-c", script, flags=NO_ASK).out == "refused\n" * 4
     assert (project / ".envrc").read_text() == "# other\n"
+
+
+@pytest.mark.kernel
+def test_folder_in_which_a_draft_was_begun_does_not_take_it_into_the_floor(world):
+    """Landlock judges a descriptor of git's draft by that folder, also once the draft has its name in another."""
+    world.host("cp $(readlink -f /usr/bin/python3) ./git")
+    script = """
+import ctypes, os, sys
+os.mkdir("sub")
+draft = os.open("sub/.envrc", os.O_WRONLY | os.O_CREAT, 0o644)
+os.write(draft, b"shown\\n")
+kept = os.open(f"/proc/self/fd/{draft}", os.O_PATH)
+os.system("mv sub $TMPDIR && mkdir sub")
+os.close(draft)
+open("sub/.envrc").close()
+openat, mark = map(ctypes.c_long, map(int, sys.argv[1:]))
+again = ctypes.CDLL(None).syscall(openat, -100, b"/proc/self/fd/%d" % kept, os.O_WRONLY | os.O_APPEND, 0, 0, mark)
+print("refused" if again < 0 else os.write(again, b"not shown"))
+"""
+    run = world.start("./git", "-c", script, str(syscall_number("openat")), str(SHIM_MARK))
+    world.allow(world.request("write", world.project / "sub/.envrc"), "once")
+    assert run.finish().out == "refused\n"
+    assert (world.project / "sub/.envrc").read_text() == "shown\n"
 
 
 def test_once_approves_only_what_was_shown(world, project):

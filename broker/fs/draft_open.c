@@ -2,6 +2,7 @@
 
 #include "base/disk.h"
 #include "broker/fs/draft_review.h"
+#include "broker/fs/lingering.h"
 #include "broker/report/notices.h"
 #include "policy/rules/git.h"
 
@@ -49,7 +50,9 @@ static int create_file(const Judged *file, const Version *first, Draft *draft) {
     bool is_for_git = draft->author.program && git_is_program(draft->author.program);
     AUTO_FD int fd = is_for_git && file->target->missing ? create_for_git(file, S_IRUSR | S_IWUSR) : -1;
     draft->is_on_disk = fd >= 0;
-    if (fd < 0)
+    if (draft->is_on_disk)
+        lingering_note_name(file->target->path);
+    else
         fd = memfd_create("askfirst-draft", MFD_CLOEXEC);
     if (fd < 0)
         return -errno;

@@ -1,7 +1,8 @@
 /*
  * A file can linger after it has lost a name: under a hard link in the user's package store, or in undo's. The run may
  * still hold a descriptor of it, and can open it again through that. Landlock and the judge then go by the folder that
- * it was deleted from, wherever that has moved since. So the broker notes those folders and files.
+ * it was deleted from, wherever that has moved since. The same holds for the folder in which a draft was made on the
+ * disk. So the broker notes those folders and files.
  */
 #pragma once
 

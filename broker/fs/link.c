@@ -50,7 +50,9 @@ static Result link_targets(const Files *files, Call *call, Target *old_file, Tar
     bool may_place = access_file(files->access, call, placing, new_entry, &to);
     if (!may_link || !may_place)
         return refuse_link(old_file, new_entry);
-    if (store_link_is(files, &from) && !store_links_are_safe_at(files, new_entry->path))
+
+    bool is_store_link = store_link_is(files, &from);
+    if (is_store_link && !store_links_are_safe_at(files, new_entry->path))
         return store_link_replace(files, &from);
 
     g_auto(Version) real = {0};
@@ -62,7 +64,9 @@ static Result link_targets(const Files *files, Call *call, Target *old_file, Tar
     if (real.content)
         return result_of(-EXDEV);
 
-    outside_links_note_own(&old_file->st);
+    if (!is_store_link)
+        outside_links_note_own(&old_file->st);
+
     r = make_link(files, call, &from, &to);
     if (r < 0)
         return result_of(r);
