@@ -140,6 +140,21 @@ def test_blocked_open_of_a_fifo_holds_up_nothing(world):
         wait; cat out* | wc -l""") == "40\n"
 
 
+def test_truncate_past_the_size_limit_raises_sigxfsz(world):
+    script = """if True:
+        import errno, os, resource, signal
+        signal.signal(signal.SIGXFSZ, lambda *_: print("signal"))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        os.truncate("hello.txt", 100)
+        for mode in 0o400, 0o600:
+            os.chmod("hello.txt", mode)
+            try:
+                os.truncate("hello.txt", 101)
+            except OSError as error:
+                print(errno.errorcode[error.errno])"""
+    assert world.python(script) == world.spawn("python3", "-c", script).finish().out == "EACCES\nsignal\nEFBIG\n"
+
+
 def test_descriptor_limit_gives_emfile(world):
     assert world.python("""if True:
         import errno, os, resource

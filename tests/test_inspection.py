@@ -22,6 +22,15 @@ def test_outside_process_shows_its_summary_and_no_more(world, mode):
     assert probe.finish().err == ""
 
 
+@pytest.mark.skipif(not os.path.exists("/proc/self/autogroup"), reason="this kernel has no autogroups")
+def test_priority_of_the_whole_session_cannot_be_changed(world):
+    """The run shares its session with the broker, and as a rule with the user's shell."""
+    probe = world.probe()
+    assert probe.attempt("append", "/proc/self/comm", "x") == "ok"
+    assert probe.attempt("append", "/proc/self/autogroup", "0") == "EACCES"
+    assert probe.attempt("cat", "/proc/self/autogroup") == "ok"
+
+
 def test_psutil_finds_children_and_ps_lists_outsiders(world):
     outsider = world.spawn("sleep", "31337")
     assert world.python("""if True:

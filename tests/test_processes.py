@@ -147,6 +147,7 @@ def test_no_stray_eintr_under_a_storm_of_signals(world):
         signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
         calls = [lambda: libc.mkdir(b"d", 0o755), lambda: libc.close(libc.creat(b"d/a", 0o644)),
                  lambda: libc.rename(b"d/a", b"d/b"), lambda: libc.chmod(b"d/b", 0o600), lambda: libc.unlink(b"d/b"),
+                 lambda: libc.lchmod(b"d", 0o700), lambda: libc.lutimes(b"d", None), lambda: libc.futimes(1, None),
                  lambda: libc.rmdir(b"d")]
         errors = {os.strerror(ctypes.get_errno()) for call in calls * 500 if call() < 0}
         signal.setitimer(signal.ITIMER_REAL, 0)

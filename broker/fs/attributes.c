@@ -5,7 +5,9 @@
 #include "broker/fs/saving.h"
 #include "broker/fs/store_links.h"
 
+#include <signal.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 /* The kernel would hold the broker to its own limit, and not to the caller's. */
 static bool exceeds_size_limit(const Call *call, const Target *file, off_t length) {
@@ -14,6 +16,16 @@ static bool exceeds_size_limit(const Call *call, const Target *file, off_t lengt
 
     struct rlimit limit;
     return prlimit(call->tid, RLIMIT_FSIZE, NULL, &limit) == 0 && (rlim_t)length > limit.rlim_cur;
+}
+
+static Result refuse_size(const Call *call, const Target *file) {
+    int r = target_check_permissions(file, W_OK);
+    if (r < 0)
+        return result_of(r);
+
+    if (call_is_live(call))
+        syscall(SYS_tkill, call->tid, SIGXFSZ);
+    return result_of(-EFBIG);
 }
 
 Result handle_truncate(const Files *files, Call *call) {
@@ -34,7 +46,7 @@ Result handle_truncate(const Files *files, Call *call) {
     if (!access_file(files->access, call, (FileUse){.action = ACTION_WRITE}, &target, &file))
         return refuse_unless_doomed(&target, W_OK);
     if (exceeds_size_limit(call, &target, length))
-        return result_of(-EFBIG);
+        return refuse_size(call, &target);
     if (store_link_is(files, &file) && target_check_permissions(&target, W_OK) == 0)
         return store_link_replace(files, &file);
 

@@ -163,6 +163,11 @@ static bool is_system_information(const Case *c) {
     return owner == OWNER_NOBODY && c->kind == KIND_READ && path_within(c->target, "/proc");
 }
 
+/* This entry of a process sets the priority of its whole session, which the broker and the user's shell are in. */
+static bool changes_session(const Case *c) {
+    return c->kind == KIND_WRITE && g_str_has_suffix(c->target, "/autogroup");
+}
+
 /* No grant opens more of an outside process than its summary, nor lets a run change the kernel's settings. */
 static Outcome judge_in_proc(const Case *c) {
     Owner owner = c->facts->owner;
@@ -171,6 +176,8 @@ static Outcome judge_in_proc(const Case *c) {
 
     bool is_information = is_system_information(c);
     if (owner != OWNER_RUN && !is_information)
+        return outcome_new(VERDICT_DENY, REASON_OTHER_PROCESS, c->kind);
+    if (changes_session(c))
         return outcome_new(VERDICT_DENY, REASON_OTHER_PROCESS, c->kind);
 
     Query query = query_of(c);
