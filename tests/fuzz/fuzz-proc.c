@@ -26,7 +26,7 @@ static void check_name(const char *name) {
         plain = look_under_name("plain");
 
     Seen seen = look_under_name(name);
-    g_assert_cmpint(seen.status.state, ==, 'R');
+    g_assert_true(seen.status.state == 'R');
     g_assert_cmpint(seen.status.tgid, ==, getpid());
     g_assert_cmpint(seen.status.parent, ==, getppid());
     g_assert_cmpint(seen.status.group, ==, getpgrp());
