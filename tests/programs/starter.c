@@ -60,7 +60,8 @@ static void in_child(const char *way) {
 }
 
 static void by_vfork(void) {
-    if (vfork() == 0) { /* NOLINT(clang-analyzer-security.insecureAPI.vfork): this call is what is tested */
+    /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions): it is what is tested */
+    if (vfork() == 0) {
         execvp(command[0], command);
         _exit(127);
     }
