@@ -125,7 +125,7 @@ bool line_remove(const char *path, const char *line, bool with_break, GError **e
     }
 
     /* After an editor has changed the line breaks, cutting one byte would leave half of one. */
-    bool has_own_break = with_break && span.start > 0 && !g_str_has_suffix(text->str, "\r\n");
+    bool has_own_break = with_break && span.start > 0 && !g_str_has_suffix(text->str + span.start, "\r\n");
     gsize size = has_own_break ? span.start - 1 : span.start;
     if (truncate(path, (off_t)size) < 0)
         return fail_errno(error, "cannot change %s", path);
