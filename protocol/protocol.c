@@ -101,8 +101,15 @@ static bool start_daemon(GError **error) {
                                   &messages, error))
         return false;
 
-    char text[1024] = "";
-    if (TEMP_FAILURE_RETRY(read(messages, text, sizeof text - 1)) > 0)
+    /* A message may come in pieces, so this reads to the end. */
+    g_autoptr(GIOChannel) channel = g_io_channel_unix_new(messages);
+    g_io_channel_set_encoding(channel, NULL, NULL);
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    if (g_io_channel_read_to_end(channel, &text, &size, error) != G_IO_STATUS_NORMAL)
+        return false;
+
+    if (size > 0)
         return fail(error, "%s", g_strchomp(text));
     return true;
 }
