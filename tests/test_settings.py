@@ -334,7 +334,7 @@ def test_permission_is_added_with_a_chooser_and_a_duration(world, windows, setti
     chooser.box("Choose")
     chooser.press("Return")
     if gtk_is_at_least("4.18"):  # which first shows the file in its folder
-        chooser.box("/")
+        chooser.box("Documents")
         chooser.click("Choose")
     windows.wait_until_shown(2)
 
