@@ -85,6 +85,13 @@ class Process:
     def __repr__(self):
         return f"<{self.argv}\n--- stdout\n{self.out[-3000:]}\n--- stderr\n{self.err[-3000:]}>"
 
+    def account(self):
+        """How far it has come, for the message of a test that failed while it waited for something else."""
+        if self._child.returncode is not None:
+            return f"closed: {self}"
+        self._pump(0)
+        return f"status {self.status}: {self}"
+
     def _pump(self, timeout):
         """Moves what can be moved, and says whether any output came."""
         readable, writable, _ = select.select([self._pidfd, *self._outputs], [self._input] if self._unsent else [],

@@ -84,6 +84,7 @@ class World:
         self.may_ask = False  # for a test whose requests may come and go too fast to fetch
         self.entrance = []  # a command that leads into the namespaces of a Network
         self._seen = set()
+        self._runs = []
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(self.remove, self.root)
         self._cleanup.callback(self.stop_daemon)
@@ -144,7 +145,8 @@ class World:
             argv += ["--agent", agent]
         if timeout and "--no-ask" not in flags:
             argv += ["--timeout", timeout]
-        return self.spawn(*argv, "--", *command, **options)
+        self._runs.append(self.spawn(*argv, "--", *command, **options))
+        return self._runs[-1]
 
     def run(self, *command, status=0, **options):
         """Runs a command confined, to its end."""
@@ -231,7 +233,10 @@ class World:
 
     def requests(self, count):
         """Waits for this many new requests, and no more."""
-        found = wait_for(lambda: new if len(new := self._unseen()) >= count else None, f"{count} new request(s)")
+        try:
+            found = wait_for(lambda: new if len(new := self._unseen()) >= count else None, f"{count} new request(s)")
+        except AssertionError as error:
+            raise AssertionError("\n".join([str(error), *map(Process.account, self._runs)])) from None
         assert len(found) == count
         self._seen.update(request["id"] for request in found)
         return found
