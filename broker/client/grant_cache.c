@@ -48,7 +48,8 @@ static bool has_missed_a_deny(const GrantCache *cache) {
 static void build_policy(GrantCache *cache) {
     g_clear_pointer(&cache->policy, policy_unref);
     cache->policy = policy_new(cache->at_launch);
-    cache->deadline = grant_list_add_to_policy(cache->grants, !cache->is_current, cache->policy);
+    GrantSelection selection = cache->is_current ? GRANTS_ALL : GRANTS_DENIES;
+    cache->deadline = grant_list_add_to_policy(cache->grants, selection, cache->policy);
 
     /* A deny was acknowledged to the user, and there is no telling what it is for. */
     if (has_missed_a_deny(cache))
@@ -116,7 +117,7 @@ GStrv grant_cache_lasting_programs(const GrantCache *cache) {
 
 Policy *grant_cache_floor_policy(const GrantCache *cache) {
     Policy *policy = policy_new(cache->at_launch);
-    grant_list_add_for_floor(cache->grants, policy);
+    grant_list_add_to_policy(cache->grants, GRANTS_FOR_FLOOR, policy);
     return policy;
 }
 

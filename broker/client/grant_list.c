@@ -55,40 +55,36 @@ void grant_list_free(GrantList *list) {
     g_free(list);
 }
 
-gint64 grant_list_add_to_policy(const GrantList *list, bool only_denies, Policy *policy) {
-    gint64 uptime = protocol_uptime();
-    gint64 first_deadline = NEVER;
-    for (guint i = 0; i < list->entries->len; i++) {
-        const Entry *entry = &g_array_index(list->entries, Entry, i);
-        if (entry->deadline <= uptime)
-            continue;
-        if (only_denies && entry->grant.verdict != VERDICT_DENY)
-            continue;
-
-        grant_add_to_policy(&entry->grant, policy);
-        first_deadline = MIN(first_deadline, entry->deadline);
-    }
-    return first_deadline;
-}
-
 static bool is_lasting_program(const Grant *grant) {
     if (grant->scope == SCOPE_RUN || grant->expires)
         return false;
     return grant->kind == KIND_EXEC && grant->verdict == VERDICT_ALLOW;
 }
 
-void grant_list_add_for_floor(const GrantList *list, Policy *policy) {
+static bool is_selected(const Grant *grant, GrantSelection selection) {
+    if (selection == GRANTS_ALL || grant->verdict == VERDICT_DENY)
+        return true;
+    if (selection == GRANTS_DENIES)
+        return false;
+
+    /* A mask makes a secret of its file. */
+    return grant->kind == KIND_MASK || is_lasting_program(grant);
+}
+
+gint64 grant_list_add_to_policy(const GrantList *list, GrantSelection selection, Policy *policy) {
     gint64 uptime = protocol_uptime();
+    gint64 first_deadline = NEVER;
     for (guint i = 0; i < list->entries->len; i++) {
         const Entry *entry = &g_array_index(list->entries, Entry, i);
         if (entry->deadline <= uptime)
             continue;
+        if (!is_selected(&entry->grant, selection))
+            continue;
 
-        /* A mask makes a secret of its file. */
-        bool restricts = entry->grant.verdict == VERDICT_DENY || entry->grant.kind == KIND_MASK;
-        if (restricts || is_lasting_program(&entry->grant))
-            grant_add_to_policy(&entry->grant, policy);
+        grant_add_to_policy(&entry->grant, policy);
+        first_deadline = MIN(first_deadline, entry->deadline);
     }
+    return first_deadline;
 }
 
 GStrv grant_list_lasting_programs(const GrantList *list) {
