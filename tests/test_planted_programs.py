@@ -41,7 +41,9 @@ def test_browser_finds_no_program_of_the_project(world):
 def test_folder_that_the_run_has_made_a_symlink_leaves_the_path(world, network):
     """The run could point it back at the project once it has been looked at."""
     seen = variables_of_source(world, network, "mkdir .venv; ln -s /usr/bin .venv/bin", with_venv(world))
-    assert ".venv" not in seen["PATH"] and "/usr/bin" in seen["PATH"].split(":")
+
+    # The prefix leaves as well where it lies in the shared temporary folder.
+    assert seen["PATH"] in (world.env["PATH"], world.env["PATH"].replace(f"{world.prefix}/bin:", ""))
 
 
 def test_other_ways_into_a_place_that_the_run_can_write_are_taken_out(world, network):
