@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\u00a0"
 #define EXPECTED_FORMS "expected [section] or key = value"
 

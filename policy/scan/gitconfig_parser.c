@@ -1,8 +1,8 @@
 #include "policy/scan/gitconfig_parser.h"
 
-#include <string.h>
+#include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include <string.h>
 
 typedef struct {
     const char *at;

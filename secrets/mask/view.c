@@ -1,5 +1,6 @@
 #include "secrets/mask/view.h"
 
+#include "base/text.h"
 #include "policy/rules/secrets.h"
 #include "secrets/mask/dotenv.h"
 #include "secrets/mask/dotenv_value.h"
@@ -8,8 +9,6 @@
 #include "secrets/mask/settings.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* These mean nothing to any of the parsers, inside quotes or outside. */
 #define INERT_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.+/=~-"
@@ -23,12 +22,6 @@ static char *text_of(GBytes *content) {
     char *text = g_malloc0(size + 1);
     for (size_t i = 0; i < size; i++)
         text[i] = (char)(bytes[i] ? bytes[i] : SUBSTITUTE);
-    return text;
-}
-
-static const char *after_mark(const char *text) {
-    if (text && g_str_has_prefix(text, BYTE_ORDER_MARK))
-        return text + strlen(BYTE_ORDER_MARK);
     return text;
 }
 
@@ -48,8 +41,8 @@ static void find_spans(Spans *spans, SecretForm form, const char *companion) {
 
 GPtrArray *view_find_spans(SecretForm form, GBytes *content, const char *companion) {
     g_autofree char *text = text_of(content);
-    Spans spans = spans_new(after_mark(text));
-    find_spans(&spans, form, after_mark(companion));
+    Spans spans = spans_new(text_after_mark(text));
+    find_spans(&spans, form, text_after_mark(companion));
 
     GPtrArray *list = spans_finish(&spans);
     for (guint i = 0; i < list->len; i++)

@@ -1,6 +1,7 @@
 #include "secrets/ssh/config.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "base/tree.h"
 
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 
 #define SYSTEM_FOLDER "/etc/ssh"
 #define WILDCARDS "*?["
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { MAX_FILE_SIZE = 16 << 20, MAX_FILES = 256 };
 
@@ -177,8 +177,7 @@ static void load_file(const Loader *loader, const char *file) {
     if (!text)
         return;
 
-    size_t start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    g_auto(GStrv) lines = g_strsplit(text + start, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text_after_mark(text), "\n", -1);
     for (char **line = lines; *line; line++)
         take_line(loader, *line);
 }

@@ -1,5 +1,6 @@
 #include "secrets/ssh/known_hosts.h"
 
+#include "base/text.h"
 #include "secrets/ssh/command_line.h"
 #include "secrets/ssh/public_key.h"
 
@@ -7,7 +8,6 @@
 
 #define HASH_PREFIX "|1|"
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { SHA1_SIZE = 20 };
 
@@ -82,10 +82,7 @@ static void add_line(KnownHosts *known, char *text) {
 }
 
 void known_hosts_add(KnownHosts *known, const char *text) {
-    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
-
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text_after_mark(text), "\n", -1);
     for (char **line = lines; *line; line++)
         add_line(known, *line);
 }

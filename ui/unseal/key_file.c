@@ -1,6 +1,7 @@
 #include "ui/unseal/key_file.h"
 
 #include "base/places.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,8 +9,6 @@
 #include <string.h>
 
 enum { MAX_SIZE = 1024 };
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The file may be a pipe from a password manager. */
 static bool read_start(const char *path, char text[static MAX_SIZE + 1], GError **error) {
@@ -28,8 +27,7 @@ PrivateKey *key_file_read(const char *path, GError **error) {
     if (!read_start(path, text, error))
         return NULL;
 
-    size_t start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    PrivateKey *key = private_key_parse(text + start);
+    PrivateKey *key = private_key_parse(text_after_mark(text));
     if (!key)
         (void)fail(error, "%s is not a key that askfirst log --encrypt made", path);
     return key;
