@@ -1,5 +1,6 @@
 lend_sources = files(
   'attendant.c',
+  'client_settings.c',
   'dial.c',
   'foresight.c',
   'lender_process.c',

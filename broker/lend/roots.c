@@ -66,13 +66,16 @@ static void add_gits(GString *roots) {
     }
 }
 
+bool roots_is_systems(const char *path) {
+    return g_str_equal(path, system_bundles[0]);
+}
+
 void roots_add_users(GString *roots, const char *const *variables) {
     /* Several variables usually name one file. */
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_add(seen, (char *)system_bundles[0]);
     for (const char *const *variable = variables; *variable; variable++) {
         const char *path = g_getenv(*variable);
-        if (path && g_hash_table_add(seen, (char *)path))
+        if (path && !roots_is_systems(path) && g_hash_table_add(seen, (char *)path))
             roots_add_file(roots, path);
     }
 

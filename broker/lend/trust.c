@@ -2,9 +2,9 @@
 
 #include "base/disk.h"
 #include "base/places.h"
+#include "broker/lend/client_settings.h"
 #include "broker/lend/roots.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #define EXTRA_VARIABLE "NODE_EXTRA_CA_CERTS"
@@ -57,19 +57,13 @@ static void set_wget_settings(const Trust *trust, const char *temporary, GStrv *
         *variables = g_environ_setenv(*variables, WGETRC_VARIABLE, path, TRUE);
 }
 
-/* Debian's Cargo fetches an index past every variable but its own, which would outweigh the user's setting. */
-static void set_cargo_variable(const Trust *trust, GStrv *variables) {
-    const char *moved = g_getenv("CARGO_HOME");
-    g_autofree char *usual = g_build_filename(places_home(), ".cargo", NULL);
-    g_autofree char *path = g_build_filename(moved ? moved : usual, "config.toml", NULL);
-    g_autofree char *settings = NULL;
-    if (g_file_get_contents(path, &settings, NULL, NULL) && strstr(settings, "cainfo"))
-        return;
-
-    *variables = g_environ_setenv(*variables, "CARGO_HTTP_CAINFO", trust->paths[TRUST_BUNDLE], TRUE);
+static void set_clients_variables(Trust *trust, const char *project, GStrv *variables) {
+    g_auto(GStrv) names = client_settings_take_over(trust->users, project);
+    for (char **name = names; *name; name++)
+        *variables = g_environ_setenv(*variables, *name, trust->paths[TRUST_BUNDLE], TRUE);
 }
 
-Trust *trust_new(const char *temporary, GStrv *variables) {
+Trust *trust_new(const char *project, const char *temporary, GStrv *variables) {
     Trust *trust = g_new0(Trust, 1);
     g_autofree char *spelled = places_helper("trust");
     g_autofree char *folder = path_canonical(spelled, NULL);
@@ -87,7 +81,7 @@ Trust *trust_new(const char *temporary, GStrv *variables) {
     roots_add_users(trust->users, (const char *const *)names);
 
     set_variables(trust, variables);
-    set_cargo_variable(trust, variables);
+    set_clients_variables(trust, project, variables);
     set_wget_settings(trust, temporary, variables);
     return trust;
 }

@@ -15,7 +15,7 @@ typedef enum {
 } TrustFile;
 
 /* Sets the variables. The user's own certificates are read now, before the run could change them. */
-Trust *trust_new(const char *temporary, GStrv *variables);
+Trust *trust_new(const char *project, const char *temporary, GStrv *variables);
 
 /* Which of the files a canonical path is. */
 TrustFile trust_file_at(const Trust *trust, const char *path);

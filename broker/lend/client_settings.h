@@ -1,0 +1,13 @@
+/*
+ * The settings of npm, pip and Cargo may name a file of authorities, which the client then takes in place of the usual
+ * variables. Only a variable of the client's own outweighs that, so the run's bundle has to hold the file's content.
+ */
+#pragma once
+
+#include "base/base.h"
+
+/*
+ * Adds the certificates that the user's and the system's settings name to `roots`. Returns the variables that have to
+ * name the bundle. A client is left as it is if the bundle would lack what its settings name.
+ */
+GStrv client_settings_take_over(GString *roots, const char *project);
