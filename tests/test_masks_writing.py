@@ -133,9 +133,10 @@ def test_copy_with_the_real_values_is_as_secret_as_the_file(world):
 
 
 @pytest.mark.parametrize("made_secret_by", ["link", "mask"])
-def test_copy_of_a_secret_with_an_ordinary_name_is_a_secret(world, made_secret_by):
-    settings = put(world.project / "settings.ini", REAL)
-    copy = put(world.project / "settings.ini.tmp-0a1b2c3d", REAL)
+@pytest.mark.parametrize("name", ["settings.ini", "settings.backup.ini"])
+def test_copy_of_a_secret_with_an_ordinary_name_is_a_secret(world, made_secret_by, name):
+    settings = put(world.project / name, REAL)
+    copy = put(world.project / f"{name}.tmp-0a1b2c3d", REAL)
     assert world.run("cat", copy, flags=["--no-ask"]).out == REAL
 
     if made_secret_by == "link":

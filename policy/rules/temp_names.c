@@ -91,6 +91,18 @@ static void add_owners_by_random_end(GPtrArray **owners, const char *path) {
     add_owner(owners, path, name, stem_length);
 }
 
+/* A name from path_new_sibling_name() goes with its file even if that looks like a copy, as a.backup.ini does. */
+static void add_owner_by_own_end(GPtrArray **owners, const char *path, const char *sibling) {
+    const char *name = last_name(path);
+    const char *end = strrchr(name, '.');
+    if (!end || fnmatch(".tmp-????????", end, 0) != 0)
+        return;
+
+    size_t stem_length = end - name;
+    if (stem_length != strlen(last_name(sibling)))
+        add_owner(owners, path, name, stem_length);
+}
+
 GStrv temp_name_owners(const char *path) {
     /* This runs for every call on a file, so an ordinary name allocates nothing. */
     GPtrArray *owners = NULL;
@@ -98,8 +110,10 @@ GStrv temp_name_owners(const char *path) {
         add_owners_by_form(&owners, path, &forms[i]);
 
     g_autofree char *sibling = owners ? NULL : path_sibling_owner(path);
-    if (sibling)
+    if (sibling) {
+        add_owner_by_own_end(&owners, path, sibling);
         add_owner(&owners, path, last_name(sibling), strlen(last_name(sibling)));
+    }
 
     if (!owners && temp_name_has_random_end(path))
         add_owners_by_random_end(&owners, path);
