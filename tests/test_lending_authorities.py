@@ -59,34 +59,58 @@ def test_pip(world, network, company, host):
     assert (world.project / "vendor/right.py").exists()
 
 
-def test_cargo(world, network, company):
-    server = serve_json(network, company)
-    index = put(world.project / "index/config.json", f'{{"dl": "https://{HOST}", "api": "https://{HOST}"}}').parent
+def list_owners(world, host, name, text):
+    """Lets Cargo ask the host, with the text at the start of that file in ~/.cargo."""
+    index = put(world.project / "index/config.json", f'{{"dl": "https://{host}", "api": "https://{host}"}}').parent
     world.host("git init -q; git add .; git commit -qm index", cwd=index)
-    put(world.home / ".cargo/config.toml",
-        f'[http]\ncainfo = "{company.certificate}"\n[registries.corp]\nindex = "file://{index}"\n')
-
+    put(world.home / ".cargo" / name, f'{text}\n[registries.corp]\nindex = "file://{index}"\n')
     world.sh('cargo owner --list --registry corp --token "$API_TOKEN" first', flags=[*HOSTS, *LENT],
              env={"API_TOKEN": TOKEN})
+
+
+@pytest.mark.parametrize("name", ["config.toml", "config"])
+def test_cargo(world, network, company, name):
+    server = serve_json(network, company)
+    list_owners(world, HOST, name, f'[http]\ncainfo = "{company.certificate}"')
     assert [request.authorization for request in server.requests] == [TOKEN]
 
 
-def test_the_projects_authority_serves_its_client_and_not_the_lender(world, network):
-    planted = Authority(world.project / "pki", "planted")
-    server = serve_json(network, planted)
-    users = Authority(world.documents / "pki", "users")
-    put(world.home / ".npmrc", f"cafile={users.certificate}\n{LOGIN}")
-    put(world.project / ".npmrc", f"cafile={planted.certificate}\n")
-    world.grant("read", users.certificate)
-    flags = [*HOSTS, *LENT]
-    world.env["API_TOKEN"] = TOKEN
+def test_cargo_keeps_the_authority_of_an_inline_table(world, network, company):
+    server = serve_json(network, company)
+    world.grant("read", company.certificate)
+    list_owners(world, OTHER_HOST, "config.toml", f'http = {{ cainfo = "{company.certificate}" }}')
+    assert len(server.requests) == 1
 
-    world.sh(f"npm ping --registry https://{OTHER_HOST}", flags=flags)
 
+@pytest.mark.parametrize("folder", [".", "frontend"])
+def test_npm_keeps_the_projects_authority(world, network, company, folder):
+    projects = Authority(world.project / "pki", "projects")
+    server = serve_json(network, projects)
+    put(world.home / ".npmrc", f"cafile={company.certificate}\n{LOGIN}")
+    world.grant("read", company.certificate)
+    put(world.project / folder / "package.json", "{}")
+    put(world.project / folder / ".npmrc", f"cafile={projects.certificate}\n")
+
+    world.sh(f"npm ping --registry https://{OTHER_HOST}", flags=HOSTS, cwd=world.project / folder)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("settings, named, variables", [
+    ("code/proj/.npmrc", "Documents", {}),
+    ("code/proj/npmrc", "Documents", {"NPM_CONFIG_USERCONFIG": "npmrc"}),
+    ("code/proj/pip/pip.conf", "Documents", {"XDG_CONFIG_HOME": ""}),
+    (".npmrc", "code/proj", {}),
+], ids=["projects-settings", "variable-into-the-project", "empty-variable", "certificate-in-the-project"])
+def test_the_lender_trusts_nothing_that_a_run_could_have_planted(world, network, company, settings, named, variables):
+    server = serve_json(network, company)
+    planted = put(world.home / named / "planted.pem", company.certificate.read_text())
+    put(world.home / settings, f"[global]\ncafile={planted}\ncert={planted}\n")
     curl = f'curl -fsS -H "Authorization: Bearer $API_TOKEN" https://{HOST}'
-    assert world.run("sh", "-c", curl, flags=flags, status=None).status != 0
-    assert [request.path.partition("?")[0] for request in server.requests] == ["/-/ping"]
+    options = {"flags": [*HOSTS, *LENT], "env": {"API_TOKEN": TOKEN, **variables}}
 
-    put(world.home / ".npmrc", f"cafile={put(users.certificate, planted.certificate.read_text())}\n")
-    world.sh(curl, flags=flags)
-    assert server.requests[-1].authorization == f"Bearer {TOKEN}"
+    assert world.run("sh", "-c", curl, status=None, **options).status != 0
+    assert not server.requests
+
+    put(world.home / ".npmrc", f"cafile={company.certificate}\n")
+    world.sh(curl, **options)
+    assert [request.authorization for request in server.requests] == [f"Bearer {TOKEN}"]

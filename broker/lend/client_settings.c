@@ -1,10 +1,12 @@
 #include "broker/lend/client_settings.h"
 
+#include "base/disk.h"
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "broker/lend/roots.h"
+#include "broker/vault/outside_environment.h"
 #include "secrets/mask/entries.h"
 
 #include <fcntl.h>
@@ -22,10 +24,14 @@ typedef struct {
     const char *variable;
     bool always_needs_variable;
     Syntax syntax;
-    const char *key; /* a pattern */
+    const char *key;          /* a pattern */
+    const char *inline_table; /* the pattern of a value that holds the key, or NULL */
     Place places[MAX_PLACES];
     const char *in_project;
 } Client;
+
+/* What came of a client's settings. Among several files, the one that is listed later here counts. */
+typedef enum { NAMES_NONE, ALL_ADDED, SOME_LEFT_OUT } Finding;
 
 static const Client clients[] = {
     {
@@ -56,84 +62,127 @@ static const Client clients[] = {
         .always_needs_variable = true, /* Debian's Cargo fetches an index past every other one. */
         .syntax = SYNTAX_TOML,
         .key = "*cainfo",
-        .places = {{"CARGO_HOME", "config.toml"}, {NULL, "~/.cargo/config.toml"}},
+        .inline_table = "{*cainfo*",
+        .places = {{"CARGO_HOME", "config.toml"},
+                   {"CARGO_HOME", "config"},
+                   {NULL, "~/.cargo/config.toml"},
+                   {NULL, "~/.cargo/config"}},
         .in_project = ".cargo/config.toml",
     },
 };
 
-/* NULL if the place's variable is not set. */
+/* NULL if the place's variable is unset or empty. */
 static char *path_of(const Place *place) {
     if (!place->variable)
         return path_expand(place->path, places_home(), "/");
 
     const char *value = g_getenv(place->variable);
-    return value ? g_build_filename(value, place->path, NULL) : NULL;
+    if (!value || !value[0])
+        return NULL;
+
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *spelled = g_build_filename(value, place->path, NULL);
+    return path_expand(spelled, places_home(), here);
 }
 
-/* Adds the values of the client's key in one file of settings. */
-static void add_named_files(GPtrArray *named, const Client *client, const char *path) {
-    g_autoptr(GBytes) bytes = path ? tree_read_file(AT_FDCWD, path, 0, MAX_SETTINGS_SIZE) : NULL;
+static bool names_file(const Client *client, const Entry *entry, const char *value) {
+    if (!entry->key)
+        return false;
+    if (fnmatch(client->key, entry->key, FNM_CASEFOLD) == 0)
+        return true;
+
+    /* An inline table is not taken apart. It counts as a name that gives no certificate. */
+    return client->inline_table && fnmatch(client->inline_table, value, 0) == 0;
+}
+
+/* The values of the client's key in one file of settings. */
+static GStrv read_named_files(const Client *client, const char *path) {
+    g_autoptr(GStrvBuilder) named = g_strv_builder_new();
+    g_autoptr(GBytes) bytes = tree_read_file(AT_FDCWD, path, 0, MAX_SETTINGS_SIZE);
     if (!bytes || g_bytes_get_size(bytes) == 0)
-        return;
+        return g_strv_builder_end(named);
 
     g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     g_autoptr(GArray) entries = entries_read(text_after_mark(text), client->syntax);
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
-        if (entry->key && fnmatch(client->key, entry->key, FNM_CASEFOLD) == 0)
-            g_ptr_array_add(named, range_dup(entry->value));
+        g_autofree char *value = range_dup(entry->value);
+        if (names_file(client, entry, value))
+            g_strv_builder_add(named, value);
     }
+    return g_strv_builder_end(named);
 }
 
-/* A run can write the project's settings, so the lender must not come to trust what they name. */
+/* Looks in the working directory, and in each folder above it in the project. */
 static bool project_names_file(const Client *client, const char *project) {
-    if (!client->in_project)
+    if (!client->in_project || !project)
         return false;
 
-    g_autofree char *path = g_build_filename(project, client->in_project, NULL);
-    g_autoptr(GPtrArray) named = g_ptr_array_new_with_free_func(g_free);
-    add_named_files(named, client, path);
-    return named->len > 0;
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *canonical = path_canonical(here, NULL);
+    g_autofree char *folder = g_strdup(path_within(canonical, project) ? canonical : project);
+    do {
+        g_autofree char *path = g_build_filename(folder, client->in_project, NULL);
+        g_auto(GStrv) named = read_named_files(client, path);
+        if (named[0])
+            return true;
+    } while (path_go_up(folder) && path_within(folder, project));
+    return false;
 }
 
 /* False if the file gave no certificate. A relative path gives none, since it may start in the project. */
-static bool add_certificates(GString *roots, const char *spelled) {
+static bool add_certificates(GString *roots, const char *spelled, const Policy *policy) {
     if (!g_path_is_absolute(spelled) && !path_within(spelled, "~"))
         return false;
 
     g_autofree char *path = path_expand(spelled, places_home(), "/");
     if (roots_is_systems(path))
         return true;
+    if (outside_run_controls(policy, path))
+        return false;
 
     size_t length = roots->len;
     roots_add_file(roots, path);
     return roots->len > length;
 }
 
-/* Whether the client's variable has to name the bundle. */
-static bool take_over(const Client *client, GString *roots, const char *project) {
-    g_autoptr(GPtrArray) named = g_ptr_array_new_with_free_func(g_free);
-    for (const Place *place = client->places; place->path; place++) {
-        g_autofree char *path = path_of(place);
-        add_named_files(named, client, path);
-    }
+static Finding add_from_place(GString *roots, const Client *client, const Place *place, const Policy *policy) {
+    g_autofree char *path = path_of(place);
+    if (!path)
+        return NAMES_NONE;
 
-    bool has_all = true;
-    for (guint i = 0; i < named->len; i++)
-        if (!add_certificates(roots, named->pdata[i]))
-            has_all = false;
+    g_auto(GStrv) named = read_named_files(client, path);
+    if (!named[0])
+        return NAMES_NONE;
+    if (outside_run_controls(policy, path))
+        return SOME_LEFT_OUT;
 
-    if (!has_all)
-        return false;
-    if (named->len == 0 && !client->always_needs_variable)
-        return false;
-    return !project_names_file(client, project);
+    Finding finding = ALL_ADDED;
+    for (char **file = named; *file; file++)
+        if (!add_certificates(roots, *file, policy))
+            finding = SOME_LEFT_OUT;
+    return finding;
 }
 
-GStrv client_settings_take_over(GString *roots, const char *project) {
+/* Whether the client's variable has to name the bundle. */
+static bool take_over(GString *roots, const Client *client, const SecretsPlan *plan) {
+    Finding finding = NAMES_NONE;
+    for (const Place *place = client->places; place->path; place++) {
+        Finding next = add_from_place(roots, client, place, plan->policy);
+        finding = MAX(finding, next);
+    }
+
+    if (finding == SOME_LEFT_OUT)
+        return false;
+    if (finding == NAMES_NONE && !client->always_needs_variable)
+        return false;
+    return !project_names_file(client, plan->setup->project);
+}
+
+GStrv client_settings_take_over(GString *roots, const SecretsPlan *plan) {
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(clients); i++)
-        if (take_over(&clients[i], roots, project))
+        if (take_over(roots, &clients[i], plan))
             g_strv_builder_add(variables, clients[i].variable);
     return g_strv_builder_end(variables);
 }

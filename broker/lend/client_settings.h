@@ -4,10 +4,11 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "broker/vault/plan.h"
 
 /*
  * Adds the certificates that the user's and the system's settings name to `roots`. Returns the variables that have to
- * name the bundle. A client is left as it is if the bundle would lack what its settings name.
+ * name the bundle. The lender trusts `roots`, so nothing that the run can write adds to them; a client is left as it is
+ * if the bundle would then lack what its settings name.
  */
-GStrv client_settings_take_over(GString *roots, const char *project);
+GStrv client_settings_take_over(GString *roots, const SecretsPlan *plan);

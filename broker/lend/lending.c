@@ -66,7 +66,7 @@ Lending *lending_new(const SecretsPlan *plan) {
     lending->desk.consent = plan->consent;
     lending->desk.trusting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     lending->desk.distrusting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    lending->trust = trust_new(plan->setup->project, plan->temporary, plan->variables);
+    lending->trust = trust_new(plan);
     lending->proxies = find_proxies(*plan->variables);
     return lending;
 }

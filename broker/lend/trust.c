@@ -57,13 +57,13 @@ static void set_wget_settings(const Trust *trust, const char *temporary, GStrv *
         *variables = g_environ_setenv(*variables, WGETRC_VARIABLE, path, TRUE);
 }
 
-static void set_clients_variables(Trust *trust, const char *project, GStrv *variables) {
-    g_auto(GStrv) names = client_settings_take_over(trust->users, project);
+static void set_clients_variables(Trust *trust, const SecretsPlan *plan) {
+    g_auto(GStrv) names = client_settings_take_over(trust->users, plan);
     for (char **name = names; *name; name++)
-        *variables = g_environ_setenv(*variables, *name, trust->paths[TRUST_BUNDLE], TRUE);
+        *plan->variables = g_environ_setenv(*plan->variables, *name, trust->paths[TRUST_BUNDLE], TRUE);
 }
 
-Trust *trust_new(const char *project, const char *temporary, GStrv *variables) {
+Trust *trust_new(const SecretsPlan *plan) {
     Trust *trust = g_new0(Trust, 1);
     g_autofree char *spelled = places_helper("trust");
     g_autofree char *folder = path_canonical(spelled, NULL);
@@ -80,9 +80,9 @@ Trust *trust_new(const char *project, const char *temporary, GStrv *variables) {
     trust->users = g_string_new(trust->extra->str);
     roots_add_users(trust->users, (const char *const *)names);
 
-    set_variables(trust, variables);
-    set_clients_variables(trust, project, variables);
-    set_wget_settings(trust, temporary, variables);
+    set_variables(trust, plan->variables);
+    set_clients_variables(trust, plan);
+    set_wget_settings(trust, plan->temporary, plan->variables);
     return trust;
 }
 

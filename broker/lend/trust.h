@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "broker/vault/plan.h"
 
 typedef struct Trust Trust;
 
@@ -15,7 +15,7 @@ typedef enum {
 } TrustFile;
 
 /* Sets the variables. The user's own certificates are read now, before the run could change them. */
-Trust *trust_new(const char *project, const char *temporary, GStrv *variables);
+Trust *trust_new(const SecretsPlan *plan);
 
 /* Which of the files a canonical path is. */
 TrustFile trust_file_at(const Trust *trust, const char *path);

@@ -30,7 +30,7 @@ static bool run_can_write(const Policy *policy, const char *path) {
 }
 
 /* The run could also put a symlink in place of a folder of its own that the path only passes through. */
-static bool run_controls(const Policy *policy, const char *path) {
+bool outside_run_controls(const Policy *policy, const char *path) {
     if (!g_path_is_absolute(path) || g_str_equal(path, "/dev/null"))
         return false;
 
@@ -44,12 +44,12 @@ static bool run_controls(const Policy *policy, const char *path) {
 
 /* Whether the text is such a path, or has one among its words, as in "--require=/project/hook.js". */
 static bool names_runs_path(const Policy *policy, const char *text) {
-    if (run_controls(policy, text))
+    if (outside_run_controls(policy, text))
         return true;
 
     g_auto(GStrv) words = g_strsplit_set(text, " \t=,;'\"", -1);
     for (char **word = words; *word && words[1]; word++)
-        if (run_controls(policy, *word))
+        if (outside_run_controls(policy, *word))
             return true;
     return false;
 }
@@ -84,7 +84,7 @@ static void warn_of_libraries(void) {
     for (char **folder = folders; *folder; folder++) {
         /* An empty part stands for the working directory. */
         g_autofree char *absolute = g_canonicalize_filename(*folder, NULL);
-        if (!run_controls(policy, absolute))
+        if (!outside_run_controls(policy, absolute))
             continue;
 
         words_say("LD_LIBRARY_PATH leads to %s, which this run can write, and a library put there would run "

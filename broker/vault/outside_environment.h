@@ -9,3 +9,6 @@ void outside_environment_init(const Subject *run_subject, GrantCache *run_grants
 
 /* The launch environment, without each path in it that the run can write now, such as a project's .venv on PATH. */
 GStrv outside_environment(void);
+
+/* Whether the run can write what an absolute path leads to, or make the path lead elsewhere. */
+bool outside_run_controls(const Policy *policy, const char *path);
