@@ -61,9 +61,12 @@ def wait_for_cleanup(world):
 def set_aside_what_passes_for_someone_elses(world):
     """The files in a folder that was just being moved in have no record yet, and undo names that folder."""
     wait_for_cleanup(world)
-    listing = world.askfirst("undo", "--dry-run", status=None).out
-    for stranger in re.findall(r"not the run's, such as (\S+)", listing):
-        world.remove(world.project / stranger)
+
+    # Undo names one such file at a time.
+    while found := re.search(r"not the run's, such as (\S+)", world.askfirst("undo", "--dry-run", status=None).out):
+        stranger = world.project / found[1]
+        assert stranger.exists()
+        world.remove(stranger)
 
 
 def undo_if_changed(world, before, *flags):
