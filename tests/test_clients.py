@@ -14,6 +14,7 @@ CLIENTS = {
     "git": f"git clone -q https://{HOST}/repository.git clone-$$ && cat clone-$$/page",
     "python": f"""python3 -c 'import urllib.request as r; print(r.urlopen("https://{HOST}/page").read().decode())'""",
     "node": f"""node -e 'fetch("https://{HOST}/page").then(reply => reply.text()).then(console.log)'""",
+    "node-https": f"""node -e 'https.get("https://{HOST}/page", reply => reply.pipe(process.stdout))'""",
     "c-ares": f"""node -e 'dns.promises.resolve("{HOST}").then(([address]) =>
                   net.connect(80, address).end("GET /page HTTP/1.0\\r\\n\\r\\n").pipe(process.stdout))'""",
     "busybox": f"busybox wget -qO- http://{HOST}/page",
@@ -74,7 +75,10 @@ def test_answer_after_twenty_seconds(world, network, site):
     assert_nothing_left(network, site)
     world.allow(request)
     errors = run.finish().err
-    assert served(world) == set(CLIENTS), errors
+
+    # Node 18's fetch() has a limit of its own, of ten seconds for a connection.
+    gave_up = {"node"} if "UND_ERR_CONNECT_TIMEOUT" in errors and "Node.js v18" in errors else set()
+    assert served(world) == set(CLIENTS) - gave_up, errors
 
 
 def test_ipv6_host_and_nameserver(world, network, site, clients):
@@ -112,6 +116,9 @@ def test_git_npm_and_curl_use_a_server_inside_the_run(world, network):
     put(site / "tiny", json.dumps({"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {
         "name": "tiny", "version": "1.0.0", "dist": {"tarball": "http://localhost:8000/tiny.tgz"}}}}))
     put(world.project / "js/package.json", "{}")
+
+    # Node 18 tries only the first address of localhost, and the server has the IPv4 one.
+    world.env["NODE_OPTIONS"] = "--dns-result-order=ipv4first"
     assert world.sh("""tar czf site/tiny.tgz package
                        busybox httpd -p 127.0.0.1:8000 -h site
                        curl -fsS http://127.0.0.1:8000/page
