@@ -38,7 +38,13 @@ EACH = """if True:
     for base, path, flags, resolve in eval(sys.stdin.read()):
         start = os.open(base, os.O_PATH)
         how = struct.pack("QQQ", flags, 0o644 if flags & os.O_CREAT else 0, resolve)
-        fd = libc.syscall(int(sys.argv[1]), start, path.encode(), how, ctypes.c_size_t(24))
+
+        # A rename anywhere on the computer can make the kernel ask for another try of a path with "..".
+        for _ in range(100):
+            fd = libc.syscall(int(sys.argv[1]), start, path.encode(), how, ctypes.c_size_t(24))
+            if fd >= 0 or ctypes.get_errno() != errno.EAGAIN:
+                break
+
         if fd < 0:
             seen = errno.errorcode[ctypes.get_errno()]
         else:
