@@ -102,7 +102,7 @@ static GStrv read_named_files(const Client *client, const char *path) {
     if (!bytes || g_bytes_get_size(bytes) == 0)
         return g_strv_builder_end(named);
 
-    g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    const char *text = g_bytes_get_data(bytes, NULL);
     g_autoptr(GArray) entries = entries_read(text_after_mark(text), client->syntax);
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);

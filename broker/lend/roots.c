@@ -32,7 +32,7 @@ void roots_add_file(GString *roots, const char *path) {
     if (!bytes || g_bytes_get_size(bytes) == 0)
         return;
 
-    g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    const char *text = g_bytes_get_data(bytes, NULL);
     for (const char *start = strstr(text, BEGIN); start; start = strstr(start + 1, BEGIN)) {
         const char *end = start + strlen(BEGIN);
         end += strspn(end, BASE64_AND_SPACE);
